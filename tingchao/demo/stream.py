@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 _SEED = 20260511
-_START = datetime(2026, 5, 11)
+_START = datetime.fromisoformat("2026-05-11")  # local, like the times in stories.toml
 _ZONE = timezone(timedelta(hours=8))
 _MINUTES = 3 * 24 * 60
 # Relative activity in each hour of the day: a lunch peak, a larger evening one, and a quiet night.

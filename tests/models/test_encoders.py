@@ -1,0 +1,72 @@
+import importlib.util
+import os
+import shutil
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+
+from streams import Run, encoder, in_order, posts, texts
+from tingchao.errors import InputError
+from tingchao.models import encoders
+from tingchao.models.encoders import STATIC_MODEL, StaticEncoder, load_encoder
+from tingchao.models.whitening import Whitening
+
+needs_transformers = pytest.mark.skipif(
+    not importlib.util.find_spec("sentence_transformers") and not os.environ.get("CI"),
+    reason="needs the transformers extra",
+)
+WITH_VECTORS = ["static", pytest.param(STATIC_MODEL, marks=needs_transformers)]
+TEXTS = ["暴雨导致地铁停运", "大雨让地铁停止运营", "这家奶茶店的珍珠很好吃", "", "😀", "长" * 5000]
+
+
+@pytest.mark.parametrize("name", ["none", *WITH_VECTORS])
+def test_each_text_gets_a_unit_or_zero_row_whatever_its_batch(name):
+    together = encoder(name).encode(TEXTS)
+    assert together.dtype == np.float32
+    assert set(np.linalg.norm(together, axis=1).round(3)) <= {0, 1}
+    np.testing.assert_allclose(together, np.vstack([encoder(name).encode([text]) for text in TEXTS]), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", WITH_VECTORS)
+def test_paraphrases_are_closer_than_strangers(name):
+    rain, paraphrase, tea = encoder(name).encode(TEXTS[:3])
+    assert rain @ paraphrase > rain @ tea + 0.2
+
+
+def test_whitening_removes_what_unrelated_posts_share():
+    raw = encoder("static").encode(texts(None, 1000))
+    white = Whitening.fit(raw[:800]).apply(raw[800:])
+    assert abs((white[:100] * white[100:]).sum(axis=1).mean()) < 0.02 < (raw[800:900] * raw[900:]).sum(axis=1).mean()
+
+
+def test_static_model_loads_from_a_folder(tmp_path):
+    shutil.copy(hf_hub_download(STATIC_MODEL, "tokenizer.json"), tmp_path)
+    with pytest.raises(InputError, match=r"model\.safetensors"):
+        load_encoder("static", tmp_path)
+    (tmp_path / "model.safetensors").symlink_to(hf_hub_download(STATIC_MODEL, StaticEncoder.FILES[1]))
+    np.testing.assert_array_equal(load_encoder("static", tmp_path).encode(TEXTS), encoder("static").encode(TEXTS))
+
+
+@needs_transformers
+def test_acge_preset_cuts_then_normalises(monkeypatch):
+    """ACGE's own loading code, with MiniLM's weights in the place of its own."""
+    monkeypatch.setattr(encoders, "ACGE_MODEL", STATIC_MODEL)
+    monkeypatch.setattr(encoders, "ACGE_DIMENSIONS", 256)
+    leading = encoder(STATIC_MODEL).encode(TEXTS[:3])[:, :256]
+    expected = leading / np.linalg.norm(leading, axis=1, keepdims=True)
+    np.testing.assert_allclose(load_encoder("acge").encode(TEXTS[:3]), expected, atol=1e-4)
+    assert load_encoder("acge", dimensions=64).encode(TEXTS[:1]).shape == (1, 64)
+
+
+@needs_transformers
+def test_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(InputError, match="holds no sentence-transformers model"):
+        load_encoder("acge", tmp_path)
+
+
+@needs_transformers
+def test_tracker_finds_stories_with_a_transformer():
+    flood, tea = posts(texts("metro_flood", 80), every=3), posts(texts("milk_tea", 80), every=3)
+    run = Run(in_order(flood, tea, posts(texts(None, 120), every=2)), encoder_name=STATIC_MODEL)
+    assert run.main_topic(flood) != run.main_topic(tea)

@@ -1,0 +1,107 @@
+"""Invented posts for tests, made from the demo's wording, and a Tracker run in memory."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import count
+
+from tingchao.demo.stream import invented_records
+from tingchao.ingest.cleaning import clean
+from tingchao.ingest.records import PostMaker
+from tingchao.models.batch import encode_batch
+from tingchao.models.encoders import load_encoder
+from tingchao.models.words import Segmenter
+from tingchao.post import Post
+from tingchao.tracking.tracker import Describe, Tracker, TrackerState
+
+START = datetime(2026, 3, 2, 1, tzinfo=UTC)
+DAY = 24 * 60
+
+encoder = cache(load_encoder)
+segmenter = cache(Segmenter)
+records = cache(invented_records)
+_numbers = count(10**6)
+
+
+def posts(texts, *, start=0, every=1, author=None):
+    """Times are minutes from START. Each post has an author of its own unless one is named."""
+    made = []
+    for position, text in enumerate(texts):
+        number = next(_numbers)
+        moment = START + timedelta(seconds=round(60 * (start + position * every)))
+        made.append(Post(str(number), moment, clean(text), text, author or f"作者{number}"))
+    return made
+
+
+def texts(story, size, skip=0):
+    """From one of the demo's stories, or from its chatter if `story` is None."""
+    found = [record["text"] for record in records() if record["story"] == story][skip : skip + size]
+    assert len(found) == size
+    return found
+
+
+@cache
+def demo_posts():
+    return [PostMaker().make(record) for record in records()]
+
+
+def in_order(*groups):
+    return sorted((post for group in groups for post in group), key=lambda post: (post.created_at, post.id))
+
+
+def write_json_lines(path, stream):
+    lines = (json.dumps(asdict(replace(p, text=p.raw_text)), default=str, ensure_ascii=False) + "\n" for p in stream)
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+class Run:
+    """Feeds a Tracker as `tingchao run` does, and keeps its log and all that it published."""
+
+    def __init__(self, stream=(), *, method="fused", encoder_name="static", batch=200):
+        self.encoder = encoder(encoder_name)
+        self.tracker = Tracker(TrackerState.new(method, self.encoder.encode(["一"]).shape[1]), segmenter())
+        self.book = self.tracker.state.book
+        self.changes = self.book.changes
+        self.batch, self.log = batch, []
+        self.feed(stream)
+
+    def apply(self, entry):
+        self.log.append(entry)
+        self.tracker.apply(entry)
+
+    def feed(self, stream):
+        for start in range(0, len(stream), self.batch):
+            self.apply(encode_batch(stream[start : start + self.batch], self.encoder))
+            if self.tracker.state.posts % 200 == 0 and self.tracker.is_refit_due:
+                self.refit()
+        self.apply(Describe())
+
+    def refit(self):
+        self.apply(self.tracker.plan_refit()())
+
+    def topic_of(self, post):
+        topic = self.changes.assignments[post.id].topic
+        while topic in self.changes.merges:
+            topic = self.changes.merges[topic]
+        return topic
+
+    def main_topic(self, group, share=0.8):
+        """The listed topic that holds at least `share` of the group."""
+        topic, held = Counter(map(self.topic_of, group)).most_common(1)[0]
+        assert held >= share * len(group), f"topic {topic} holds only {held} of {len(group)} posts"
+        assert topic in self.topics
+        return topic
+
+    def events(self, topic):
+        return [event.event for event in self.changes.lineage if event.topic == topic]
+
+    @property
+    def topics(self):
+        return {id: topic for id, topic in self.changes.topics.items() if id not in self.changes.merges}
+
+    @property
+    def arrivals(self):
+        return {id: assignment.first_topic for id, assignment in self.changes.assignments.items()}

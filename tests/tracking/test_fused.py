@@ -1,0 +1,175 @@
+from collections import Counter
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from opencc import OpenCC
+
+from streams import DAY, Run, demo_posts, in_order, posts, records, texts
+from tingchao.packing import pack
+from tingchao.tracking import book
+from tingchao.tracking.fused import hashtags
+from tingchao.tracking.fused.kernels import FEATURES
+from tingchao.tracking.fused.scorer import fitted_scorer
+from tingchao.tracking.method import Proposal
+from tingchao.tracking.topic import RECENT_POSTS
+from tingchao.tracking.tracker import Describe
+
+either_encoder = pytest.mark.parametrize("encoder_name", ["static", "none"])
+
+
+def propose(run, *clusters):
+    """Applies a refit that found exactly these clusters."""
+    numbers = {member.id: member.number for topic in run.book.topics.values() for member in topic.recent}
+    pairs = [(numbers[post.id], label) for label, cluster in enumerate(clusters) for post in cluster]
+    run.apply(Proposal(*np.array(pairs).T))
+    run.apply(Describe())
+
+
+@either_encoder
+def test_demo_stories_are_each_one_topic_and_chatter_stays_out(encoder_name):
+    run = Run(demo_posts(), encoder_name=encoder_name)
+    stories = {}
+    for post, record in zip(demo_posts(), records(), strict=True):
+        stories.setdefault(record["story"], []).append(post)
+    chatter = stories.pop(None)
+    topics = {story: run.main_topic(group, share=0.7) for story, group in stories.items()}
+    assert len(set(topics.values())) == len(stories)
+    assert sum(run.topic_of(post) in run.topics for post in chatter) < 0.15 * len(chatter)
+    assert run.events(topics["stranded_dolphin"])[:3] == ["born", "faded", "revived"]
+    assert run.topics[topics["zoo_cub"]].state == "ended"
+    assert any(e.event == "merged" and e.other == topics["river_pollution"] for e in run.changes.lineage)
+
+
+def test_where_batches_are_cut_makes_no_difference():
+    whole, prefix = Run(demo_posts()[:1000]), Run(demo_posts()[:937], batch=25)
+    assert prefix.arrivals.items() <= whole.arrivals.items()
+    assert prefix.changes.alerts == whole.changes.alerts[: len(prefix.changes.alerts)]
+
+
+def test_candidate_becomes_a_topic_under_its_own_id_at_the_fifth_author():
+    stream = posts(["#云澜暴雨#地铁停了"] * 10)
+    run = Run(stream[:4])
+    assert not run.topics
+    run.feed(stream[4:])
+    (alert,) = run.changes.alerts
+    assert alert.topic == run.arrivals[stream[0].id] == run.main_topic(stream, share=1)
+    assert (alert.at, alert.post_ids) == (stream[4].created_at.timestamp(), [post.id for post in stream[:5]])
+    assert alert.reason == "New topic: 5 posts by 5 authors within 4 minutes"
+
+
+def test_one_loud_account_makes_no_topic():
+    run = Run(posts(["#云澜暴雨#地铁停了"] * 50, author="半糖"))
+    assert len(set(run.arrivals.values())) == 1
+    assert not run.topics
+
+
+@either_encoder
+def test_two_stories_that_swap_sizes_keep_their_ids(encoder_name):
+    flood, tea = posts(texts("metro_flood", 150)), posts(texts("milk_tea", 30), every=5)
+    run = Run(in_order(flood, tea), encoder_name=encoder_name)
+    ids = run.main_topic(flood), run.main_topic(tea)
+    flood += posts(texts("metro_flood", 20, skip=150), start=150, every=10)
+    tea += posts(texts("milk_tea", 220, skip=30), start=150)
+    run.feed(in_order(flood[150:], tea[30:]))
+    assert (run.main_topic(flood), run.main_topic(tea)) == ids
+    assert ids[0] != ids[1]
+
+
+def test_traditional_posts_join_the_simplified_ones_and_give_real_keywords():
+    simplified = texts("metro_flood", 60)
+    traditional = posts(map(OpenCC("s2t").convert, simplified[30:]), start=30)
+    assert all(post.text not in simplified for post in traditional[:5])
+    run = Run(posts(simplified[:30]) + traditional)
+    assert list(run.topics) == [run.main_topic(traditional)]
+    assert {"暴雨", "云澜"} <= set(Run(traditional).topics.popitem()[1].keywords)
+
+
+@either_encoder
+@pytest.mark.parametrize("posts_between", [0, 1000])
+def test_story_that_returns_in_other_words_is_revived(encoder_name, posts_between):
+    before = posts(texts("stranded_dolphin", 30), every=3)
+    after = posts(texts("stranded_dolphin", 30, skip=100), start=9 * DAY, every=3)
+    run = Run(
+        in_order(before, posts(texts(None, posts_between), start=100, every=10), after), encoder_name=encoder_name
+    )
+    topic = run.main_topic(before + after)
+    assert run.events(topic) == ["born", "faded", "revived"]
+    assert run.topics[topic].state != "ended"
+
+
+def test_stray_post_does_not_revive_a_story():
+    story, stray = posts(["#海豚搁浅#志愿者在浇水"] * 8), posts(["#海豚搁浅#志愿者在浇水"], start=4 * DAY)
+    run = Run(in_order(story, posts(texts(None, 20), start=3 * DAY), stray))
+    assert run.events(run.main_topic(story + stray, share=1)) == ["born", "faded"]
+
+
+def test_post_from_the_far_future_does_not_move_the_clock():
+    story = posts(["#云澜暴雨#地铁停了"] * 12)
+    future = replace(story[3], created_at=story[3].created_at + timedelta(days=365 * 73))
+    run = Run([*story[:3], future, *story[4:]])
+    assert run.events(run.main_topic(story, share=1)) == ["born"]
+    (alert,) = run.changes.alerts
+    assert alert.at == story[4].created_at.timestamp()
+    assert future.id not in alert.post_ids
+
+
+def test_story_delivered_a_night_late_still_alerts():
+    late = posts(texts("app_outage", 20), start=-14 * 60)
+    run = Run(posts(texts(None, 30)) + late)
+    assert [alert.topic for alert in run.changes.alerts] == [run.main_topic(late)]
+
+
+def test_generic_hashtag_stops_gathering_unrelated_posts():
+    chatter = texts(None, 1100)
+    stream = posts([f"#今日碎片# {text}" if i % 15 == 0 else text for i, text in enumerate(chatter)], every=0.2)
+    run = Run(stream)
+    assert max(Counter(map(run.topic_of, stream[::15])).values()) < 20
+
+
+def test_refit_cannot_merge_unrelated_topics_or_split_a_coherent_one():
+    flood, tea = posts(texts("metro_flood", 30)), posts(texts("milk_tea", 30))
+    run = Run(in_order(flood, tea))
+    ids = run.main_topic(flood), run.main_topic(tea)
+    propose(run, flood[::2] + tea[::2], flood[1::2], tea[1::2])
+    propose(run, flood + tea)
+    assert (run.main_topic(flood), run.main_topic(tea)) == ids
+    assert len(run.topics) == 2
+
+
+def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
+    flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
+    run = Run(flood + tea)
+    mixed, other = (run.book.topics[run.main_topic(group)] for group in (flood, tea))
+    run.tracker.state.method.merge(other, mixed, run.book)
+    propose(run, flood, tea)
+    child = run.main_topic(tea)
+    assert run.main_topic(flood) == mixed.id
+    assert child not in (mixed.id, other.id)
+    assert [(e.topic, e.other) for e in run.changes.lineage if e.event == "split"] == [(child, mixed.id)]
+
+
+def test_state_stops_growing_with_history(monkeypatch):
+    monkeypatch.setattr(book, "MAX_CANDIDATES", 100)
+    monkeypatch.setattr(book, "MAX_ARCHIVED_TOPICS", 10)
+    monkeypatch.setattr(hashtags, "MAX_HASHTAGS", 20)
+    rng = np.random.default_rng(0)
+    run, sizes = Run(encoder_name="none"), []
+    for day in range(24):
+        words = ["".join(map(chr, rng.integers(0x4E00, 0x9FA5, 8))) for _ in range(105)]
+        run.feed(posts([f"#{word}#" for word in words[:5] * 40] + words[5:], start=day * DAY, every=3))
+        sizes.append(len(pack(run.book)) + len(pack(run.tracker.state.method.weighting.hashtags)))
+    assert len(run.topics) == 120
+    assert max(sizes[16:]) < 1.05 * max(sizes[6:12])
+    exemplars = run.tracker.state.method.exemplars
+    for topic in run.book.topics.values():
+        assert exemplars.records["number"][exemplars.slots(topic.id)].tolist() == [m.number for m in topic.recent]
+        assert len(topic.recent) <= RECENT_POSTS
+    assert np.count_nonzero(exemplars.records["number"]) == sum(len(t.recent) for t in run.book.topics.values())
+
+
+def test_scorer_is_monotone_where_a_feature_has_a_direction():
+    features = np.random.default_rng(0).uniform(0.01, 1, (500, len(FEATURES)))
+    for step, direction in zip(np.eye(len(FEATURES)) * 0.1, FEATURES.values(), strict=True):
+        assert (direction * (fitted_scorer()(features + step) - fitted_scorer()(features)) >= -1e-9).all()

@@ -1,0 +1,1 @@
+"""Tingchao (听潮) tracks topics in a stream of Weibo posts."""

@@ -1,0 +1,3 @@
+from tingchao.cli.app import main
+
+main()

@@ -1,0 +1,58 @@
+"""The table of the largest topics."""
+
+from collections import defaultdict
+
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from tingchao.cli.output import command, console, counted, note, printable
+from tingchao.cli.timeline import Timeline
+from tingchao.config import Settings
+from tingchao.storage.queries import Reader
+
+_WIDE = 110  # columns; a narrower terminal gets the keywords under the label
+
+
+def show_board(reader: Reader, settings: Settings, top: int) -> None:
+    overview, topics = reader.overview(), reader.largest_topics(top)
+    if not topics:
+        why = " A topic needs posts on one subject by several authors (--min-authors)." if overview["posts"] else ""
+        note(f"No topics yet in {counted(overview['posts'], 'post')}.{why}")
+        return
+    screen = console()
+    is_wide = screen.width >= _WIDE
+    timeline = Timeline.over(overview["first"], overview["last"], settings.timezone, most_steps=18 if is_wide else 13)
+    curves: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for row in reader.curves([topic["id"] for topic in topics], timeline.origin, timeline.step):
+        curves[row["topic"]][row["position"]] = row["posts"]
+
+    numbers = [Column(name, justify="right", no_wrap=True) for name in ("Posts", "Authors")]
+    table = Table(
+        Column("ID", justify="right", no_wrap=True),
+        Column("Topic", overflow="fold", ratio=1),
+        *numbers,
+        Column("Over time", no_wrap=True, style="cyan"),
+        Column("State", no_wrap=True),
+        *([Column("Keywords", style="dim", overflow="fold", ratio=1)] if is_wide else []),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for topic in topics:
+        label, keywords = Text(printable(topic["label"])), Text(printable(" ".join(topic["keywords"][:5])), "dim")
+        table.add_row(
+            str(topic["id"]),
+            label if is_wide else Text("\n").join([label, keywords]),
+            f"{topic['posts']:,}",
+            f"{topic['authors']:,}",
+            timeline.sparkline(curves[topic["id"]]),
+            topic["state"],
+            *([keywords] if is_wide else []),
+        )
+    first, last = (f"{overview[end].astimezone(settings.timezone):%Y-%m-%d %H:%M}" for end in ("first", "last"))
+    share = overview["in_topics"] / overview["posts"]
+    found, posts = counted(overview["topics"], "topic"), counted(overview["posts"], "post")
+    screen.print(f"{found} in {posts} ({share:.0%} placed), {first} to {last}\n")
+    screen.print(table)
+    note("\nLook closer: " + command(f"topics {topics[0]['id']}", settings))

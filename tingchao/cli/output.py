@@ -1,0 +1,47 @@
+"""Data goes to stdout and notes to stderr. A post's text never reaches a terminal as markup or control codes."""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from rich.console import Console
+
+from tingchao.config import Settings
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")  # some readers split lines on these
+_PIPE_WIDTH = 140
+
+
+def console(*, stderr: bool = False) -> Console:
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def command(words: str, settings: Settings) -> str:
+    """A command for the user to copy."""
+    return f"tingchao {words} --data {shlex.quote(str(settings.data))}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(record: Mapping[str, object], zone: ZoneInfo) -> None:
+    def local(moment: datetime) -> str:
+        return moment.astimezone(zone).isoformat()
+
+    line = json.dumps(record, ensure_ascii=False, default=local)
+    print(_UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line))

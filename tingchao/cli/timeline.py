@@ -1,0 +1,41 @@
+"""Cuts a span of time into a few round steps, for curves in a terminal."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+_DAY = 86_400
+_ROUND_STEPS = (300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 4 * 3600, 6 * 3600, 12 * 3600)
+_LEVELS = "▁▂▃▄▅▆▇█"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    origin: int
+    step: int
+    length: int
+
+    @classmethod
+    def over(cls, first: datetime, last: datetime, zone: ZoneInfo, most_steps: int) -> "Timeline":
+        start, end = int(first.timestamp()), int(last.timestamp())
+        least = (end - start) / (most_steps - 1)
+        step = next((step for step in _ROUND_STEPS if step >= least), int(least // _DAY + 1) * _DAY)
+        midnight = int(first.astimezone(zone).replace(hour=0, minute=0, second=0).timestamp())
+        origin = start - (start - midnight) % step
+        return cls(origin, step, (end - origin) // step + 1)
+
+    def position(self, moment: datetime) -> int:
+        return (int(moment.timestamp()) - self.origin) // self.step
+
+    def start(self, position: int, zone: ZoneInfo) -> datetime:
+        return datetime.fromtimestamp(self.origin + position * self.step, zone)
+
+    def sparkline(self, posts: dict[int, int]) -> str:
+        """
+        >>> Timeline(0, 300, 4).sparkline({0: 1, 2: 80, 3: 40})
+        '▁ █▄'
+        """
+        peak = max(posts.values(), default=1)
+        return "".join(
+            _LEVELS[(posts[i] * len(_LEVELS) - 1) // peak] if i in posts else " " for i in range(self.length)
+        )

@@ -1,0 +1,13 @@
+"""Failures that are explained to the user instead of shown as a traceback."""
+
+
+class TingchaoError(Exception):
+    """Something outside the input went wrong. The message names the cause and the way out."""
+
+    exit_code = 1
+
+
+class InputError(TingchaoError):
+    """A file, setting or argument cannot be used."""
+
+    exit_code = 2

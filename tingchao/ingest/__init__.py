@@ -1,0 +1,1 @@
+"""Files to posts: formats, fields, times and cleaning."""

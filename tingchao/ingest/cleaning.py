@@ -1,0 +1,47 @@
+"""Removes what Weibo adds to a post, and keeps what its author wrote.
+
+Every repetition in these patterns is bounded or runs once, so cleaning takes linear time.
+"""
+
+import html
+import re
+
+# Weibo draws icons with plain letters: O is a link, L a video, 2 a place, c and d fold the text.
+_NAME = r"[\w\-]{1,30}"
+_PLATFORM_TEXT = re.compile(
+    "|".join(
+        [
+            r"https?://[!\"$-~]+",
+            rf"(?://\s?|回复)@{_NAME}\s?[:：]",
+            rf"@(?![A-Za-z0-9\-]{{1,30}}\.[a-z]{{2}}){_NAME}",  # but not an e-mail address
+            r"O?\s?网页链接",
+            r"(?:L\s?|^)(?:[^\WL]|-){1,30}的(?:微博|秒拍)视频(?![一-鿿])",
+            r"\??(?:展开|收起)全文\s?[cd]?(?![A-Za-z])",
+            r"(?:展开\s?c|收起\s?d)(?![A-Za-z])",
+            r"(?:\.\.\.|…)\s?全文\s?$",
+            r"^2\n[^\n]{1,40}$",
+            r"(?<![\dA-Za-z])2[一-鿿]{2,8}·[^\s，。！？#]{1,30}\s?\Z",
+            r"^[OL]$",
+            r"O?(?:评论配图|查看图片)",
+            r"\[组图共\d{1,2}张\]",
+            r"\[(?:[一-鿿]{1,6}|/?[a-z]{2,8}|666|[a-z]{1,4}[一-鿿]{1,3})\]",  # emoticons
+        ]
+    ),
+    re.MULTILINE,
+)
+_STOCK_PHRASE = re.compile(r"(?<!\S)(?:[转轉][发發]微博|快转微博|[Rr]epost|分享图片|分享视频)[。.?]?(?!\S)")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_PADDING_IN_BRACKETS = re.compile(r"(?<=【) | (?=】)")
+
+
+def clean(raw_text: str) -> str:
+    """The author's words on one line. Hashtags and traditional characters stay as written.
+
+    >>> clean("#云澜暴雨#2号线停了[泪]//@北窗:路上小心O网页链接")
+    '#云澜暴雨#2号线停了 路上小心'
+    """
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), raw_text)
+    text = _INVISIBLE.sub("", text).replace("[超话]", "").strip()
+    text = _STOCK_PHRASE.sub(" ", _PLATFORM_TEXT.sub(" ", text))
+    return _PADDING_IN_BRACKETS.sub("", " ".join(text.split())).replace("【】", "").strip()

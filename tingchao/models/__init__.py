@@ -1,0 +1,1 @@
+"""Text in, numbers and words out: encoders, term weights, clustering, keywords and labels."""

@@ -1,0 +1,138 @@
+"""Encoders turn texts into vectors."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from scipy.sparse import csr_array
+from tokenizers import Tokenizer
+
+from tingchao.errors import InputError, TingchaoError
+
+STATIC_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ACGE_MODEL = "aspire/acge_text_embedding"
+ACGE_DIMENSIONS = 1024  # the smaller of the two sizes that its authors advise
+MAX_TOKENS = 512
+
+
+class Encoder(Protocol):
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """One float32 row for each text, of length 1 or all zeros, whatever the other texts are."""
+
+
+class ModelUnavailableError(TingchaoError):
+    def __init__(self, model: str, cause: Exception) -> None:
+        super().__init__(
+            f"The model {model} could not be downloaded ({type(cause).__name__}: {str(cause).partition(chr(10))[0]}).\n"
+            "Any one of these gets you going:\n"
+            "  - use a mirror:       export HF_ENDPOINT=https://hf-mirror.com\n"
+            "  - use a local folder: copy the model here, and pass --model-folder FOLDER\n"
+            "  - use no model:       --encoder none"
+        )
+
+
+def load_encoder(name: str, folder: Path | None = None, dimensions: int | None = None) -> Encoder:
+    """`name` is `static`, `acge`, `none`, or a sentence-transformers model. `folder` replaces the download."""
+    if dimensions and name in ("none", "static"):
+        raise InputError(f"--dimensions shortens the vectors of a sentence-transformers model, not of `{name}`.")
+    if name == "none":
+        return NoEncoder()
+    if name == "static":
+        return StaticEncoder(folder)
+    if name == "acge":
+        return TransformerEncoder(str(folder or ACGE_MODEL), dimensions or ACGE_DIMENSIONS)
+    return TransformerEncoder(str(folder or name), dimensions)
+
+
+def unit_rows(matrix: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(matrix, axis=-1, keepdims=True)
+    return np.asarray(matrix / np.maximum(lengths, 1e-9), np.float32)
+
+
+class NoEncoder:
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return np.zeros((len(texts), 0), np.float32)
+
+
+class StaticEncoder:
+    """Pools the rows of MiniLM's input table, rare tokens weighing most. No transformer pass, no torch."""
+
+    FILES = ("tokenizer.json", "model.safetensors")
+    _TABLE = "embeddings.word_embeddings.weight"
+    _HALF_WEIGHT_FREQUENCY = 2e-5
+
+    def __init__(self, folder: Path | None) -> None:
+        vocabulary_file, weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
+        try:
+            vocabulary = vocabulary_file.read_text(encoding="utf-8")
+            log_frequencies = np.array([score for _, score in json.loads(vocabulary)["model"]["vocab"]])
+            self._tensors = safe_open(weights_file, "np")
+            self._table = self._tensors.get_slice(self._TABLE)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            needed = " and ".join(self.FILES)
+            raise InputError(f"{weights_file.parent} must hold {needed} of {STATIC_MODEL}: {error}") from error
+        self._tokenizer = Tokenizer.from_str(vocabulary)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._weights = self._HALF_WEIGHT_FREQUENCY / (self._HALF_WEIGHT_FREQUENCY + np.exp(log_frequencies))
+        # Rows are read when first met: Chinese text needs a tenth of the 384 MB table.
+        self._row_of = np.full(len(log_frequencies), -1)
+        self._rows = np.empty((len(log_frequencies), self._table.get_shape()[1]), np.float32)
+        self._rows_read = 0
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        ids = [encoding.ids for encoding in encodings]
+        tokens = np.array([token for text_ids in ids for token in text_ids], np.int64)
+        self._read_rows(np.unique(tokens[self._row_of[tokens] < 0]))
+        starts = np.cumsum([0, *map(len, ids)])
+        counts = csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(texts), len(self._row_of)))
+        counts.sum_duplicates()
+        pooling = csr_array((np.sqrt(counts.data), self._row_of[counts.indices], counts.indptr), counts.shape)
+        return unit_rows(pooling @ self._rows)
+
+    def _read_rows(self, tokens: np.ndarray) -> None:
+        for token in tokens.tolist():
+            row = self._table[token : token + 1][0].astype(np.float32)
+            self._rows[self._rows_read] = self._weights[token] * unit_rows(row - row.mean())
+            self._row_of[token] = self._rows_read
+            self._rows_read += 1
+
+
+def _fetch(file: str) -> Path:
+    import huggingface_hub as hub
+
+    # The cache comes first: where the hub is blocked, asking it for updates would stall every run.
+    if isinstance(cached := hub.try_to_load_from_cache(STATIC_MODEL, file), str):
+        return Path(cached)
+    try:
+        return Path(hub.hf_hub_download(STATIC_MODEL, file))
+    except Exception as error:  # the hub's HTTP client changes between versions, and its errors with it
+        raise ModelUnavailableError(STATIC_MODEL, error) from error
+
+
+class TransformerEncoder:
+    """Any sentence-transformers model, on a GPU where there is one. Vectors are cut, then normalised."""
+
+    def __init__(self, model: str, dimensions: int | None) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise InputError(
+                f"The encoder {model} needs sentence-transformers. In Tingchao's folder, run: "
+                "pip install '.[transformers]'\nThe encoders that need no extra are `static` and `none`; "
+                "`static` reads a local copy of its model from --model-folder."
+            ) from error
+        try:
+            self._model = SentenceTransformer(model, truncate_dim=dimensions)
+        except Exception as error:  # as above
+            if Path(model).is_dir():
+                raise InputError(f"{model} holds no sentence-transformers model: {error}") from error
+            raise ModelUnavailableError(model, error) from error
+        self._model.max_seq_length = min(self._model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return unit_rows(self._model.encode(list(texts), show_progress_bar=False))

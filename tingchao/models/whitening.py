@@ -1,0 +1,31 @@
+"""Raw vectors of unrelated posts all look alike. Centring and whitening them removes what they share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tingchao.models.encoders import unit_rows
+
+
+@dataclass(frozen=True)
+class Whitening:
+    mean: np.ndarray
+    matrix: np.ndarray | None = None
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray) -> "Whitening":
+        """ZCA keeps the axes, so vectors from before and after a renewal stay comparable."""
+        sample = vectors.astype(np.float64)
+        variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False))
+        # Few samples underestimate the small variances; the floor keeps that noise from being blown up.
+        floor = variances.mean() * (0.1 + 200 / len(sample)) + 1e-9
+        matrix = (axes / np.sqrt(variances + floor)) @ axes.T
+        return cls(sample.mean(axis=0).astype(np.float32), matrix.astype(np.float32))
+
+    @classmethod
+    def centring(cls, vectors: np.ndarray) -> "Whitening":
+        return cls(vectors.mean(axis=0, dtype=np.float32))
+
+    def apply(self, vectors: np.ndarray) -> np.ndarray:
+        centred = vectors.astype(np.float32) - self.mean
+        return unit_rows(centred if self.matrix is None else centred @ self.matrix)

@@ -1,0 +1,130 @@
+"""Words for keywords: jieba, stop words, and the names that jieba does not know."""
+
+import logging
+import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import groupby
+
+from tingchao.models.text import HAN, fold
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # jieba predates Python's checks of escape sequences
+    import jieba
+    from jieba import finalseg
+
+jieba.setLogLevel(logging.WARNING)
+
+_CLAUSE = re.compile(r"[^\W_]+(?:[.+][0-9]+[a-z]*)?")
+_HAN_ONLY = re.compile(f"[{HAN}]+")
+_NUMBER = re.compile(r"[\d.]+|[\d一二两三四五六七八九十几半多]+[个位名次天年月日点分岁条种件张句下些]?")
+_LAUGHTER = re.compile(r"(.)\1{2,}")
+_PARTICLES = frozenset("的了是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等")
+_NAME_LENGTH = 4
+_NAME_CONTEXTS = 2
+
+
+def _word_list(name: str) -> list[str]:
+    lines = files("tingchao.models").joinpath(name).read_text(encoding="utf-8").splitlines()
+    return [word for line in lines if not line.startswith("#") for word in line.split()]
+
+
+@cache
+def dictionary_frequencies() -> dict[str, int]:
+    """jieba's dictionary, with a count of zero for each prefix that is not a word itself."""
+    # Tokenizer.initialize would load this through a marshal file in the shared temporary folder.
+    frequencies: dict[str, int] = jieba.Tokenizer.gen_pfdict(jieba.Tokenizer().get_dict_file())[0]
+    return frequencies
+
+
+class Segmenter:
+    def __init__(self, user_words: Iterable[str] = (), stop_words: Iterable[str] = ()) -> None:
+        self._jieba = jieba.Tokenizer()
+        self._jieba.FREQ = dictionary_frequencies().copy()
+        self._jieba.total = sum(self._jieba.FREQ.values())
+        self._jieba.initialized = True
+        for word in user_words:
+            self._jieba.add_word(fold(word))
+        self._stop_words = frozenset(map(fold, [*_word_list("stop_words.txt"), *stop_words]))
+        self._clauses = lru_cache(maxsize=8192)(self._cut)
+
+    def _cut(self, text: str) -> tuple[tuple[str, ...], ...]:
+        return tuple(tuple(self._jieba.cut(clause, HMM=False)) for clause in _CLAUSE.findall(fold(text)))
+
+    def find_names(self, texts: Iterable[str]) -> list[str]:
+        """Runs of tokens that keep together while their surroundings change, in hashtags and bodies alike.
+
+        >>> Segmenter().find_names(["#屈橹笙退赛#", "心疼屈橹笙", "等屈橹笙回来"])
+        ['屈橹笙']
+        """
+        clauses = dict.fromkeys(clause for text in texts for clause in self._clauses(text))
+        token_counts = Counter(token for clause in clauses for token in clause)
+        sightings: defaultdict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+        for number, clause in enumerate(clauses):
+            padded = (str(number), *clause, str(number))  # each clause's edge is a context of its own
+            for start, end in _name_spans(clause, token_counts):
+                sightings[clause[start:end]].append((padded[start], padded[end + 1]))
+        return sorted(
+            "".join(tokens)
+            for tokens, contexts in sightings.items()
+            if _has_free_edges(contexts) and _holds_together(tokens, len(contexts), token_counts)
+        )
+
+    def words(self, text: str, names: Collection[str] = ()) -> list[str]:
+        """The distinct content words of a text, simplified and in lower case."""
+        found = dict.fromkeys(word for clause in self._clauses(text) for word in _join_names(clause, names))
+        return [
+            word
+            for word in found
+            if len(word) > 1
+            and word not in self._stop_words
+            and not _NUMBER.fullmatch(word)
+            and not _LAUGHTER.fullmatch(word)
+        ]
+
+
+def _name_spans(clause: Sequence[str], token_counts: Counter[str]) -> Iterator[tuple[int, int]]:
+    """Short runs of recurring Chinese tokens. A name that jieba lacks leaves at least one lone character."""
+    for start in range(len(clause) - 1):
+        length, lone = 0, False
+        for end in range(start, len(clause)):
+            token = clause[end]
+            length += len(token)
+            lone |= len(token) == 1
+            if length > _NAME_LENGTH or token_counts[token] < 2 or token in _PARTICLES or not _HAN_ONLY.match(token):
+                break
+            if lone and end > start:
+                yield start, end + 1
+
+
+def _has_free_edges(contexts: list[tuple[str, str]]) -> bool:
+    if len(contexts) < _NAME_CONTEXTS:
+        return False
+    return all(max(Counter(side).values()) <= 0.7 * len(contexts) for side in zip(*contexts, strict=True))
+
+
+def _holds_together(tokens: Sequence[str], count: int, token_counts: Counter[str]) -> bool:
+    """The longer tokens, or else the rarest character, seldom occur outside the run."""
+    words = [token_counts[token] for token in tokens if len(token) > 1]
+    return count >= 0.75 * (max(words) if words else min(token_counts[token] for token in tokens))
+
+
+def _join_names(clause: Sequence[str], names: Collection[str]) -> Iterator[str]:
+    tokens, start = [], 0
+    while start < len(clause):
+        ends = range(min(start + _NAME_LENGTH, len(clause)), start + 1, -1) if names else ()
+        end = next((end for end in ends if "".join(clause[start:end]) in names), start + 1)
+        tokens.append("".join(clause[start:end]))
+        start = end
+    for lone, run in groupby(tokens, key=lambda token: len(token) == 1 and token not in _PARTICLES):
+        words = list(run)
+        yield from _guess_words("".join(words)) if lone else words
+
+
+@lru_cache(maxsize=16384)
+def _guess_words(characters: str) -> tuple[str, ...]:
+    """jieba's hidden Markov model, for the characters that neither its dictionary nor a name took."""
+    return tuple(finalseg.cut(characters)) if len(characters) > 1 else ()

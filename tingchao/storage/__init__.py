@@ -1,0 +1,1 @@
+"""ClickHouse: the schema, numbered commits, and every query."""

@@ -1,0 +1,72 @@
+"""A Tracker and its storage, kept in step: nothing is published without the log entries that produced it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tingchao.config import Settings
+from tingchao.ingest.files import read_lines
+from tingchao.models.words import Segmenter
+from tingchao.packing import pack, unpack
+from tingchao.post import Post, Reject
+from tingchao.storage.writer import Commit, Writer
+from tingchao.stream.profile import Profile, open_encoder
+from tingchao.tracking.tracker import Describe, LogEntry, Tracker, TrackerState
+
+CHECKPOINT_POSTS = 20_000  # the most that recovery has to replay, whatever the history
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    profile: Profile
+    state: TrackerState
+
+
+class Ledger:
+    def __init__(self, writer: Writer, settings: Settings) -> None:
+        """Recovers the Tracker as it was at the last commit: the checkpoint, then the log after it."""
+        self._writer = writer
+        stored = unpack(packed, Checkpoint) if (packed := writer.read_checkpoint()) else None
+        self._profile, self.encoder = open_encoder(settings, stored.profile if stored else None)
+        state = stored.state if stored else _new_state(self._profile)
+        self.tracker = Tracker(state, Segmenter(_words_in(settings.user_dict), _words_in(settings.stop_words)))
+        for entry in writer.read_log():
+            self.tracker.apply(unpack(entry, LogEntry))
+            self.tracker.take_changes()  # already published
+        state.book.min_authors = settings.min_authors or state.book.min_authors
+        self._log: list[LogEntry] = []
+        # The first commit is a checkpoint, so that a log is only ever replayed under the settings that wrote it.
+        self._checkpoint_due_at = 0
+
+    def apply(self, entry: LogEntry) -> None:
+        self._log.append(entry)
+        self.tracker.apply(entry)
+
+    def commit(
+        self,
+        posts: Sequence[Post] = (),
+        recrawls: Sequence[Post] = (),
+        rejects: Sequence[Reject] = (),
+        *,
+        closing: bool = False,
+    ) -> None:
+        """Publishes what was applied. `posts` are the posts of those batches."""
+        self.apply(Describe())
+        state = self.tracker.state
+        commit = Commit(state.posts, state.book.now, self.tracker.take_changes(), posts, recrawls, rejects)
+        if closing or state.posts >= self._checkpoint_due_at:
+            commit.checkpoint = pack(Checkpoint(self._profile, state))
+            self._checkpoint_due_at = state.posts + CHECKPOINT_POSTS
+        else:
+            commit.log = [pack(entry) for entry in self._log]
+        self._writer.commit(commit)
+        self._log.clear()
+
+
+def _new_state(profile: Profile) -> TrackerState:
+    return TrackerState.new(profile.method, len(profile.probe), static_vectors=profile.encoder == "static")
+
+
+def _words_in(word_list: Path | None) -> list[str]:
+    """The first word of each line: jieba's dictionaries add a frequency and a part of speech."""
+    return [line.split()[0] for line in read_lines(word_list) if line.strip()] if word_list else []

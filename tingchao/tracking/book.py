@@ -1,0 +1,135 @@
+"""The register of topics: who holds which post, and each id's life from candidate to archive."""
+
+from dataclasses import dataclass, field
+
+from tingchao.changes import NO_TOPIC, Assignment, Changes, LineageEvent
+from tingchao.tracking.alerts import emerging_alert
+from tingchao.tracking.clock import DAY
+from tingchao.tracking.schedule import WINDOW
+from tingchao.tracking.topic import Member, Topic
+
+FADE_AFTER = DAY
+REVIVING_AUTHORS = 3
+CANDIDATE_POSTS = 3000  # a candidate waits for WINDOW, and in a sparse stream until this many posts have passed
+MAX_CANDIDATES = 12_000
+MAX_LIVE_TOPICS = 4000
+MAX_ARCHIVED_TOPICS = 2000
+
+
+@dataclass
+class TopicBook:
+    min_authors: int
+    now: float = 0.0
+    next_id: int = 1
+    topics: dict[int, Topic] = field(default_factory=dict)
+    undescribed: dict[int, list[Member]] = field(default_factory=dict)  # changed topics, with their new posts
+
+    def __post_init__(self) -> None:
+        self.changes = Changes()
+
+    def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
+        """An empty candidate, under an id that was never used."""
+        topic = self.topics[self.next_id] = Topic(self.next_id, first, self.now, first.number, parent=parent)
+        self.next_id += 1
+        return topic
+
+    def arrive(self, member: Member, topic: Topic | None) -> None:
+        topic_id = topic.id if topic else NO_TOPIC
+        self.changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
+        if topic:
+            topic.touch(self.now, member.number)
+            topic.add(member)
+            self._note_change(topic, [member])
+
+    def move(self, member: Member, source: Topic | None, target: Topic) -> None:
+        """A source that is left empty merges into the target."""
+        target.touch(min(self.now, member.time), member.number)
+        target.add(member)
+        self._reassign(member, target)
+        self._note_change(target, [member])
+        if source:
+            source.remove(member)
+            if source.id in self.undescribed:
+                self.undescribed[source.id] = [m for m in self.undescribed[source.id] if m.number != member.number]
+            self._note_change(source, [])
+            if not source.size:
+                self._retire(source, target)
+
+    def merge(self, absorbed: Topic, survivor: Topic) -> None:
+        if not absorbed.is_listed and absorbed.size == len(absorbed.recent):
+            # Moving a small candidate's posts keeps the table of merged ids as small as the list of topics.
+            for member in absorbed.recent:
+                self._reassign(member, survivor)
+        else:
+            self.changes.merges[absorbed.id] = survivor.id
+        survivor.absorb(absorbed)
+        self._note_change(survivor, absorbed.held)
+        self._retire(absorbed, survivor)
+
+    def is_ready(self, topic: Topic) -> bool:
+        return not topic.is_listed and topic.size >= self.min_authors and topic.authors() >= self.min_authors
+
+    def promote(self, topic: Topic, story: int) -> None:
+        topic.born_at = topic.active_since = self.now
+        topic.story = story
+        self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
+        if topic.parent:
+            self.changes.lineage.append(LineageEvent(self.now, "split", topic.id, topic.parent))
+        self.changes.alerts.append(emerging_alert(topic, self.now))
+        self._note_change(topic, topic.held)
+
+    def revive_if_returned(self, topic: Topic) -> None:
+        """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
+        needed = min(REVIVING_AUTHORS, self.min_authors)
+        if topic.ended_after is not None and topic.authors(after=topic.ended_after) >= needed:
+            topic.ended_after, topic.active_since = None, self.now
+            self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
+
+    def fade(self) -> list[Topic]:
+        """Ends the topics that fell silent, and the stalest ones beyond the cap."""
+        live = _stalest_first([t for t in self.topics.values() if t.is_listed and not t.has_ended])
+        excess = len(live) - MAX_LIVE_TOPICS
+        faded = [t for rank, t in enumerate(live) if rank < excess or self.now - t.touched_at >= FADE_AFTER]
+        for topic in faded:
+            topic.end()
+            self.changes.lineage.append(LineageEvent(min(self.now, topic.touched_at + FADE_AFTER), "faded", topic.id))
+        return faded
+
+    def expire(self, posts_seen: int) -> list[Topic]:
+        """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
+        candidates = _stalest_first([t for t in self.topics.values() if not t.is_listed])
+        excess = len(candidates) - MAX_CANDIDATES
+        expired = [
+            topic
+            for rank, topic in enumerate(candidates)
+            if rank < excess
+            or (self.now - topic.touched_at > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
+        ]
+        # A topic stays until its end has been published.
+        archive = [t for t in self.topics.values() if t.has_ended and t.description and t.description.state == "ended"]
+        expired += _stalest_first(archive)[:-MAX_ARCHIVED_TOPICS]
+        for topic in expired:
+            self._drop(topic)
+        return expired
+
+    def _retire(self, absorbed: Topic, survivor: Topic) -> None:
+        if absorbed.is_listed:
+            self.changes.merges[absorbed.id] = survivor.id
+            self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
+        self._drop(absorbed)
+
+    def _drop(self, topic: Topic) -> None:
+        del self.topics[topic.id]
+        self.undescribed.pop(topic.id, None)
+
+    def _reassign(self, member: Member, target: Topic) -> None:
+        revision = Assignment(member.id, member.time, target.id, NO_TOPIC)
+        self.changes.assignments.setdefault(member.id, revision).topic = target.id
+
+    def _note_change(self, topic: Topic, new_members: list[Member]) -> None:
+        if topic.is_listed:
+            self.undescribed.setdefault(topic.id, []).extend(new_members)
+
+
+def _stalest_first(topics: list[Topic]) -> list[Topic]:
+    return sorted(topics, key=lambda topic: topic.touched_number)

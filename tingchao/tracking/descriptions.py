@@ -1,0 +1,76 @@
+"""Keywords, a label and a state for the topics that changed. No placement depends on them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from tingchao.changes import TopicDescription, WindowKeywords
+from tingchao.models.ctfidf import ClassTfidf
+from tingchao.models.labels import choose_label
+from tingchao.models.words import Segmenter
+from tingchao.tracking.book import TopicBook
+from tingchao.tracking.clock import HOUR
+from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
+
+KEYWORDS = 10
+KEYWORD_WINDOW = HOUR
+_COUNTED_WORDS = 100
+
+
+def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
+    window_counts: dict[tuple[int, float], Counter[str]] = {}
+    for topic_id, new_members in book.undescribed.items():
+        topic = book.topics[topic_id]
+        names = set(segmenter.find_names(member.text for member in topic.held))
+        topic.word_counts = dict(_count_words(topic.held, names, segmenter).most_common(_COUNTED_WORDS))
+        for start, members in _changed_windows(topic, new_members).items():
+            window_counts[topic_id, start] = _count_words(members, names, segmenter)
+
+    listed = [topic for topic in book.topics.values() if topic.is_listed]
+    weighting = ClassTfidf(topic.word_counts for topic in listed)
+    for (topic_id, start), counts in window_counts.items():
+        weights = weighting.top(counts, KEYWORDS)
+        book.changes.keywords[topic_id, start] = WindowKeywords(topic_id, start, list(weights), list(weights.values()))
+
+    labels = Counter(topic.description.label for topic in listed if topic.description)
+    for topic in sorted(listed, key=lambda topic: -topic.size):
+        description = topic.description
+        if description is None or (topic.id in book.undescribed and topic.held):
+            description = _describe(topic, weighting, labels)
+        description = replace(description, state=topic.state(book.now))
+        if description != topic.description:
+            book.changes.topics[topic.id] = topic.description = description
+    book.undescribed.clear()
+
+
+def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> TopicDescription:
+    """Updates `labels`, the labels in use, so that two topics do not share one."""
+    assert topic.born_at is not None
+    shared = {word: count for word, count in topic.word_counts.items() if count > 1}
+    keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS)
+    if topic.description:
+        del labels[topic.description.label]
+    label = choose_label([member.text for member in topic.held or [topic.first]], keywords, taken=labels)
+    labels[label] += 1
+    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at)
+
+
+def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:
+    """A sample of the topic's posts in each window that gained one."""
+    by_window: defaultdict[float, dict[int, Member]] = defaultdict(dict)
+    for member in topic.held + new_members:
+        by_window[_window(member)][member.number] = member
+    changed = dict.fromkeys(map(_window, new_members))
+    return {start: _spread(list(by_window[start].values()), RECENT_POSTS) for start in changed}
+
+
+def _window(member: Member) -> float:
+    return member.time - member.time % KEYWORD_WINDOW
+
+
+def _spread(members: list[Member], limit: int) -> list[Member]:
+    return members[:: (len(members) + limit - 1) // limit]
+
+
+def _count_words(members: Iterable[Member], names: Collection[str], segmenter: Segmenter) -> Counter[str]:
+    return Counter(word for member in members for word in segmenter.words(member.text, names))

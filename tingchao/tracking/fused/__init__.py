@@ -1,0 +1,1 @@
+"""The default method: terms, hashtags, vectors and time, fused into one score."""

@@ -1,0 +1,231 @@
+"""The compiled loops of placement. Each one's cost is capped by the constants below, whatever the history."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from tingchao.tracking.topic import RECENT_POSTS
+
+TERMS = 96  # the heaviest terms of a post
+INDEXED_TERMS = 48
+TAGS = 4
+INDEX_BUCKETS = 1 << 18
+POSTINGS = 16  # the groups that used a term last
+SHORTLIST = 12
+SECONDS_PER_POST = 20.0  # in a sparse stream, time passes no faster than this
+
+EXEMPLAR = np.dtype(
+    [
+        ("time", "f8"),
+        ("number", "i8"),  # 0 in a free slot
+        ("author", "u4"),
+        ("length", "i4"),
+        ("body_length", "i4"),
+        ("row", "i4"),
+        ("tags", "u4", TAGS),
+        ("trust", "f4", TAGS),
+        ("terms", "u4", TERMS),
+        ("weights", "f4", TERMS),
+    ]
+)
+GROUP = np.dtype(
+    [
+        ("topic", "i8"),
+        ("mass", "f8"),  # the squared length of the sum of its exemplars' term vectors
+        ("count", "i8"),  # 0 in a free row
+        ("slots", "i4", RECENT_POSTS),  # in order of arrival
+    ]
+)
+
+# What `compare` says of a post and a group, and whether more of it may only help (1) or only harm (-1).
+FEATURES = {
+    "nearest_terms": 1,  # the three most similar exemplars
+    "centre_terms": 1,
+    "recent_terms": 1,  # weighted by closeness in time
+    "centre_vector": 1,
+    "has_vectors": 0,
+    "gap": -1,
+    "traffic": 1,  # the group's part in the stream around the post
+    "size": 0,
+    "cohesion": 0,
+    "shared_tag": 1,
+    "post_tag": 0,
+    "group_tag": 0,
+    "rival_tags": -1,
+    "generic_tag": -1,  # shared, but untrusted: it makes the vectors alike for no reason
+    "body_length": 0,
+    "same_author": 1,
+}
+_FEATURE_COUNT = len(FEATURES)
+
+
+@njit(cache=True)
+def index(slot: int, term_limit: int, exemplars: np.ndarray, postings: np.ndarray) -> None:
+    """Puts the exemplar's group at the front of the postings of its heaviest terms. Row 0 is never used."""
+    exemplar = exemplars[slot]
+    for term in exemplar.terms[: min(exemplar.length, term_limit)]:
+        rows = postings[term % INDEX_BUCKETS]
+        carried = exemplar.row
+        for position in range(POSTINGS):
+            carried, rows[position] = rows[position], carried
+            if carried == exemplar.row:
+                break
+
+
+@njit(cache=True)
+def shortlist(
+    slot: int, exemplars: np.ndarray, groups: np.ndarray, postings: np.ndarray, tally: np.ndarray
+) -> np.ndarray:
+    """The rows of the groups worth comparing. Stale postings can only cost a place on this list."""
+    post = exemplars[slot]
+    found = np.empty(TERMS * POSTINGS, np.int64)
+    count = 0
+    for k in range(post.length):
+        for row in postings[post.terms[k] % INDEX_BUCKETS]:
+            if groups[row].count:
+                if tally[row] == 0:
+                    found[count] = row
+                    count += 1
+                tally[row] += post.weights[k] ** 2 + 1e-9
+    rows = np.zeros(min(count, SHORTLIST), np.int64)
+    promises = np.zeros(len(rows))
+    for row in found[:count]:
+        group = groups[row]
+        promise = tally[row] * (0.3 + 0.7 / (1 + _gap(post, exemplars[group.slots[group.count - 1]]) / 3600))
+        tally[row] = 0
+        for position in range(len(rows)):
+            if promise > promises[position]:
+                promise, promises[position] = promises[position], promise
+                row, rows[position] = rows[position], row
+    return rows
+
+
+@njit(cache=True, fastmath=True)
+def compare(
+    slot: int,
+    rows: np.ndarray,
+    exemplars: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    scratch: np.ndarray,
+) -> np.ndarray:
+    """FEATURES of one post against each group, leaving the post out of its own. All zero if nothing is left."""
+    post = exemplars[slot]
+    features = np.zeros((len(rows), _FEATURE_COUNT), np.float32)
+    _spread(post, scratch)
+    for position, row in enumerate(rows):
+        group = groups[row]
+        count, gap = 0, np.inf
+        first = second = third = total = recent = nearness = traffic = 0.0
+        shared_tag = generic_tag = group_tag = same_author = 0.0
+        for other_slot in group.slots[: group.count]:
+            if other_slot == slot:
+                continue
+            other = exemplars[other_slot]
+            count += 1
+            similarity = _gather(other, scratch)
+            total += similarity
+            third = max(third, min(second, similarity))
+            second = max(second, min(first, similarity))
+            first = max(first, similarity)
+            apart = _gap(post, other)
+            gap = min(gap, apart)
+            nearness += 1 / (1 + apart / 1200)
+            recent += similarity / (1 + apart / 1200)
+            traffic += 1 / (1 + abs(post.number - other.number) / 150)
+            trusted, untrusted = _common_tags(post, other)
+            shared_tag += trusted
+            generic_tag += untrusted
+            group_tag += other.trust[0]
+            same_author = max(same_author, 1.0 if post.author == other.author else 0.0)
+        if count == 0:
+            continue
+        is_member = count < group.count
+        mass = max(group.mass - 2 * total - 1 if is_member else group.mass, 1e-6)
+        cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], is_member)
+        shared_tag, group_tag = shared_tag / count, group_tag / count
+        out = features[position]
+        out[0] = math.sqrt((first + second + third) / min(count, 3))
+        out[1] = math.sqrt(total / math.sqrt(mass))
+        out[2] = math.sqrt(recent / nearness)
+        out[3] = cosine
+        out[4] = has_vectors
+        out[5] = math.log1p(min(gap, 86400.0) / 60) / 5
+        out[6] = math.log(traffic + 0.05) / 3
+        out[7] = math.log(count) / 3
+        out[8] = math.sqrt(max(mass - count, 0.0) / max(count * (count - 1), 1))
+        out[9] = min(shared_tag / max(group_tag, 0.3), 1.0)
+        out[10] = post.trust[0]
+        out[11] = group_tag
+        out[12] = max(min(post.trust[0], group_tag) - shared_tag, 0.0)
+        out[13] = generic_tag / count
+        out[14] = math.log1p(post.body_length) / 5
+        out[15] = same_author
+    _clear(post, scratch)
+    return features
+
+
+@njit(cache=True, fastmath=True)
+def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> float:
+    """The dot product of two sums of term vectors."""
+    for slot in slots:
+        _spread(exemplars[slot], scratch)
+    product = 0.0
+    for slot in other_slots:
+        product += _gather(exemplars[slot], scratch)
+    for slot in slots:
+        _clear(exemplars[slot], scratch)
+    return product
+
+
+@njit(inline="always")
+def _spread(exemplar: np.record, scratch: np.ndarray) -> None:
+    for k in range(exemplar.length):
+        scratch[exemplar.terms[k]] += exemplar.weights[k]
+
+
+@njit(inline="always")
+def _gather(exemplar: np.record, scratch: np.ndarray) -> float:
+    product = 0.0
+    for k in range(exemplar.length):
+        product += scratch[exemplar.terms[k]] * exemplar.weights[k]
+    return product
+
+
+@njit(inline="always")
+def _clear(exemplar: np.record, scratch: np.ndarray) -> None:
+    for k in range(exemplar.length):
+        scratch[exemplar.terms[k]] = 0
+
+
+@njit(inline="always")
+def _gap(post: np.record, other: np.record) -> float:
+    return float(min(abs(post.time - other.time), abs(post.number - other.number) * SECONDS_PER_POST))
+
+
+@njit(inline="always")
+def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
+    """How much trust, and how much distrust, there is in the tags that both carry. Leading tags count most."""
+    trusted = untrusted = 0.0
+    for i in range(TAGS):
+        if post.tags[i] == 0:
+            break
+        for j in range(TAGS):
+            if post.tags[i] == other.tags[j]:
+                trusted = max(trusted, post.trust[i] * (0.7 if i else 1.0) * (0.7 if j else 1.0))
+                untrusted = max(untrusted, 1.0 - post.trust[i])
+    return trusted, untrusted
+
+
+@njit(inline="always")
+def _centre_cosine(vector: np.ndarray, centre: np.ndarray, is_member: bool) -> tuple[float, float]:
+    product = own = other = 0
+    for k in range(len(vector)):
+        value = int(vector[k])
+        rest = centre[k] - value * is_member
+        product += value * rest
+        own += value * value
+        other += rest * rest
+    return (product / math.sqrt(own * other), 1.0) if own and other else (0.0, 0.0)

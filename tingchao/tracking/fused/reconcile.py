@@ -1,0 +1,79 @@
+"""The refit proposes; the fused score decides which posts move and which topics merge or split."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from tingchao.models.clustering import MIN_CLUSTER_SIZE, NOISE
+from tingchao.tracking.book import TopicBook
+from tingchao.tracking.method import Proposal
+from tingchao.tracking.topic import Topic
+
+if TYPE_CHECKING:
+    from tingchao.tracking.fused.method import FusedMethod
+
+ADOPT_SCORE = 0.12  # for a candidate to join the topic of its cluster
+MERGE_SCORE = 0.3  # for two topics to merge
+MOVE_SCORE = 0.3  # for a post to leave a topic, beyond what it scores there
+SPLIT_SCORE = 0.1  # two clusters of one topic part when each scores the other's posts lower
+
+
+def reconcile(proposal: Proposal, method: "FusedMethod", book: TopicBook) -> None:
+    cluster_of = dict(zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True))
+    clusters: defaultdict[int, list[int]] = defaultdict(list)
+    for slot, number in enumerate(method.exemplars.records["number"].tolist()):
+        if cluster_of.get(number, NOISE) != NOISE:
+            clusters[cluster_of[number]].append(slot)
+    main_parts: dict[int, list[int]] = {}
+    for slots in sorted(clusters.values(), key=len, reverse=True):
+        parts = _parts(slots, method)
+        if not parts:
+            continue
+        anchor_id, anchor_part = parts.pop(0)
+        anchor = book.topics[anchor_id]
+        if anchor_id in main_parts:
+            anchor = _split(anchor, anchor_part, main_parts[anchor_id], method, book)
+        for topic_id, part in parts:
+            anchor = _draw_in(book.topics[topic_id], part, anchor, cluster_of, method, book)
+        main_parts.setdefault(anchor.id, slots)
+
+
+def _parts(slots: list[int], method: "FusedMethod") -> list[tuple[int, list[int]]]:
+    """The exemplars that are still held, by topic, largest part first."""
+    parts: defaultdict[int, list[int]] = defaultdict(list)
+    for slot in slots:
+        if method.exemplars.records["number"][slot]:
+            parts[method.exemplars.topic_of(slot)].append(slot)
+    return sorted(parts.items(), key=lambda part: (-len(part[1]), part[0]))
+
+
+def _split(topic: Topic, part: list[int], main_cluster: list[int], method: "FusedMethod", book: TopicBook) -> Topic:
+    """Returns the topic that now holds `part`."""
+    main_part = [slot for slot in method.exemplars.slots(topic.id) if slot in main_cluster]
+    if not topic.is_listed or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
+        return topic
+    if method.exemplars.overlap(part, main_part) >= SPLIT_SCORE:
+        return topic
+    # The id stays with the part that gave the topic its name: the older one.
+    older, newer = sorted((part, main_part), key=lambda slots: method.exemplars.records["number"][slots].mean())
+    child = book.open(method.member(newer[0], topic), parent=topic.id)
+    method.move(newer, topic, child, book)
+    return topic if part is older else child
+
+
+def _draw_in(
+    topic: Topic, part: list[int], anchor: Topic, cluster_of: dict[int, int], method: "FusedMethod", book: TopicBook
+) -> Topic:
+    """Merges `topic` with the cluster's anchor, or moves some of its posts there. Returns the anchor."""
+    slots = method.exemplars.slots(topic.id)
+    sampled = sum(member.number in cluster_of for member in topic.recent)
+    if 2 * len(part) > sampled:
+        needed = MERGE_SCORE if topic.is_listed and anchor.is_listed else ADOPT_SCORE
+        if sum(method.score(slot, [anchor.id])[0] for slot in slots) / len(slots) >= needed:
+            survivor, absorbed = sorted((anchor, topic), key=lambda t: (not t.is_listed, -t.size, t.id))
+            method.merge(absorbed, survivor, book)
+            return survivor
+    if anchor.is_listed:
+        scores = {slot: method.score(slot, [anchor.id, topic.id]) for slot in part}
+        leaving = [slot for slot, (there, here) in scores.items() if there >= here + MOVE_SCORE]
+        method.move(leaving, topic, anchor, book)
+    return anchor

@@ -1,0 +1,54 @@
+"""What the Tracker asks of a way of finding topics."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import msgspec
+import numpy as np
+
+from tingchao.models.batch import Batch
+from tingchao.models.whitening import Whitening
+from tingchao.tracking.book import TopicBook
+from tingchao.tracking.schedule import RefitSchedule
+from tingchao.tracking.topic import Member, Topic
+
+
+class Proposal(msgspec.Struct, frozen=True, tag="refit"):
+    """All that a refit found. It is logged, so that recovery never runs UMAP again."""
+
+    numbers: np.ndarray  # the sampled posts, by their place in the stream
+    clusters: np.ndarray
+    whitening: Whitening | None = None
+    # For a method that predicts new posts from the fit: the distinct points, their clusters and their layout.
+    vectors: np.ndarray | None = None
+    vector_clusters: np.ndarray | None = None
+    coordinates: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Kin:
+    """The listed topic that is most like a candidate."""
+
+    topic: Topic
+    is_same: bool  # the same story come back, and not just a related one
+
+
+class Method(Protocol):
+    def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
+        """For each post in turn: takes its member, records its arrival in the book, and yields where it went."""
+
+    def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
+        """The slow work, over copies of the state, so that it can run beside placement."""
+
+    def adopt(self, proposal: Proposal, book: TopicBook) -> None:
+        """Moves, merges and splits. Posts and topics may have gone since the refit was planned."""
+
+    def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None: ...
+
+    def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None: ...
+
+    def archive(self, topic: Topic) -> None:
+        """The topic has ended: keep just enough to know it again."""
+
+    def forget(self, topic: Topic) -> None: ...

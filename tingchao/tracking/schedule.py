@@ -1,0 +1,45 @@
+"""When a refit is due, and how much of the stream it looks at. Both follow volume as well as time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tingchao.tracking.clock import HOUR, MINUTE
+
+WINDOW = 12 * HOUR
+MIN_SAMPLE = 1500  # a sparse stream looks further back than WINDOW to find this many posts
+MAX_SAMPLE = 4000
+
+# Due when any pair of new posts and elapsed time is reached. The last one is for history that arrives late.
+_CADENCE = ((200, HOUR), (2000, 5 * MINUTE), (20_000, 0.0))
+_FEWEST_POSTS = _CADENCE[0][0]
+_DRIFT = 0.15
+
+
+@dataclass
+class RefitSchedule:
+    last_at: float | None = None
+    posts: int = 0
+    unplaced: int = 0
+    usual_unplaced_share: float = 1.0
+
+    def observe(self, *, placed: bool) -> None:
+        self.posts += 1
+        self.unplaced += not placed
+
+    def is_due(self, now: float) -> bool:
+        if self.posts < _FEWEST_POSTS:
+            return False
+        if self.last_at is None or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT:
+            return True
+        return any(self.posts >= posts and now - self.last_at >= elapsed for posts, elapsed in _CADENCE)
+
+    def restart(self, now: float) -> None:
+        self.usual_unplaced_share = self.unplaced / max(self.posts, 1)
+        self.last_at, self.posts, self.unplaced = now, 0, 0
+
+    def sample(self, numbers: np.ndarray, times: np.ndarray, now: float) -> np.ndarray:
+        """The positions of the latest posts of the window, in order of arrival."""
+        in_window = int((times >= now - WINDOW).sum())
+        size = int(np.clip(min(in_window, 4 * self.posts), MIN_SAMPLE, MAX_SAMPLE))
+        return np.argsort(numbers)[-size:]
