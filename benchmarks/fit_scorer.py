@@ -61,8 +61,9 @@ def variations(batch, searches, rng):
     everything = list(range(len(batch.posts)))
     subjects = [(searches[post.id] or [None])[0] for post in batch.posts]
     yield select(everything)
-    kept = {subject for subject in sorted(set(subjects) - {None}) if rng.random() < 0.25} | {None}
-    yield select([i for i in everything if subjects[i] in kept], vectors=rng.random() < 0.7)
+    for share in (0.25, 0.05):
+        kept = {subject for subject in sorted(set(subjects) - {None}) if rng.random() < share} | {None}
+        yield select([i for i in everything if subjects[i] in kept], vectors=rng.random() < 0.7)
     yield select([i for i in everything if rng.random() < 0.2])
     start = rng.randrange(len(everything) - 4000)
     yield select(everything[start : start + 4000], vectors=False)

@@ -110,6 +110,20 @@ def test_rows_without_usable_ids_stay_distinct_and_get_the_same_ids_again():
     assert [post.id for post in read(content)] == ids
 
 
+def test_ids_that_passed_through_a_float():
+    lines = (f'{{"id": {id}, "time": 1754741100, "text": "{id}"}}\n' for id in ("5331146011919767.0", "5.33e15"))
+    exact, rounded = read("".join(lines))
+    assert exact.id == "5331146011919767"
+    assert rounded.id.startswith("t")
+
+
+@pytest.mark.parametrize("damage", [b"\xff", b"\xed\xa0\xbd", "雨".encode()[:2]])
+def test_damaged_character_further_down_costs_only_itself(damage):
+    line = json.dumps(GOOD, ensure_ascii=False).encode() + b"\n"
+    found = read(line * 1000 + line.replace("了".encode(), damage) + line * 10)
+    assert [post.text for post in found].count("地铁停了") == 1010
+
+
 @pytest.mark.parametrize("content", ["", "\n\n", "id,created_at,text\n"])
 def test_empty_file_has_no_records(content):
     assert read(content) == []

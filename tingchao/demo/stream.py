@@ -123,7 +123,8 @@ def _story_posts(rng: random.Random, strand: _Table, people: list[str], news: li
     for second in seconds:
         is_news = not traditional and rng.random() < 0.12
         author = rng.choice(news if is_news else people)
-        tag = f"#{strand['hashtag']}#" if rng.random() < 0.6 else ""
+        names = rng.sample(strand["hashtags"], len(strand["hashtags"])) if rng.random() < 0.6 else []
+        tag = " ".join(f"#{name}#" for name in names)
         text = traditional.pop() if traditional else ""
         while not text or text in seen:
             text = _news_text(rng, strand, author, tag) if is_news else _personal_text(rng, strand, author, tag, people)

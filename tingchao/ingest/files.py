@@ -23,7 +23,7 @@ from tingchao.post import Post, Reject
 MAX_RECORD_LENGTH = 1_000_000
 HEADER_LINES = 20  # titles and notes may stand above the header
 
-_SAMPLE_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 15
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _OTHER_FORMATS = {b"PK\x03\x04": "an xlsx or zip file", b"\xd0\xcf\x11\xe0": "an xls file", b"PAR1": "a Parquet file"}
 
@@ -114,7 +114,7 @@ def _json_rows(lines: Iterable[str]) -> Iterator[Row]:
         if not line.strip():
             continue
         try:
-            record = json.loads(line, strict=False)
+            record = json.loads(line, strict=False, parse_float=str)
         except RecursionError:
             yield number, line, "JSON nested too deeply"
         except ValueError as error:

@@ -12,9 +12,9 @@ from tingchao.post import Post
 
 MAX_NAME_LENGTH = 200
 
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")  # what a spreadsheet makes of 16 digits
-_COUNT = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)(万|亿)?\+?")
-_GROUPING = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?![\d万亿]))")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d")  # what a spreadsheet makes of 16 digits
+_COUNT = re.compile(r"(\d{1,12}(?:\.\d{1,16})?(?:[eE]\+?\d{1,2})?)(万|亿)?\+?")
+_GROUPING = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?![\d万亿eE]))")
 _UNITS = {None: 1, "万": 10_000, "亿": 100_000_000}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -40,7 +40,7 @@ class PostMaker:
         if not time or time.isspace():
             raise ValueError("no time")
         created_at = parse_time(time)
-        author, post_id = _name(fields, "author"), _name(fields, "id")
+        author, post_id = _name(fields, "author"), (_name(fields, "id") or "").removesuffix(".0")
         raw_text = _string(fields, "raw_text") or text
         if not post_id or _ROUNDED_ID.fullmatch(post_id):
             post_id = self._derive_id(created_at, author, raw_text)
@@ -77,8 +77,8 @@ def _name(fields: Mapping[str, object], name: str) -> str | None:
 def _count(value: object) -> int | None:
     """None when unknown.
 
-    >>> [_count(value) for value in (7, "1,204", "1.2万", "100万+", "", -1)]
-    [7, 1204, 12000, 1000000, None, None]
+    >>> [_count(value) for value in (7, "1,204", "1.2万", "100万+", "1.204E+03", "", -1)]
+    [7, 1204, 12000, 1000000, 1204, None, None]
     """
     found = _COUNT.fullmatch(_GROUPING.sub("", str(value).strip()))
     return min(round(float(found[1]) * _UNITS[found[2]]), 2**32 - 1) if found else None

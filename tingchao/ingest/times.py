@@ -9,6 +9,8 @@ BEIJING = timezone(timedelta(hours=8))
 _EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)  # zeros and other placeholders fall before it
 _LATEST_FROM_NOW = timedelta(days=366)  # generous, because the machine's own clock may be wrong
 _EPOCH = re.compile(r"\d{9,10}(?:\.\d+)?|(\d{12,13})")
+_SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:\.\d+)?")
+_SPREADSHEET_ORIGIN = datetime(1899, 12, 30, tzinfo=BEIJING)
 _YEAR_FIRST = re.compile(
     r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?"  # the date, then any time and zone
     r"(?:[ T]*(\d{1,2})(:.*?)( ?[AP]M)?)?(?: ?(UTC|GMT))?"
@@ -36,6 +38,8 @@ def parse_time(value: str) -> datetime:
 def _read(value: str) -> datetime | None:
     if epoch := _EPOCH.fullmatch(value):
         return datetime.fromtimestamp(float(value) / (1000 if epoch[1] else 1), UTC)
+    if _SPREADSHEET_DAYS.fullmatch(value):
+        return _SPREADSHEET_ORIGIN + timedelta(seconds=round(float(value) * 86_400))
     if len(value) < 64 and (parts := _YEAR_FIRST.fullmatch(value)):
         year, month, day, hour, rest, half, utc = parts.groups()
         hours = int(hour or 0) % 12 + 12 * ("P" in half) if half else int(hour or 0)

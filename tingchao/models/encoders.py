@@ -1,9 +1,11 @@
 """Encoders turn texts into vectors."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -11,11 +13,14 @@ from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
 from tingchao.errors import InputError, TingchaoError
+from tingchao.models.text import HAN
 
 STATIC_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ACGE_MODEL = "aspire/acge_text_embedding"
 ACGE_DIMENSIONS = 1024  # the smaller of the two sizes that its authors advise
 MAX_TOKENS = 512
+
+_WEIBO_TOKEN = re.compile(f"▁?(?:.|[!-~、。《》{HAN}]*)")
 
 
 class Encoder(Protocol):
@@ -65,22 +70,25 @@ class StaticEncoder:
     _HALF_WEIGHT_FREQUENCY = 2e-5
 
     def __init__(self, folder: Path | None) -> None:
-        vocabulary_file, weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
+        tokenizer_file, self._weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
         try:
-            vocabulary = vocabulary_file.read_text(encoding="utf-8")
-            log_frequencies = np.array([score for _, score in json.loads(vocabulary)["model"]["vocab"]])
-            self._tensors = safe_open(weights_file, "np")
-            self._table = self._tensors.get_slice(self._TABLE)  # type: ignore[no-untyped-call]
+            tokenizer = json.loads(tokenizer_file.read_bytes())
+            vocabulary = tokenizer["model"]["vocab"]
+            with self._open_table() as table:
+                dimensions = table.get_shape()[1]
         except (OSError, ValueError, KeyError, SafetensorError) as error:
             needed = " and ".join(self.FILES)
-            raise InputError(f"{weights_file.parent} must hold {needed} of {STATIC_MODEL}: {error}") from error
-        self._tokenizer = Tokenizer.from_str(vocabulary)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._weights = self._HALF_WEIGHT_FREQUENCY / (self._HALF_WEIGHT_FREQUENCY + np.exp(log_frequencies))
+            raise InputError(f"{tokenizer_file.parent} must hold {needed} of {STATIC_MODEL}: {error}") from error
+        # Words of other scripts fall back to their characters, which halves the tokenizer's memory and loading time.
+        self._table_rows = [row for row, (token, _) in enumerate(vocabulary) if _WEIBO_TOKEN.fullmatch(token)]
+        vocabulary[:] = [vocabulary[row] for row in self._table_rows]
+        tokenizer |= {"added_tokens": [], "padding": None, "truncation": None}
+        self._tokenizer = Tokenizer.from_str(json.dumps(tokenizer))
+        frequencies = np.exp([log_frequency for _, log_frequency in vocabulary])
+        self._weights = self._HALF_WEIGHT_FREQUENCY / (self._HALF_WEIGHT_FREQUENCY + frequencies)
         # Rows are read when first met: Chinese text needs a tenth of the 384 MB table.
-        self._row_of = np.full(len(log_frequencies), -1)
-        self._rows = np.empty((len(log_frequencies), self._table.get_shape()[1]), np.float32)
+        self._row_of = np.full(len(vocabulary), -1)
+        self._rows = np.empty((len(vocabulary), dimensions), np.float32)
         self._rows_read = 0
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -95,11 +103,19 @@ class StaticEncoder:
         return unit_rows(pooling @ self._rows)
 
     def _read_rows(self, tokens: np.ndarray) -> None:
-        for token in tokens.tolist():
-            row = self._table[token : token + 1][0].astype(np.float32)
-            self._rows[self._rows_read] = self._weights[token] * unit_rows(row - row.mean())
-            self._row_of[token] = self._rows_read
-            self._rows_read += 1
+        if not len(tokens):
+            return
+        with self._open_table() as table:
+            rows = np.vstack([table[row : row + 1] for row in map(self._table_rows.__getitem__, tokens)], dtype="f4")
+        self._row_of[tokens] = self._rows_read + np.arange(len(tokens))
+        self._rows[self._row_of[tokens]] = self._weights[tokens, None] * unit_rows(rows - rows.mean(1, keepdims=True))
+        self._rows_read += len(tokens)
+
+    @contextmanager
+    def _open_table(self) -> Iterator[Any]:
+        """The file is mapped only while it is read, so its pages do not stay in the process."""
+        with safe_open(self._weights_file, "np") as tensors:
+            yield tensors.get_slice(self._TABLE)
 
 
 def _fetch(file: str) -> Path:

@@ -8,7 +8,7 @@ import numpy as np
 from tingchao.models.text import TERM_SPACE, term_id, terms
 from tingchao.models.words import dictionary_frequencies
 
-PRIOR_POSTS = 2000  # general Chinese counts as this many posts, so a story that fills a small file stays rare
+PRIOR_POSTS = 2000.0  # general Chinese counts as this many posts, so a story that fills a small file stays rare
 MEMORY_POSTS = 200_000
 _WORDS_PER_POST = 25
 _SHARPNESS = 1.5  # above plain IDF: events differ by their rarest terms

@@ -20,9 +20,10 @@ jieba.setLogLevel(logging.WARNING)
 
 _CLAUSE = re.compile(r"[^\W_]+(?:[.+][0-9]+[a-z]*)?")
 _HAN_ONLY = re.compile(f"[{HAN}]+")
-_NUMBER = re.compile(r"[\d.]+|[\d一二两三四五六七八九十几半多]+[个位名次天年月日点分岁条种件张句下些]?")
-_LAUGHTER = re.compile(r"(.)\1{2,}")
-_PARTICLES = frozenset("的了是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等")
+_NUMBER_OR_LAUGHTER = re.compile(
+    r"(.)\1{2,}|[\d.]+|[\d一二两三四五六七八九十几半多]+[个位名次天年月日点分岁条种件张句下些]?"
+)
+_PARTICLES = frozenset("的了是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等第")
 _NAME_LENGTH = 4
 _NAME_CONTEXTS = 2
 
@@ -49,7 +50,9 @@ class Segmenter:
         for word in user_words:
             self._jieba.add_word(fold(word))
         self._stop_words = frozenset(map(fold, [*_word_list("stop_words.txt"), *stop_words]))
+        # A topic's sample is read again each time that it gains a post.
         self._clauses = lru_cache(maxsize=8192)(self._cut)
+        self._clause_words = lru_cache(maxsize=65536)(self._content_words)
 
     def _cut(self, text: str) -> tuple[tuple[str, ...], ...]:
         return tuple(tuple(self._jieba.cut(clause, HMM=False)) for clause in _CLAUSE.findall(fold(text)))
@@ -75,14 +78,17 @@ class Segmenter:
 
     def words(self, text: str, names: Collection[str] = ()) -> list[str]:
         """The distinct content words of a text, simplified and in lower case."""
-        found = dict.fromkeys(word for clause in self._clauses(text) for word in _join_names(clause, names))
+        found: list[str] = []
+        for clause in self._clauses(text):
+            spelled = "".join(clause)
+            found += self._clause_words(clause, frozenset([name for name in names if name in spelled]))
+        return list(dict.fromkeys(found))
+
+    def _content_words(self, clause: Sequence[str], names: frozenset[str]) -> list[str]:
         return [
             word
-            for word in found
-            if len(word) > 1
-            and word not in self._stop_words
-            and not _NUMBER.fullmatch(word)
-            and not _LAUGHTER.fullmatch(word)
+            for word in _join_names(clause, names)
+            if len(word) > 1 and word not in self._stop_words and not _NUMBER_OR_LAUGHTER.fullmatch(word)
         ]
 
 

@@ -46,7 +46,7 @@ def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
 def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> TopicDescription:
     """Updates `labels`, the labels in use, so that two topics do not share one."""
     assert topic.born_at is not None
-    shared = {word: count for word, count in topic.word_counts.items() if count > 1}
+    shared = {word: count for word, count in topic.word_counts.items() if count >= max(2, len(topic.held) / 12)}
     keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS)
     if topic.description:
         del labels[topic.description.label]

@@ -29,8 +29,10 @@ class _Usage:
 
     def trust(self, tag: Hashtag) -> float:
         # Both curves are a maximum-likelihood fit to whether two uses of a tag shared a hot search in `tune`.
-        names_subject = -6.7 + 3.0 * min(len(tag.terms), 8) / 8 + 14.3 * self.on_subject + 5.9 * self.in_burst
-        return _sigmoid(names_subject) * _sigmoid(-1.9 + 5.1 * self.alone)
+        # A burst only strengthens other evidence, since a generic tag can be frequent too.
+        length = min(len(tag.terms), 8) / 8
+        evidence = length * (1.5 + 5.3 * self.in_burst) + self.on_subject * (13.6 + 6.7 * self.in_burst)
+        return _sigmoid(evidence - 5.2) * _sigmoid(5.1 * self.alone - 2.0)
 
 
 @dataclass

@@ -19,7 +19,7 @@ from tingchao.tracking.method import Kin, Proposal
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
-JOIN_SCORE = 0.17
+JOIN_SCORE = 0.2
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
 

@@ -11,10 +11,10 @@ from tingchao.tracking.topic import Topic
 if TYPE_CHECKING:
     from tingchao.tracking.fused.method import FusedMethod
 
-ADOPT_SCORE = 0.12  # for a candidate to join the topic of its cluster
-MERGE_SCORE = 0.3  # for two topics to merge
-MOVE_SCORE = 0.3  # for a post to leave a topic, beyond what it scores there
-SPLIT_SCORE = 0.1  # two clusters of one topic part when each scores the other's posts lower
+ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
+MERGE_SCORE = 0.22  # for two topics to merge
+MOVE_SCORE = 0.2  # for a post to leave a topic, beyond what it scores there
+SPLIT_OVERLAP = 0.25  # two clusters of one topic part when their terms overlap less
 
 
 def reconcile(proposal: Proposal, method: "FusedMethod", book: TopicBook) -> None:
@@ -51,7 +51,7 @@ def _split(topic: Topic, part: list[int], main_cluster: list[int], method: "Fuse
     main_part = [slot for slot in method.exemplars.slots(topic.id) if slot in main_cluster]
     if not topic.is_listed or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
         return topic
-    if method.exemplars.overlap(part, main_part) >= SPLIT_SCORE:
+    if method.exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
         return topic
     # The id stays with the part that gave the topic its name: the older one.
     older, newer = sorted((part, main_part), key=lambda slots: method.exemplars.records["number"][slots].mean())
