@@ -24,7 +24,7 @@ def test_traditional_text_gives_the_same_words_as_simplified():
 
 
 def test_stop_words_numbers_and_laughter_are_not_words():
-    assert segmenter().words("哈哈哈哈 我们 真的 2026 三个 暴雨 😀") == ["暴雨"]
+    assert segmenter().words("哈哈哈哈 我们 真的 2026 三个 暴雨 😀 地铁3号线") == ["暴雨", "地铁", "3号线"]
 
 
 def test_users_own_words_and_stop_words():

@@ -19,11 +19,14 @@ with warnings.catch_warnings():
 jieba.setLogLevel(logging.WARNING)
 
 _CLAUSE = re.compile(r"[^\W_]+(?:[.+][0-9]+[a-z]*)?")
+_NUMBERED_NAME = re.compile(r"(\d{1,3}号[线楼馆])")
 _HAN_ONLY = re.compile(f"[{HAN}]+")
 _NUMBER_OR_LAUGHTER = re.compile(
     r"(.)\1{2,}|[\d.]+|[\d一二两三四五六七八九十几半多]+[个位名次天年月日点分岁条种件张句下些]?"
 )
-_PARTICLES = frozenset("的了是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等第")
+_PARTICLES = frozenset(
+    "的了得着过是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等第用去想看后"
+)
 _NAME_LENGTH = 4
 _NAME_CONTEXTS = 2
 
@@ -55,7 +58,11 @@ class Segmenter:
         self._clause_words = lru_cache(maxsize=65536)(self._content_words)
 
     def _cut(self, text: str) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(self._jieba.cut(clause, HMM=False)) for clause in _CLAUSE.findall(fold(text)))
+        return tuple(tuple(self._tokens(clause)) for clause in _CLAUSE.findall(fold(text)))
+
+    def _tokens(self, clause: str) -> Iterator[str]:
+        for position, piece in enumerate(_NUMBERED_NAME.split(clause)):
+            yield from [piece] if position % 2 else self._jieba.cut(piece, HMM=False)
 
     def find_names(self, texts: Iterable[str]) -> list[str]:
         """Runs of tokens that keep together while their surroundings change, in hashtags and bodies alike.
@@ -70,11 +77,15 @@ class Segmenter:
             padded = (str(number), *clause, str(number))  # each clause's edge is a context of its own
             for start, end in _name_spans(clause, token_counts):
                 sightings[clause[start:end]].append((padded[start], padded[end + 1]))
-        return sorted(
-            "".join(tokens)
+        names = {
+            "".join(tokens): len(contexts)
             for tokens, contexts in sightings.items()
             if _has_free_edges(contexts) and _holds_together(tokens, len(contexts), token_counts)
-        )
+        }
+        # A name with the character that now and then stands beside it is not another name.
+        return [
+            name for name, count in names.items() if max(names.get(name[1:], 0), names.get(name[:-1], 0)) < 2 * count
+        ]
 
     def words(self, text: str, names: Collection[str] = ()) -> list[str]:
         """The distinct content words of a text, simplified and in lower case."""

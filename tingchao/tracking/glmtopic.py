@@ -18,8 +18,8 @@ from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
 _COPY_DISTANCE = 1e-3
-_SAME_STORY_COSINE = 0.7
-_RELATED_COSINE = 0.5
+_SAME_STORY_COSINE = 0.6
+_RELATED_COSINE = 0.45
 
 
 class FittedModel(msgspec.Struct, dict=True):
@@ -35,6 +35,10 @@ class FittedModel(msgspec.Struct, dict=True):
     def _predictor(self) -> Predictor | None:
         coordinates = self.proposal.coordinates
         return None if coordinates is None else Predictor(_distances(self._points, self._points), coordinates)
+
+    def cosines(self, vector: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
+        points = _in_space(np.stack([vector, *others]), self.proposal.whitening)
+        return np.asarray(points[1:] @ points[0])
 
     def predict(self, vectors: np.ndarray) -> np.ndarray:
         """A cluster for each vector. A copy of a fitted post goes where that post went."""
@@ -79,37 +83,44 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         return partial(_propose, numbers[sample], self.vectors[sample], self.whiten)
 
     def adopt(self, proposal: Proposal, book: TopicBook) -> None:
-        """Takes the clusters as they are. Each keeps the id that most of its posts had; noise keeps its topic."""
+        """Each cluster keeps the id that most of its posts had. Noise keeps its topic."""
+        if not len(proposal.numbers):
+            return
+        model = self.model = FittedModel(proposal, [NO_TOPIC] * (int(proposal.clusters.max()) + 1))
         slot_of = {member.number: slot for slot, member in enumerate(self.members)}
         clusters: defaultdict[int, list[int]] = defaultdict(list)
         for number, cluster in zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True):
-            if cluster != NOISE and number in slot_of:
+            if number in slot_of:
                 clusters[cluster].append(slot_of[number])
-        sampled = Counter(self.topics[slot_of[number]] for number in proposal.numbers.tolist() if number in slot_of)
-        overlaps = Counter(
-            (cluster, self.topics[slot]) for cluster, slots in clusters.items() for slot in slots if self.topics[slot]
-        )
-        model = FittedModel(proposal, [NO_TOPIC] * (int(proposal.clusters.max(initial=NOISE)) + 1))
-        self.model = model if len(proposal.numbers) else None
+        sampled = Counter(self.topics[slot] for slots in clusters.values() for slot in slots)
+        clusters.pop(NOISE, None)
+        overlaps = Counter((cluster, self.topics[slot]) for cluster, slots in clusters.items() for slot in slots)
+        centres = {cluster: self._centre(slots) for cluster, slots in clusters.items()}
         parents: dict[int, int] = {}
         for (cluster, topic_id), shared in overlaps.most_common():
             topic, heir = book.topics.get(topic_id), book.topics.get(model.topics[cluster])
             if topic is None:
                 continue
-            if topic_id in model.topics:
-                if 2 * shared > len(clusters[cluster]):
+            is_mostly_here = 2 * shared > sampled[topic_id]
+            if is_mostly_here and model.cosines(centres[cluster], [self.centres[topic_id]])[0] < _SAME_STORY_COSINE:
+                # Now and then HDBSCAN lumps half the window together. A merge is for good, so this one is declined.
+                clusters[cluster] = [slot for slot in clusters[cluster] if self.topics[slot] != topic_id]
+            elif topic_id in model.topics:
+                if topic.is_listed and 2 * shared > len(clusters[cluster]):
                     parents[cluster] = topic_id
-            elif heir is None and (2 * shared > sampled[topic_id] or 4 * shared > len(clusters[cluster])):
+            elif heir is None and (is_mostly_here or 4 * shared > len(clusters[cluster])):
                 model.topics[cluster] = topic_id
-            elif heir and 2 * shared > sampled[topic_id]:
-                listed_first = sorted((heir, topic), key=lambda topic: not topic.is_listed)
-                self.merge(listed_first[1], listed_first[0], book)
+            elif heir and is_mostly_here:
+                survivor, absorbed = (topic, heir) if topic.is_listed and not heir.is_listed else (heir, topic)
+                self.merge(absorbed, survivor, book)
         for cluster, slots in clusters.items():
-            if model.topics[cluster] not in book.topics:
-                parent = book.topics.get(parents.get(cluster, NO_TOPIC))
-                parent_id = parent.id if parent and parent.is_listed else NO_TOPIC
-                model.topics[cluster] = book.open(self.members[slots[0]], parent_id).id
-            self._gather(slots, book.topics[model.topics[cluster]], book)
+            if slots:
+                if model.topics[cluster] not in book.topics:
+                    model.topics[cluster] = book.open(self.members[slots[0]], parents.get(cluster, NO_TOPIC)).id
+                self._gather(slots, book.topics[model.topics[cluster]], book)
+
+    def _centre(self, slots: list[int]) -> np.ndarray:
+        return np.asarray(self.vectors[slots].mean(axis=0, dtype=np.float32))
 
     def _gather(self, slots: list[int], target: Topic, book: TopicBook) -> None:
         for slot in slots:
@@ -119,17 +130,15 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
                 self.topics[slot] = target.id
                 if source and not source.size:
                     self._rename(source.id, target.id)
-        self.centres[target.id] = self.vectors[slots].mean(axis=0, dtype=np.float32)
+        self.centres[target.id] = self._centre(slots)
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
         listed = [book.topics[topic_id] for topic_id in self.centres if book.topics[topic_id].is_listed]
-        if not listed or not self.model or not self.model.proposal.whitening:
+        if not listed or not self.model:
             return None
-        centres = np.stack([self.centres[topic.id] for topic in (candidate, *listed)])
-        own, *others = self.model.proposal.whitening.apply(centres)
-        cosines = np.stack(others) @ own
+        cosines = self.model.cosines(self.centres[candidate.id], [self.centres[topic.id] for topic in listed])
         nearest, cosine = listed[int(cosines.argmax())], float(cosines.max())
-        is_same = cosine >= _SAME_STORY_COSINE and nearest.id not in self.model.topics
+        is_same = cosine >= _SAME_STORY_COSINE and (nearest.has_ended or nearest.id not in self.model.topics)
         return Kin(nearest, is_same) if cosine >= _RELATED_COSINE else None
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:

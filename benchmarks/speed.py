@@ -1,0 +1,55 @@
+"""The whole `tingchao run` beside BERTopic, on one file, one after the other. Needs the `bench` extra.
+
+    python benchmarks/speed.py WEIBO/bench/posts.jsonl.gz
+
+Both start with their model downloaded and numba's cache warm. The very first run, which compiles, is shown apart.
+"""
+
+import argparse
+import gzip
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import TINGCHAO, measure, print_table
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def fit_bertopic(file, limit):
+    """BERTopic's defaults for Chinese: its multilingual model, and jieba for words."""
+    import jieba
+    from bertopic import BERTopic
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    with gzip.open(file, "rt", encoding="utf-8") as lines:
+        texts = [json.loads(line)["text"] for line in lines][: limit or None]
+    words = CountVectorizer(tokenizer=jieba.lcut, token_pattern=None)
+    BERTopic(language="multilingual", embedding_model=MODEL, vectorizer_model=words).fit(texts)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--only-bertopic", type=int, metavar="POSTS", help="fit BERTopic on so many posts (0: all)")
+    arguments = parser.parse_args()
+    if arguments.only_bertopic is not None:
+        return fit_bertopic(arguments.file, arguments.only_bertopic)
+    bertopic = [sys.executable, __file__, arguments.file, "--only-bertopic"]
+    run = [*TINGCHAO, "run", arguments.file, "--data"]
+    with tempfile.TemporaryDirectory() as folder:
+        measure([*bertopic, 4200])  # downloads the model, and is enough posts to compile UMAP's search of large inputs
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/numba"}
+        costs = {
+            "Tingchao, very first run": measure([*run, f"{folder}/first"], **cache),
+            "Tingchao": measure([*run, f"{folder}/second"], **cache),
+            "BERTopic": measure([*bertopic, 0]),
+        }
+    peer = costs["BERTopic"].seconds
+    rows = [[name, f"{c.seconds:.0f}", f"{c.seconds / peer:.3f}", f"{c.peak_megabytes:,.0f}"] for name, c in costs.items()]
+    print_table(["", "Seconds", "Share of BERTopic's time", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()
