@@ -12,6 +12,7 @@ import gzip
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,11 +24,10 @@ from tingchao.models.batch import Batch, encode_batch
 from tingchao.models.encoders import load_encoder
 from tingchao.models.whitening import Whitening
 from tingchao.models.words import Segmenter
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.fused.kernels import FEATURES
 from tingchao.tracking.fused.method import JOIN_SCORE, FusedMethod
 from tingchao.tracking.fused.scorer import Scorer
-from tingchao.tracking.tracker import DEFAULT_MIN_AUTHORS, Tracker, TrackerState
+from tingchao.tracking.tracker import Tracker, TrackerState
 
 FILES = ("posts", "posts-mixed", "posts-untagged")
 HIDDEN_UNITS = 12
@@ -75,7 +75,7 @@ def variations(batch, searches, rng):
 def examples(batch, searches, scorer, segmenter):
     method = RecordingMethod.new(batch.vectors.shape[1])
     method.scorer, method.choices = scorer, {}
-    tracker = Tracker(TrackerState(method, TopicBook(DEFAULT_MIN_AUTHORS)), segmenter)
+    tracker = Tracker(replace(TrackerState.new("fused", 0), method=method), segmenter)
     start = 0
     while start < len(batch.posts):
         end = start + min(max(start, 200), 3000)

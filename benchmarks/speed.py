@@ -47,7 +47,9 @@ def main():
             "BERTopic": measure([*bertopic, 0]),
         }
     peer = costs["BERTopic"].seconds
-    rows = [[name, f"{c.seconds:.0f}", f"{c.seconds / peer:.3f}", f"{c.peak_megabytes:,.0f}"] for name, c in costs.items()]
+    rows = [
+        [name, f"{c.seconds:.0f}", f"{c.seconds / peer:.3f}", f"{c.peak_megabytes:,.0f}"] for name, c in costs.items()
+    ]
     print_table(["", "Seconds", "Share of BERTopic's time", "Peak MB"], rows)
 
 

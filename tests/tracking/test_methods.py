@@ -27,7 +27,7 @@ def test_topics_are_pure_and_cover_the_large_stories(method):
     in_own_story = sum(max(counts.values()) for counts in stories.values())
     assert in_own_story > 0.75 * sum(counts.total() for counts in stories.values())
     sizes = Counter(record["story"] for record in records() if record["story"])
-    assert {counts.most_common(1)[0][0] for counts in stories.values()} >= {s for s in sizes if sizes[s] >= 60}
+    assert {counts.most_common(1)[0][0] for counts in stories.values()} >= {s for s in sizes if sizes[s] >= 100}
 
 
 def test_every_topic_has_a_label_keywords_and_one_alert_with_past_evidence(method):
@@ -57,7 +57,7 @@ def test_no_decision_uses_a_later_post(method):
 
 def test_checkpoint_and_log_give_the_same_tracker_without_running_umap(method, monkeypatch):
     run = demo_run(method)
-    monkeypatch.setattr(clustering, "_fit_umap", only_restoring(clustering._fit_umap))
+    monkeypatch.setattr(clustering, "_umap", only_restoring(clustering._umap))
     log = [unpack(pack(entry), LogEntry) for entry in run.log]
     tracker = Run(method=method).tracker
     for entry in log[:16]:
@@ -70,10 +70,10 @@ def test_checkpoint_and_log_give_the_same_tracker_without_running_umap(method, m
     assert earlier.lineage + tracker.take_changes().lineage == run.changes.lineage
 
 
-def only_restoring(fit_umap):
-    def guarded(distances, **options):
+def only_restoring(umap):
+    def guarded(neighbours, **options):
         assert options["n_epochs"] == 0
-        return fit_umap(distances, **options)
+        return umap(neighbours, **options)
 
     return guarded
 

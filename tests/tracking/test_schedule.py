@@ -19,11 +19,11 @@ from tingchao.tracking.schedule import MAX_SAMPLE, MIN_SAMPLE, RefitSchedule
     ids="too-few too-soon hourly drifted busy firehose backfill".split(),
 )
 def test_cadence_follows_volume_time_and_drift(posts, unplaced, elapsed, due):
-    assert RefitSchedule(0, posts, unplaced, usual_unplaced_share=0.3).is_due(elapsed) is due
+    assert RefitSchedule(HOUR, 0, posts, unplaced, usual_unplaced_share=0.3).is_due(elapsed) is due
 
 
 @pytest.mark.parametrize(("seconds_apart", "size"), [(400, MIN_SAMPLE), (0.01, MAX_SAMPLE)])
 def test_sample_is_the_latest_posts_and_bounded(seconds_apart, size):
     numbers = np.arange(50_000)
-    sample = RefitSchedule(posts=5000).sample(numbers, numbers * seconds_apart, now=50_000 * seconds_apart)
+    sample = RefitSchedule(HOUR, posts=5000).sample(numbers, numbers * seconds_apart, now=50_000 * seconds_apart)
     assert sample.tolist() == numbers[-size:].tolist()

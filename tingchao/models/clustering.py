@@ -1,4 +1,4 @@
-"""UMAP and HDBSCAN over precomputed distances. Both are imported on first use, which takes seconds."""
+"""UMAP and HDBSCAN over precomputed neighbours. Both are imported on first use, which takes seconds."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 NOISE = -1
 NEIGHBOURS = 15
@@ -15,10 +16,30 @@ _DIMENSIONS = 5
 _EPOCHS = 100
 
 
-def layout(distances: np.ndarray) -> np.ndarray:
+Neighbours = tuple[np.ndarray, np.ndarray]  # for each point, itself and its nearest: their positions and distances
+
+
+@njit(cache=True)
+def nearest_neighbours(distances: np.ndarray) -> Neighbours:
+    """The NEIGHBOURS smallest of each row, in order. Several times quicker than partitioning."""
+    positions = np.zeros((len(distances), NEIGHBOURS), np.int32)
+    nearest = np.full((len(distances), NEIGHBOURS), np.inf, np.float32)
+    for row in range(len(distances)):
+        for column in range(distances.shape[1]):
+            distance, rank = distances[row, column], NEIGHBOURS - 1
+            if distance < nearest[row, rank]:
+                while rank and distance < nearest[row, rank - 1]:
+                    nearest[row, rank], positions[row, rank] = nearest[row, rank - 1], positions[row, rank - 1]
+                    rank -= 1
+                nearest[row, rank], positions[row, rank] = distance, column
+    return positions, nearest
+
+
+def layout(neighbours: Neighbours) -> np.ndarray:
     """Coordinates in few dimensions for at least MIN_POINTS points. The same input gives the same output."""
+    unused_points = np.zeros((len(neighbours[0]), 1), np.float32)
     with _without_notices():
-        return np.asarray(_fit_umap(distances, init="random", n_epochs=_EPOCHS).embedding_)
+        return np.asarray(_umap(neighbours, init="random", n_epochs=_EPOCHS).fit(unused_points).embedding_)
 
 
 def fit_hdbscan(coordinates: np.ndarray, *, prediction_data: bool = False) -> Any:
@@ -32,7 +53,8 @@ class Predictor:
 
     def __init__(self, distances: np.ndarray, coordinates: np.ndarray) -> None:
         with _without_notices():
-            self._reducer = _fit_umap(distances, init=coordinates, n_epochs=0)
+            self._reducer = _umap(nearest_neighbours(distances), metric="precomputed", init=coordinates, n_epochs=0)
+            self._reducer.fit(distances)
         self._reducer.embedding_ = coordinates.copy()  # fitting rescales its starting layout
         self._reducer.n_epochs = _EPOCHS
         self._clusterer = fit_hdbscan(coordinates, prediction_data=True)
@@ -45,21 +67,18 @@ class Predictor:
         return np.asarray(labels)
 
 
-def _fit_umap(distances: np.ndarray, **options: object) -> Any:
+def _umap(neighbours: Neighbours, **options: object) -> Any:
     from umap import UMAP
 
-    nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, 1).argsort(1, kind="stable"), 1)
     return UMAP(
         n_neighbors=NEIGHBOURS,
         n_components=_DIMENSIONS,
         min_dist=0.0,
-        metric="precomputed",
-        precomputed_knn=(nearest.astype(np.int32), np.take_along_axis(distances, nearest, 1)),
+        precomputed_knn=neighbours,
         compatibility_layout=False,
         random_state=0,
         **options,
-    ).fit(distances)
+    )
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tingchao.models.encoders import unit_rows
 
@@ -16,10 +17,11 @@ class Whitening:
     def fit(cls, vectors: np.ndarray) -> "Whitening":
         """ZCA keeps the axes, so vectors from before and after a renewal stay comparable."""
         sample = vectors.astype(np.float64)
-        variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False))
-        # Few samples underestimate the small variances; the floor keeps that noise from being blown up.
-        floor = variances.mean() * (0.1 + 200 / len(sample)) + 1e-9
-        matrix = (axes / np.sqrt(variances + floor)) @ axes.T
+        with threadpool_limits(1, "blas"):  # or the last bits, and in time the topics, depend on the number of cores
+            variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False))
+            # Few samples underestimate the small variances; the floor keeps that noise from being blown up.
+            floor = variances.mean() * (0.1 + 200 / len(sample)) + 1e-9
+            matrix = (axes / np.sqrt(variances + floor)) @ axes.T
         return cls(sample.mean(axis=0).astype(np.float32), matrix.astype(np.float32))
 
     @classmethod

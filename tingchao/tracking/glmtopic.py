@@ -9,7 +9,15 @@ import numpy as np
 
 from tingchao.changes import NO_TOPIC
 from tingchao.models.batch import Batch
-from tingchao.models.clustering import MIN_CLUSTER_SIZE, MIN_POINTS, NOISE, Predictor, fit_hdbscan, layout
+from tingchao.models.clustering import (
+    MIN_CLUSTER_SIZE,
+    MIN_POINTS,
+    NOISE,
+    Predictor,
+    fit_hdbscan,
+    layout,
+    nearest_neighbours,
+)
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
@@ -164,7 +172,7 @@ def _propose(numbers: np.ndarray, vectors: np.ndarray, whiten: bool) -> Proposal
     if len(distinct) >= MIN_POINTS:
         whitening = Whitening.fit(distinct) if whiten else Whitening.centring(distinct)
         points = _in_space(distinct, whitening)
-        coordinates = layout(_distances(points, points))
+        coordinates = layout(nearest_neighbours(_distances(points, points)))
         clusters = fit_hdbscan(coordinates).labels_.copy()
     crowds = (clusters == NOISE) & (copies >= MIN_CLUSTER_SIZE)
     clusters[crowds] = clusters.max(initial=NOISE) + 1 + np.arange(crowds.sum())

@@ -10,14 +10,15 @@ WINDOW = 12 * HOUR
 MIN_SAMPLE = 1500  # a sparse stream looks further back than WINDOW to find this many posts
 MAX_SAMPLE = 4000
 
-# Due when any pair of new posts and elapsed time is reached. The last one is for history that arrives late.
-_CADENCE = ((200, HOUR), (2000, 5 * MINUTE), (20_000, 0.0))
-_FEWEST_POSTS = _CADENCE[0][0]
+_FEWEST_POSTS = 200
+_BUSY_POSTS, _BUSY_PERIOD = 1500, 5 * MINUTE
+_MOST_POSTS = 20_000  # history that arrives late does not move the clock
 _DRIFT = 0.15
 
 
 @dataclass
 class RefitSchedule:
+    period: float
     last_at: float | None = None
     posts: int = 0
     unplaced: int = 0
@@ -32,7 +33,8 @@ class RefitSchedule:
             return False
         if self.last_at is None or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT:
             return True
-        return any(self.posts >= posts and now - self.last_at >= elapsed for posts, elapsed in _CADENCE)
+        period = _BUSY_PERIOD if self.posts >= _BUSY_POSTS else self.period
+        return now - self.last_at >= period or self.posts >= _MOST_POSTS
 
     def restart(self, now: float) -> None:
         self.usual_unplaced_share = self.unplaced / max(self.posts, 1)

@@ -35,8 +35,8 @@ class TrackerState:
 
     method: FusedMethod | GlmTopicMethod
     book: TopicBook
+    schedule: RefitSchedule
     clock: EventClock = field(default_factory=EventClock)
-    schedule: RefitSchedule = field(default_factory=RefitSchedule)
     posts: int = 0
     swept_at: float = 0.0
 
@@ -44,8 +44,9 @@ class TrackerState:
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
         book = TopicBook(DEFAULT_MIN_AUTHORS)
         if method == "fused":
-            return cls(FusedMethod.new(dimensions), book)
-        return cls(GlmTopicMethod.new(dimensions, whiten=static_vectors), book)
+            return cls(FusedMethod.new(dimensions), book, RefitSchedule(period=4 * HOUR))
+        # Only a refit can find a topic here, so they come more often.
+        return cls(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, RefitSchedule(period=HOUR))
 
 
 class Tracker:

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo install transformers test lint
+
+demo: install
+	$(BIN)/tingchao demo
+	@echo "To have the tingchao command in this shell: . $(BIN)/activate"
+
+install: $(VENV)/has-base
+transformers: $(VENV)/has-transformers
+
+test: $(VENV)/has-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(VENV)/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
