@@ -18,7 +18,6 @@ from itertools import count, islice, pairwise
 from pathlib import Path
 
 from measure import megabytes, print_table
-
 from tingchao.config import load_settings
 from tingchao.ingest.files import read_file
 from tingchao.post import Post

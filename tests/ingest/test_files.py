@@ -42,7 +42,7 @@ def read(content):
         CSV + "\ufeff" + CSV.splitlines()[0],
         CSV.replace("id,created_at,text,author,likes", "ID, 发布时间 ,微博正文,用户昵称,点赞数"),
     ],
-    ids="plain bom gbk utf-16 gzip crlf cr semicolons title appended chinese".split(),
+    ids=["plain", "bom", "gbk", "utf-16", "gzip", "crlf", "cr", "semicolons", "title", "appended", "chinese"],
 )
 def test_csv_as_people_save_it(content):
     assert [(p.id, p.created_at, p.text, p.author, p.likes) for p in read(content)] == EXPECTED
@@ -138,7 +138,7 @@ def test_empty_file_has_no_records(content):
         (gzip.compress(CSV.encode())[:-20], "ended before"),
         (gzip.compress(b"{" + b"x" * 50 * MAX_RECORD_LENGTH), "the limit for a record"),
     ],
-    ids="no-text xlsx array cut-gzip endless-line".split(),
+    ids=["no-text", "xlsx", "array", "cut-gzip", "endless-line"],
 )
 def test_unreadable_file_names_the_cause(content, cause):
     with pytest.raises(InputError, match=cause):

@@ -16,7 +16,7 @@ from tingchao.tracking.schedule import MAX_SAMPLE, MIN_SAMPLE, RefitSchedule
         (3000, 900, 2, False),
         (30_000, 9000, 0, True),
     ],
-    ids="too-few too-soon hourly drifted busy firehose backfill".split(),
+    ids=["too-few", "too-soon", "hourly", "drifted", "busy", "firehose", "backfill"],
 )
 def test_cadence_follows_volume_time_and_drift(posts, unplaced, elapsed, due):
     assert RefitSchedule(HOUR, 0, posts, unplaced, usual_unplaced_share=0.3).is_due(elapsed) is due

@@ -33,7 +33,7 @@ Encoder = Annotated[
 ]
 ModelFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="A local copy of the encoder's model.")]
 Method = Annotated[str | None, typer.Option(metavar="NAME", help="fused or glmtopic. [default: fused]")]
-Top = Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="How many topics to list.")]
+Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many topics to list.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,7 +51,7 @@ def overview(
 
 @app.command()
 def run(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="JSON Lines or CSV, or gzipped; - is stdin.")],
+    files: Annotated[list[str], typer.Argument(help="JSON Lines or CSV, or gzipped; - is stdin.")],
     data: Data = None,
     encoder: Encoder = None,
     model_folder: ModelFolder = None,
@@ -90,7 +90,7 @@ def topics(
     data: Data = None,
     timezone: Timezone = None,
     top: Top = 20,
-    posts: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="How many posts to show.")] = 8,
+    posts: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many posts to show.")] = 8,
 ) -> None:
     """List the largest topics, or show one in full."""
     settings = load_settings(data=data, timezone=timezone)

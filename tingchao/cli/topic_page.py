@@ -32,7 +32,7 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
         "Curve": _curve(reader, topic, zone),
         "Lineage": _grid([(_minute(e["at"], zone), _event(e, topic["id"])) for e in reader.lineage(topic["id"])]),
         "Same story": _grid([(str(other["id"]), other["label"]) for other in reader.related_topics(topic, 8)]),
-        "Posts": _grid([_post(post, zone) for post in reader.first_and_leading_posts(topic["id"], post_count)]),
+        "Posts": _grid([_post(post, zone) for post in reader.first_and_leading_posts(topic, post_count)]),
     }
     for title, table in sections.items():
         if table.row_count:
@@ -75,7 +75,7 @@ def _event(event: Row, topic_id: int) -> str:
 
 def _post(post: Row, zone: ZoneInfo) -> tuple[str, str]:
     text = post["text"][:_EXCERPT_LENGTH] + ("…" if len(post["text"]) > _EXCERPT_LENGTH else "")
-    return _minute(post["created_at"], zone), f"{post['author']}: {text}" if post["author"] else text
+    return _minute(post["created_at"], zone), f"{post['author']}\n{text}" if post["author"] else text
 
 
 def _grid(rows: list[tuple[str, str]]) -> Table:

@@ -11,7 +11,7 @@ TERM_SPACE = 1 << 20  # terms are hashed, so that no vocabulary grows with the s
 OPENING_LENGTH = 300  # a post names its subject early; the rest only adds noise and cost
 
 HASHTAG = re.compile(r"#([^#，。！？]{1,40})#")
-_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|((?<![{HAN}])[{HAN}](?![{HAN}])|[^\W_{HAN}]+)")
+_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]+)")
 _SIMPLIFIER = OpenCC("t2s")
 
 
@@ -49,9 +49,9 @@ def term_id(term: str) -> int:
 
 
 def terms(folded: str) -> list[int]:
-    """Chinese character bigrams, and whole words of other scripts.
+    """Chinese character bigrams, and whole words of other scripts. A lone character says too little to count.
 
-    >>> terms("停运 gt3") == [term_id("停运"), term_id("gt3")]
+    >>> terms("停运 和 gt3") == [term_id("停运"), term_id("gt3")]
     True
     """
     return [crc32((bigram or word).encode()) % TERM_SPACE for bigram, word in _TERM.findall(folded)]

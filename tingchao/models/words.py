@@ -99,7 +99,7 @@ class Segmenter:
         return [
             word
             for word in _join_names(clause, names)
-            if len(word) > 1 and word not in self._stop_words and not _NUMBER_OR_LAUGHTER.fullmatch(word)
+            if 1 < len(word) <= 20 and word not in self._stop_words and not _NUMBER_OR_LAUGHTER.fullmatch(word)
         ]
 
 

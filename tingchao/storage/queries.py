@@ -73,15 +73,18 @@ class Reader:
         query = "SELECT * FROM lineage WHERE topic = {id:UInt64} OR other = {id:UInt64} ORDER BY at, commit, position"
         return self._rows(query, id=topic_id)
 
-    def first_and_leading_posts(self, topic_id: int, limit: int) -> list[Row]:
-        """The first post, then those with most engagement (the latest, where it is unknown), in time order."""
+    def first_and_leading_posts(self, topic: Row, limit: int) -> list[Row]:
+        """The first post, then those with most engagement or else most keywords, in time order."""
         query = """
             WITH members AS (SELECT * FROM posts WHERE id IN (SELECT id FROM assignments WHERE topic = {id:UInt64}))
             SELECT * FROM members
             ORDER BY id = (SELECT argMin(id, (created_at, id)) FROM members) DESC,
-                ifNull(reposts, 0) + ifNull(comments, 0) + ifNull(likes, 0) DESC, created_at DESC, id
+                ifNull(reposts, 0) + ifNull(comments, 0) + ifNull(likes, 0) DESC,
+                arrayCount(word -> positionCaseInsensitiveUTF8(text, word) > 0, {keywords:Array(String)})
+                    / sqrt(greatest(lengthUTF8(text), 60)) DESC, id
             LIMIT {limit:UInt64}"""
-        return sorted(self._rows(query, id=topic_id, limit=limit), key=lambda post: (post["created_at"], post["id"]))
+        posts = self._rows(query, id=topic["id"], keywords=topic["keywords"], limit=limit)
+        return sorted(posts, key=lambda post: (post["created_at"], post["id"]))
 
     def _rows(self, query: str, **parameters: object) -> list[Row]:
         return list(self._client.query(query, parameters).named_results())

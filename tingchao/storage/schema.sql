@@ -43,7 +43,7 @@ CREATE TABLE IF NOT EXISTS topic_rows (
 ) ENGINE = MergeTree ORDER BY id;
 
 CREATE TABLE IF NOT EXISTS keyword_rows (
-    topic UInt64, start DateTime('UTC'), keywords Array(String), weights Array(Float32), commit UInt64
+    topic UInt64, start DateTime('UTC'), keywords Array(String), weights Array(Float64), commit UInt64
 ) ENGINE = MergeTree ORDER BY (topic, start);
 
 CREATE TABLE IF NOT EXISTS lineage_rows (

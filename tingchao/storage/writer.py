@@ -153,6 +153,10 @@ def _ticks(seconds: float) -> int:
     return round(seconds * 1000)
 
 
+def _rounded(weights: list[float]) -> list[float]:
+    return [round(weight, 4) for weight in weights]
+
+
 def _counts(post: Post) -> tuple[int | None, int | None, int | None]:
     return post.reposts, post.comments, post.likes
 

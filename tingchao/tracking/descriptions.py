@@ -18,18 +18,21 @@ _COUNTED_WORDS = 100
 
 
 def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
-    window_counts: dict[tuple[int, float], Counter[str]] = {}
+    window_counts: dict[tuple[int, float], dict[str, int]] = {}
     for topic_id, new_members in book.undescribed.items():
         topic = book.topics[topic_id]
         names = set(segmenter.find_names(member.text for member in topic.held))
         topic.word_counts = dict(_count_words(topic.held, names, segmenter).most_common(_COUNTED_WORDS))
         for start, members in _changed_windows(topic, new_members).items():
-            window_counts[topic_id, start] = _count_words(members, names, segmenter)
+            counts = _count_words(members, names, segmenter)
+            # A window may hold one post; its words are kept only if the topic uses them elsewhere.
+            recurring = {word: n for word, n in counts.items() if max(n, topic.word_counts.get(word, 0)) > 1}
+            window_counts[topic_id, start] = recurring or counts
 
     listed = [topic for topic in book.topics.values() if topic.is_listed]
     weighting = ClassTfidf(topic.word_counts for topic in listed)
-    for (topic_id, start), counts in window_counts.items():
-        weights = weighting.top(counts, KEYWORDS)
+    for (topic_id, start), words in window_counts.items():
+        weights = weighting.top(words, KEYWORDS)
         book.changes.keywords[topic_id, start] = WindowKeywords(topic_id, start, list(weights), list(weights.values()))
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
