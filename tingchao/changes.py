@@ -51,8 +51,8 @@ class TopicDescription:
 class WindowKeywords:
     topic: int
     start: float
-    keywords: list[str]
-    weights: list[float]
+    sampled_posts: int
+    weights: dict[str, float]  # heaviest first
 
 
 @dataclass
@@ -62,4 +62,4 @@ class Changes:
     lineage: list[LineageEvent] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     topics: dict[int, TopicDescription] = field(default_factory=dict)
-    keywords: dict[tuple[int, float], WindowKeywords] = field(default_factory=dict)
+    keywords: list[WindowKeywords] = field(default_factory=list)

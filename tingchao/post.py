@@ -1,5 +1,6 @@
 """What a reader makes of a record: a post, or a reject."""
 
+import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,6 +16,11 @@ class Post:
     reposts: int | None = None
     comments: int | None = None
     likes: int | None = None
+
+    @property
+    def author_key(self) -> int:
+        """Without a name, every post stands for an author of its own."""
+        return int.from_bytes(hashlib.blake2b((self.author or self.id).encode(), digest_size=7).digest())
 
     @property
     def has_counts(self) -> bool:

@@ -98,11 +98,11 @@ def test_kill_9_loses_nothing_and_counts_nothing_twice(stream, in_one_run, tmp_p
 
 
 def kill_during_insert(process, directory, nth):
-    """Each insert passes through a file of its own in the directory's tmp folder."""
+    """Each insert passes through a file of its own in the directory's temporary folder."""
     seen = set()
     while len(seen) < nth:
         assert process.poll() is None
-        seen |= set(directory.glob("tmp/*.native"))
+        seen |= set(directory.glob("tingchao.tmp/*.native"))
         time.sleep(0.001)
     process.send_signal(signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -51,7 +50,5 @@ def _encode_words(post: Post) -> EncodedPost:
     counts = Counter(text.terms(text.fold(text.body(post.text))))
     names = dict.fromkeys(map(text.fold, text.hashtags(post.text)[:MAX_HASHTAGS]))
     hashtags = [Hashtag(name, terms) for name in names if (terms := sorted(set(text.terms(name))))]
-    # Without a name, every post stands for an author of its own.
-    author = crc32((post.author or post.id).encode())
-    time = post.created_at.timestamp()
+    time, author = post.created_at.timestamp(), post.author_key
     return EncodedPost(post.id, time, author, text.abridge(post.text), list(counts), list(counts.values()), hashtags)

@@ -54,4 +54,4 @@ def terms(folded: str) -> list[int]:
     >>> terms("停运 和 gt3") == [term_id("停运"), term_id("gt3")]
     True
     """
-    return [crc32((bigram or word).encode()) % TERM_SPACE for bigram, word in _TERM.findall(folded)]
+    return [term_id(bigram or word) for bigram, word in _TERM.findall(folded)]

@@ -21,7 +21,7 @@ DATABASE = "tingchao"
 @contextmanager
 def open_database(directory: Path, *, create: bool = False) -> Iterator[Client]:
     """One process at a time. Raises InputError if there is no data and `create` is not set."""
-    engine_folder = directory.resolve() / "clickhouse"
+    engine_folder = directory.resolve() / "tingchao.db"
     if "?" in str(engine_folder):
         raise InputError(f"The embedded database cannot live under a path with a question mark: {directory}")
     if not create and not engine_folder.is_dir():
@@ -29,12 +29,12 @@ def open_database(directory: Path, *, create: bool = False) -> Iterator[Client]:
     with ExitStack() as stack:
         try:
             engine_folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(directory / "lock", blocking=False))
+            stack.enter_context(FileLock(directory / "tingchao.lock", blocking=False))
         except Timeout as error:
             raise TingchaoError(f"Another tingchao process is using {directory}. Try again when it ends.") from error
         except OSError as error:
             raise InputError(f"Cannot use {directory} as a data directory: {error.strerror}") from error
-        stack.enter_context(_temporary_files_in(directory.resolve() / "tmp"))
+        stack.enter_context(_temporary_files_in(directory.resolve() / "tingchao.tmp"))
         client = stack.enter_context(
             clickhouse_connect.get_client(interface="chdb", path=str(engine_folder), tz_mode="aware")
         )

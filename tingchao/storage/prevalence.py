@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clickhouse_connect.driver import Client
 
-BUCKET_SECONDS = 300
+_BUCKET_SECONDS = 300  # as in toStartOfFiveMinutes
 
 # Every topic that a changed post is or was in gets a new row, with zeros if the post was its last in the bucket.
 _RECOUNT = """
@@ -31,6 +31,6 @@ GROUP BY start, topic HAVING max(greatest(assigned_in, counted_in)) = {commit:UI
 
 
 def recount_prevalence(client: Client, commit: int, changed_milliseconds: Iterable[int]) -> None:
-    starts = sorted({ticks // 1000 // BUCKET_SECONDS * BUCKET_SECONDS for ticks in changed_milliseconds})
+    starts = sorted({ticks // 1000 // _BUCKET_SECONDS * _BUCKET_SECONDS for ticks in changed_milliseconds})
     if starts:
         client.command(_RECOUNT, {"commit": commit, "starts": starts})

@@ -43,7 +43,8 @@ CREATE TABLE IF NOT EXISTS topic_rows (
 ) ENGINE = MergeTree ORDER BY id;
 
 CREATE TABLE IF NOT EXISTS keyword_rows (
-    topic UInt64, start DateTime('UTC'), keywords Array(String), weights Array(Float64), commit UInt64
+    topic UInt64, start DateTime('UTC'), sampled_posts UInt32, keywords Array(String), weights Array(Float64),
+    commit UInt64
 ) ENGINE = MergeTree ORDER BY (topic, start);
 
 CREATE TABLE IF NOT EXISTS lineage_rows (
@@ -107,12 +108,12 @@ FROM (
     FROM buckets AS b GROUP BY topic
 ) AS counted ON counted.topic = described.id LEFT JOIN merges ON merges.topic = described.latest.4;
 
--- Where a merged topic and its survivor both have keywords for a window, the survivor's stand.
+-- The largest sample stands, so that one late post, or a small merged topic, does not replace a window's keywords.
 CREATE VIEW IF NOT EXISTS keywords AS
 SELECT resolved AS topic, start, latest.1 AS keywords, latest.2 AS weights
 FROM (
     SELECT if(survivor = 0, k.topic, survivor) AS resolved, start,
-        argMax((k.keywords, k.weights), (survivor = 0, commit, k.topic)) AS latest
+        argMax((k.keywords, k.weights), (sampled_posts, commit, k.topic)) AS latest
     FROM keyword_rows AS k LEFT JOIN merges ON merges.topic = k.topic
     WHERE commit <= (SELECT max(commit) FROM commits) GROUP BY resolved, start
 );

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from clickhouse_connect.driver import Client
 
-from tingchao.changes import Changes
+from tingchao.changes import Changes, WindowKeywords
 from tingchao.post import Post, Reject
 from tingchao.storage.prevalence import recount_prevalence
 
@@ -84,12 +85,9 @@ class Writer:
             "topic_rows",
             [(t.id, t.label, t.keywords, t.state, t.story, _ticks(t.born_at)) for t in changes.topics.values()],
         )
-        self._insert(
-            "keyword_rows", [(k.topic, int(k.start), k.keywords, k.weights) for k in changes.keywords.values()]
-        )
-        self._insert(
-            "lineage_rows", [(_ticks(e.at), e.event, e.topic, e.other, i) for i, e in enumerate(changes.lineage)]
-        )
+        self._insert("keyword_rows", map(_keyword_row, changes.keywords))
+        events = enumerate(changes.lineage)
+        self._insert("lineage_rows", [(_ticks(e.at), e.event, e.topic, e.other, position) for position, e in events])
         self._insert(
             "alert_rows",
             [
@@ -126,7 +124,7 @@ class Writer:
         return list(survivors.items())
 
     def _new_rejects(self, rejects: Sequence[Reject]) -> list[tuple[str, str, int, str, str]]:
-        keyed = {hashlib.blake2b(f"{r.line}:{r.raw}".encode(), digest_size=12).hexdigest(): r for r in rejects}
+        keyed = {_reject_key(reject): reject for reject in rejects}
         query = "SELECT key FROM reject_rows WHERE key IN {keys:Array(String)}"
         stored = {row[0] for row in self._look_up(query, list(keyed))}
         return [(key, r.source, r.line, r.reason, r.raw) for key, r in keyed.items() if key not in stored]
@@ -153,8 +151,15 @@ def _ticks(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-def _rounded(weights: list[float]) -> list[float]:
-    return [round(weight, 4) for weight in weights]
+def _keyword_row(window: WindowKeywords) -> tuple[object, ...]:
+    weights = [round(weight, 4) for weight in window.weights.values()]
+    return window.topic, int(window.start), window.sampled_posts, list(window.weights), weights
+
+
+def _reject_key(reject: Reject) -> str:
+    """The same when a file is read again, even from another folder."""
+    identity = f"{PurePath(reject.source).name}:{reject.line}:{reject.raw}"
+    return hashlib.blake2b(identity.encode(), digest_size=12).hexdigest()
 
 
 def _counts(post: Post) -> tuple[int | None, int | None, int | None]:
@@ -162,6 +167,4 @@ def _counts(post: Post) -> tuple[int | None, int | None, int | None]:
 
 
 def _engagement(post: Post) -> tuple[Any, ...]:
-    # Without a name, every post stands for an author of its own.
-    author_key = int.from_bytes(hashlib.blake2b((post.author or post.id).encode(), digest_size=8).digest())
-    return post.id, _ticks(post.created_at.timestamp()), author_key, *_counts(post)
+    return post.id, _ticks(post.created_at.timestamp()), post.author_key, *_counts(post)

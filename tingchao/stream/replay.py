@@ -1,7 +1,7 @@
 """Tracks recorded posts. Batches and refits fall at fixed places, so the same posts always give the same result."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
@@ -37,15 +37,18 @@ def replay(
     writer = Writer(client)
     ledger = Ledger(writer, settings)
     progress = Progress()
-    for chunk, is_last in _chunks(posts):
+    for chunk in _chunks(posts):
         new, recrawls = _without_known(chunk, writer)
         progress.known += len(recrawls)
         _track(new, ledger, progress, report)
         if new or any(post.has_counts for post in recrawls):
-            ledger.commit(new, recrawls, closing=is_last)
+            ledger.commit(new, recrawls)
         report(progress)
-    for rejected, _ in _chunks(rejects):
+    for rejected in _chunks(rejects):
         ledger.commit(rejects=rejected)
+    if ledger.tracker.awaits_refit:
+        _refit(ledger, progress, report)
+    ledger.close()
     return progress
 
 
@@ -56,11 +59,14 @@ def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callab
     while batch := list(islice(remaining, BATCH_POSTS - tracker.state.posts % BATCH_POSTS)):
         ledger.apply(encode_batch(batch, ledger.encoder))
         progress.new += len(batch)
-        progress.is_refitting = tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due
         report(progress)
-        if progress.is_refitting:
-            ledger.apply(tracker.plan_refit()())
-            progress.is_refitting = False
+        if tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due:
+            _refit(ledger, progress, report)
+
+
+def _refit(ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
+    report(replace(progress, is_refitting=True))
+    ledger.apply(ledger.tracker.plan_refit()())
 
 
 def _without_known(posts: list[Post], writer: Writer) -> tuple[list[Post], list[Post]]:
@@ -73,10 +79,7 @@ def _without_known(posts: list[Post], writer: Writer) -> tuple[list[Post], list[
     return new, recrawls
 
 
-def _chunks(items: Iterable[T]) -> Iterator[tuple[list[T], bool]]:
+def _chunks(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
-    chunk = list(islice(remaining, COMMIT_POSTS))
-    while chunk:
-        following = list(islice(remaining, COMMIT_POSTS))
-        yield chunk, not following
-        chunk = following
+    while chunk := list(islice(remaining, COMMIT_POSTS)):
+        yield chunk

@@ -9,8 +9,9 @@ EVIDENCE_POSTS = 20
 
 def emerging_alert(topic: Topic, now: float) -> Alert:
     evidence = sorted((m for m in topic.held if m.time <= now), key=lambda member: member.time)[-EVIDENCE_POSTS:]
-    authors = len({member.author for member in topic.held})
-    span = _in_words(max((member.time for member in evidence), default=now) - topic.first.time)
+    latest = evidence[-1].time if evidence else now
+    age = f", the latest {_in_words(now - latest)} ago" if now - latest >= 2 * HOUR else ""
+    span = _in_words(latest - topic.first.time)
     origin = f"Split from topic {topic.parent}" if topic.parent else "New topic"
     return Alert(
         id=f"emerging-{topic.id}",
@@ -20,8 +21,8 @@ def emerging_alert(topic: Topic, now: float) -> Alert:
         post_ids=[member.id for member in evidence],
         first_post=topic.first.id,
         posts=topic.size,
-        authors=authors,
-        reason=f"{origin}: {topic.size} posts by {authors} authors within {span}",
+        authors=topic.authors,
+        reason=f"{origin}: {topic.size} posts by {topic.authors} authors within {span}{age}",
     )
 
 

@@ -23,6 +23,7 @@ class TopicBook:
     next_id: int = 1
     topics: dict[int, Topic] = field(default_factory=dict)
     undescribed: dict[int, list[Member]] = field(default_factory=dict)  # changed topics, with their new posts
+    departed: dict[int, Topic] = field(default_factory=dict)  # out of the archive, and waiting for a last description
 
     def __post_init__(self) -> None:
         self.changes = Changes()
@@ -37,12 +38,11 @@ class TopicBook:
         topic_id = topic.id if topic else NO_TOPIC
         self.changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
         if topic:
-            topic.touch(self.now, member.number)
             topic.add(member)
             self._note_change(topic, [member])
 
     def move(self, member: Member, source: Topic | None, target: Topic) -> None:
-        """A source that is left empty merges into the target."""
+        """The source must be able to spare the post."""
         target.touch(min(self.now, member.time), member.number)
         target.add(member)
         self._reassign(member, target)
@@ -53,7 +53,7 @@ class TopicBook:
                 self.undescribed[source.id] = [m for m in self.undescribed[source.id] if m.number != member.number]
             self._note_change(source, [])
             if not source.size:
-                self._retire(source, target)
+                del self.topics[source.id]
 
     def merge(self, absorbed: Topic, survivor: Topic) -> None:
         if not absorbed.is_listed and absorbed.size == len(absorbed.recent):
@@ -64,13 +64,17 @@ class TopicBook:
             self.changes.merges[absorbed.id] = survivor.id
         survivor.absorb(absorbed)
         self._note_change(survivor, absorbed.held)
-        self._retire(absorbed, survivor)
+        if absorbed.is_listed:
+            self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
+        del self.topics[absorbed.id]
+        self.undescribed.pop(absorbed.id, None)
 
     def is_ready(self, topic: Topic) -> bool:
-        return not topic.is_listed and topic.size >= self.min_authors and topic.authors() >= self.min_authors
+        return not topic.is_listed and topic.size >= self.min_authors and topic.authors >= self.min_authors
 
     def promote(self, topic: Topic, story: int) -> None:
-        topic.born_at = topic.active_since = self.now
+        topic.born_at = self.now
+        topic.active_since = min(self.now, topic.touched_at)  # a refit can find a story after it is over
         topic.story = story
         self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
         if topic.parent:
@@ -81,8 +85,8 @@ class TopicBook:
     def revive_if_returned(self, topic: Topic) -> None:
         """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
         needed = min(REVIVING_AUTHORS, self.min_authors)
-        if topic.ended_after is not None and topic.authors(after=topic.ended_after) >= needed:
-            topic.ended_after, topic.active_since = None, self.now
+        if topic.ended_at is not None and topic.authors_since(topic.ended_at) >= needed:
+            topic.ended_at, topic.active_since = None, self.now
             self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
 
     def fade(self) -> list[Topic]:
@@ -91,8 +95,9 @@ class TopicBook:
         excess = len(live) - MAX_LIVE_TOPICS
         faded = [t for rank, t in enumerate(live) if rank < excess or self.now - t.touched_at >= FADE_AFTER]
         for topic in faded:
-            topic.end()
-            self.changes.lineage.append(LineageEvent(min(self.now, topic.touched_at + FADE_AFTER), "faded", topic.id))
+            at = max(min(self.now, topic.touched_at + FADE_AFTER), topic.born_at or 0)
+            topic.end(at)
+            self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
         return faded
 
     def expire(self, posts_seen: int) -> list[Topic]:
@@ -103,24 +108,13 @@ class TopicBook:
             topic
             for rank, topic in enumerate(candidates)
             if rank < excess
-            or (self.now - topic.touched_at > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
+            or (abs(self.now - topic.touched_at) > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
         ]
-        # A topic stays until its end has been published.
-        archive = [t for t in self.topics.values() if t.has_ended and t.description and t.description.state == "ended"]
-        expired += _stalest_first(archive)[:-MAX_ARCHIVED_TOPICS]
-        for topic in expired:
-            self._drop(topic)
-        return expired
-
-    def _retire(self, absorbed: Topic, survivor: Topic) -> None:
-        if absorbed.is_listed:
-            self.changes.merges[absorbed.id] = survivor.id
-            self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
-        self._drop(absorbed)
-
-    def _drop(self, topic: Topic) -> None:
-        del self.topics[topic.id]
-        self.undescribed.pop(topic.id, None)
+        oldest = _stalest_first([topic for topic in self.topics.values() if topic.has_ended])[:-MAX_ARCHIVED_TOPICS]
+        self.departed |= {topic.id: topic for topic in oldest}
+        for topic in expired + oldest:
+            del self.topics[topic.id]
+        return expired + oldest
 
     def _reassign(self, member: Member, target: Topic) -> None:
         revision = Assignment(member.id, member.time, target.id, NO_TOPIC)

@@ -1,31 +1,38 @@
-"""Event time: the latest time that the stream is known to have reached."""
+"""Event time: the time that the stream is known to have reached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 MINUTE = 60.0
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
-LONGEST_TRUSTED_JUMP = 6 * HOUR
+CONFIRMING_POSTS = 3
+_LONGEST_STEP = 6 * HOUR
+_LONGEST_DELAY = DAY
 
 
 @dataclass
 class EventClock:
-    """Never goes back, and takes a long jump only when the next post confirms it.
+    """Follows the posts' times, but makes a long jump only when several posts in a row agree on it.
 
     >>> clock = EventClock()
-    >>> [clock.observe(hours * HOUR) / HOUR for hours in (100, 101, 9000, 102, 90, 200, 201)]
-    [100.0, 101.0, 101.0, 102.0, 102.0, 102.0, 201.0]
+    >>> [round(clock.observe(hours * HOUR) / HOUR) for hours in (100, 101, 9000, 102, 90, 200, 201, 202)]
+    [100, 101, 101, 102, 102, 102, 102, 202]
+
+    It also jumps back, to an older file, or after wrong dates led it astray.
+
+    >>> [round(clock.observe(hours * HOUR) / HOUR) for hours in (5, 6, 7, 8)]
+    [202, 202, 7, 8]
     """
 
-    now: float | None = None
-    previous: float = 0.0
+    now: float = 0.0
+    latest: list[float] = field(default_factory=list)
 
     def observe(self, time: float) -> float:
-        if self.now is None:
-            self.now = time
-        self.now = max(self.now, min(time, self.previous))
-        if time - self.now <= LONGEST_TRUSTED_JUMP:
+        self.latest = [*self.latest, time][-CONFIRMING_POSTS:]
+        if max(self.latest) < self.now - _LONGEST_DELAY:
+            self.now = max(self.latest)
+        self.now = max(self.now, min(self.latest))
+        if time - self.now <= _LONGEST_STEP:
             self.now = max(self.now, time)
-        self.previous = time
         return self.now

@@ -18,32 +18,33 @@ _COUNTED_WORDS = 100
 
 
 def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
-    window_counts: dict[tuple[int, float], dict[str, int]] = {}
-    for topic_id, new_members in book.undescribed.items():
-        topic = book.topics[topic_id]
+    listed = [topic for topic in (*book.topics.values(), *book.departed.values()) if topic.is_listed]
+    windows: list[tuple[int, float, int, dict[str, int]]] = []
+    for topic in listed:
+        if topic.id not in book.undescribed:
+            continue
         names = set(segmenter.find_names(member.text for member in topic.held))
         topic.word_counts = dict(_count_words(topic.held, names, segmenter).most_common(_COUNTED_WORDS))
-        for start, members in _changed_windows(topic, new_members).items():
+        for start, members in _changed_windows(topic, book.undescribed[topic.id]).items():
             counts = _count_words(members, names, segmenter)
             # A window may hold one post; its words are kept only if the topic uses them elsewhere.
             recurring = {word: n for word, n in counts.items() if max(n, topic.word_counts.get(word, 0)) > 1}
-            window_counts[topic_id, start] = recurring or counts
+            windows.append((topic.id, start, len(members), recurring or counts))
 
-    listed = [topic for topic in book.topics.values() if topic.is_listed]
     weighting = ClassTfidf(topic.word_counts for topic in listed)
-    for (topic_id, start), words in window_counts.items():
-        weights = weighting.top(words, KEYWORDS)
-        book.changes.keywords[topic_id, start] = WindowKeywords(topic_id, start, list(weights), list(weights.values()))
+    for topic_id, start, sampled, words in windows:
+        book.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
-        if description is None or (topic.id in book.undescribed and topic.held):
+        if description is None or topic.id in book.undescribed:
             description = _describe(topic, weighting, labels)
         description = replace(description, state=topic.state(book.now))
         if description != topic.description:
             book.changes.topics[topic.id] = topic.description = description
     book.undescribed.clear()
+    book.departed.clear()
 
 
 def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> TopicDescription:
@@ -53,7 +54,7 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> Topi
     keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS)
     if topic.description:
         del labels[topic.description.label]
-    label = choose_label([member.text for member in topic.held or [topic.first]], keywords, taken=labels)
+    label = choose_label([member.text for member in topic.held], keywords, taken=labels)
     labels[label] += 1
     return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at)
 
@@ -72,7 +73,7 @@ def _window(member: Member) -> float:
 
 
 def _spread(members: list[Member], limit: int) -> list[Member]:
-    return members[:: (len(members) + limit - 1) // limit]
+    return members if len(members) <= limit else [members[i * len(members) // limit] for i in range(limit)]
 
 
 def _count_words(members: Iterable[Member], names: Collection[str], segmenter: Segmenter) -> Counter[str]:

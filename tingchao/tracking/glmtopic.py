@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import msgspec
@@ -58,6 +59,17 @@ class FittedModel(msgspec.Struct, dict=True):
         return clusters
 
 
+@dataclass
+class Match:
+    """What becomes of one cluster."""
+
+    cluster: int
+    slots: list[int]
+    heir: Topic | None = None  # the topic that it continues
+    absorbed: list[Topic] = field(default_factory=list)
+    parent: int = NO_TOPIC  # the topic that it splits from, if it has no heir
+
+
 class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     whiten: bool  # only static vectors need it; a transformer's are just centred
     vectors: np.ndarray  # a ring of the latest posts that have words, with `members` and `topics`
@@ -100,45 +112,51 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         for number, cluster in zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True):
             if number in slot_of:
                 clusters[cluster].append(slot_of[number])
+        for match in self._match(clusters, model, book):
+            heir = match.heir or book.open(self.members[match.slots[0]], match.parent)
+            for topic in match.absorbed:
+                heir, absorbed = (topic, heir) if topic.is_listed and not heir.is_listed else (heir, topic)
+                self.merge(absorbed, heir, book)
+            model.topics[match.cluster] = heir.id
+            self._gather(match.slots, heir, book)
+
+    def _match(self, clusters: dict[int, list[int]], model: FittedModel, book: TopicBook) -> list[Match]:
+        """Gives each old topic to at most one cluster, largest overlaps first. Changes nothing."""
         sampled = Counter(self.topics[slot] for slots in clusters.values() for slot in slots)
-        clusters.pop(NOISE, None)
-        overlaps = Counter((cluster, self.topics[slot]) for cluster, slots in clusters.items() for slot in slots)
-        centres = {cluster: self._centre(slots) for cluster, slots in clusters.items()}
-        parents: dict[int, int] = {}
+        matches = {cluster: Match(cluster, slots) for cluster, slots in clusters.items() if cluster != NOISE}
+        overlaps = Counter((cluster, self.topics[slot]) for cluster in matches for slot in clusters[cluster])
+        centres = {cluster: self._centre(clusters[cluster]) for cluster in matches}
+        given: set[int] = set()
         for (cluster, topic_id), shared in overlaps.most_common():
-            topic, heir = book.topics.get(topic_id), book.topics.get(model.topics[cluster])
+            topic, match, share = book.topics.get(topic_id), matches[cluster], shared / len(clusters[cluster])
             if topic is None:
                 continue
             is_mostly_here = 2 * shared > sampled[topic_id]
             if is_mostly_here and model.cosines(centres[cluster], [self.centres[topic_id]])[0] < _SAME_STORY_COSINE:
                 # Now and then HDBSCAN lumps half the window together. A merge is for good, so this one is declined.
-                clusters[cluster] = [slot for slot in clusters[cluster] if self.topics[slot] != topic_id]
-            elif topic_id in model.topics:
-                if topic.is_listed and 2 * shared > len(clusters[cluster]):
-                    parents[cluster] = topic_id
-            elif heir is None and (is_mostly_here or 4 * shared > len(clusters[cluster])):
-                model.topics[cluster] = topic_id
-            elif heir and is_mostly_here:
-                survivor, absorbed = (topic, heir) if topic.is_listed and not heir.is_listed else (heir, topic)
-                self.merge(absorbed, survivor, book)
-        for cluster, slots in clusters.items():
-            if slots:
-                if model.topics[cluster] not in book.topics:
-                    model.topics[cluster] = book.open(self.members[slots[0]], parents.get(cluster, NO_TOPIC)).id
-                self._gather(slots, book.topics[model.topics[cluster]], book)
+                match.slots = [slot for slot in match.slots if self.topics[slot] != topic_id]
+            elif topic_id in given:
+                match.parent = topic_id if topic.is_listed and share > 0.5 else match.parent
+            elif match.heir is None and (is_mostly_here or share > 0.25):
+                match.heir = topic
+                given.add(topic_id)
+            elif is_mostly_here:
+                match.absorbed.append(topic)
+                given.add(topic_id)
+        return [match for match in matches.values() if match.slots]
 
     def _centre(self, slots: list[int]) -> np.ndarray:
         return np.asarray(self.vectors[slots].mean(axis=0, dtype=np.float32))
 
     def _gather(self, slots: list[int], target: Topic, book: TopicBook) -> None:
+        self.centres[target.id] = self._centre(slots)
         for slot in slots:
-            source = book.topics.get(self.topics[slot])
-            if source is not target:
-                book.move(self.members[slot], source, target)
+            source, member = book.topics.get(self.topics[slot]), self.members[slot]
+            if source is not target and (source is None or source.can_spare(member)):
+                book.move(member, source, target)
                 self.topics[slot] = target.id
                 if source and not source.size:
                     self._rename(source.id, target.id)
-        self.centres[target.id] = self._centre(slots)
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
         listed = [book.topics[topic_id] for topic_id in self.centres if book.topics[topic_id].is_listed]

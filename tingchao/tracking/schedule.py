@@ -12,7 +12,7 @@ MAX_SAMPLE = 4000
 
 _FEWEST_POSTS = 200
 _BUSY_POSTS, _BUSY_PERIOD = 1500, 5 * MINUTE
-_MOST_POSTS = 20_000  # history that arrives late does not move the clock
+_MOST_POSTS = 20_000  # late posts do not move the clock
 _DRIFT = 0.15
 
 
@@ -34,7 +34,7 @@ class RefitSchedule:
         if self.last_at is None or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT:
             return True
         period = _BUSY_PERIOD if self.posts >= _BUSY_POSTS else self.period
-        return now - self.last_at >= period or self.posts >= _MOST_POSTS
+        return abs(now - self.last_at) >= period or self.posts >= _MOST_POSTS
 
     def restart(self, now: float) -> None:
         self.usual_unplaced_share = self.unplaced / max(self.posts, 1)
@@ -42,6 +42,6 @@ class RefitSchedule:
 
     def sample(self, numbers: np.ndarray, times: np.ndarray, now: float) -> np.ndarray:
         """The positions of the latest posts of the window, in order of arrival."""
-        in_window = int((times >= now - WINDOW).sum())
+        in_window = int((abs(times - now) <= WINDOW).sum())
         size = int(np.clip(min(in_window, 4 * self.posts), MIN_SAMPLE, MAX_SAMPLE))
         return np.argsort(numbers)[-size:]

@@ -10,6 +10,7 @@ from tingchao.tracking.clock import HOUR
 RECENT_POSTS = 32
 EARLIER_POSTS = 24
 ARCHIVED_POSTS = 12
+_EARLIER_AUTHORS = 20
 
 _FAST, _SLOW = HOUR, 4 * HOUR  # half-lives of the two rates that the state compares
 
@@ -32,13 +33,14 @@ class Topic:
     size: int = 0
     recent: list[Member] = field(default_factory=list)  # the last to arrive, in that order
     earlier: list[Member] = field(default_factory=list)  # an even sample of the rest
+    earlier_authors: list[int] = field(default_factory=list)  # so that one loud account cannot hide the others
     fast_count: float = 0.0
     slow_count: float = 0.0
     parent: int = NO_TOPIC
     story: int = NO_TOPIC
     born_at: float | None = None  # None while it is a candidate
     active_since: float = 0.0
-    ended_after: int | None = None  # the number of its last post before it faded
+    ended_at: float | None = None
     word_counts: dict[str, int] = field(default_factory=dict)
     description: TopicDescription | None = None
 
@@ -48,14 +50,23 @@ class Topic:
 
     @property
     def has_ended(self) -> bool:
-        return self.ended_after is not None
+        return self.ended_at is not None
 
     @property
     def held(self) -> list[Member]:
         return self.earlier + self.recent
 
-    def authors(self, after: int = -1) -> int:
-        return len({member.author for member in self.recent if member.number > after})
+    @property
+    def authors(self) -> int:
+        """Exact up to 20."""
+        return len({*self.earlier_authors, *(member.author for member in self.recent)})
+
+    def authors_since(self, time: float) -> int:
+        return len({member.author for member in self.recent if member.time >= time})
+
+    def can_spare(self, member: Member) -> bool:
+        """A topic keeps its last exemplar: it may merge, but it never just vanishes."""
+        return not self.is_listed or self.recent != [member]
 
     def add(self, member: Member) -> None:
         self.size += 1
@@ -75,6 +86,7 @@ class Topic:
         self.touch(other.touched_at, other.touched_number)
         self.size += other.size
         self._set_aside(other.earlier)
+        self._note_authors(other.earlier_authors)
         self._hold(other.recent)
         self._count(other.fast_count, other.slow_count, other.touched_at)
         self.first = min(self.first, other.first, key=lambda member: member.time)
@@ -84,13 +96,15 @@ class Topic:
         self.touched_at = max(self.touched_at, at)
         self.touched_number = max(self.touched_number, number)
 
-    def end(self) -> None:
-        self.ended_after = self.touched_number
+    def end(self, at: float) -> None:
+        self.ended_at = at
         self._hold([], ARCHIVED_POSTS)
 
     def state(self, now: float) -> State:
         if self.has_ended:
             return "ended"
+        if self.description and self.touched_at > now:  # the clock went back to older posts
+            return self.description.state
         if now - self.active_since < HOUR:
             return "emerging"
         fast, slow = self._counts_at(now)
@@ -107,6 +121,10 @@ class Topic:
         # Keeping the lowest hashes samples evenly, needs no random state, and survives merges.
         if members:
             self.earlier = sorted(self.earlier + members, key=lambda m: crc32(m.id.encode()))[:EARLIER_POSTS]
+            self._note_authors([member.author for member in members])
+
+    def _note_authors(self, authors: list[int]) -> None:
+        self.earlier_authors = list(dict.fromkeys(self.earlier_authors + authors))[:_EARLIER_AUTHORS]
 
     def _count(self, fast: float, slow: float, at: float) -> None:
         age = max(self.touched_at - at, 0)

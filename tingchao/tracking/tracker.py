@@ -10,7 +10,7 @@ from tingchao.config import MethodName
 from tingchao.models.batch import Batch
 from tingchao.models.words import Segmenter
 from tingchao.tracking.book import TopicBook
-from tingchao.tracking.clock import HOUR, EventClock
+from tingchao.tracking.clock import CONFIRMING_POSTS, HOUR, EventClock
 from tingchao.tracking.descriptions import describe_topics
 from tingchao.tracking.fused.method import FusedMethod
 from tingchao.tracking.glmtopic import GlmTopicMethod
@@ -39,6 +39,7 @@ class TrackerState:
     clock: EventClock = field(default_factory=EventClock)
     posts: int = 0
     swept_at: float = 0.0
+    unsettled: list[tuple[int, int, float]] = field(default_factory=list)  # a post's topic, number and time
 
     @classmethod
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
@@ -74,22 +75,40 @@ class Tracker:
     def is_refit_due(self) -> bool:
         return self.state.schedule.is_due(self._book.now)
 
+    @property
+    def awaits_refit(self) -> bool:
+        """Whether the latest posts can find their topics only through another refit."""
+        return isinstance(self._method, GlmTopicMethod) and self.state.schedule.posts > 0
+
     def plan_refit(self) -> Callable[[], Proposal]:
         """Changes nothing. The job's result is an entry for `apply`."""
         return self._method.plan_refit(self.state.schedule, self._book.now)
 
     def _place(self, batch: Batch) -> None:
+        state = self.state
         for topic in self._method.place(batch, self._admit(batch), self._book):
-            self.state.schedule.observe(placed=topic is not None and topic.size > 1)
+            state.schedule.observe(placed=topic is not None and topic.size > 1)
             if topic:
+                state.unsettled.append((topic.id, state.posts, state.clock.latest[-1]))
+            self._settle_arrivals()
+
+    def _settle_arrivals(self) -> None:
+        """A post ahead of the clock waits until the next ones confirm its time or refute it."""
+        state, waiting = self.state, []
+        for topic_id, number, time in state.unsettled:
+            if time > self._book.now and state.posts - number < CONFIRMING_POSTS - 1:
+                waiting.append((topic_id, number, time))
+            elif topic := self._book.topics.get(topic_id):
+                topic.touch(self._book.now, number)
                 self._settle(topic)
+        state.unsettled = waiting
 
     def _admit(self, batch: Batch) -> Iterator[Member]:
         """Time passes post by post, so the result does not depend on where batches are cut."""
         state = self.state
         for post in batch.posts:
             now = self._book.now = state.clock.observe(post.time)
-            if now - state.swept_at >= HOUR or state.posts % _SWEEP_POSTS == 0:
+            if abs(now - state.swept_at) >= HOUR or state.posts % _SWEEP_POSTS == 0:
                 self._sweep()
             state.posts += 1
             yield Member(state.posts, post.id, post.time, post.author, post.text)

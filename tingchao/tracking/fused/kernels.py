@@ -19,7 +19,7 @@ EXEMPLAR = np.dtype(
     [
         ("time", "f8"),
         ("number", "i8"),  # 0 in a free slot
-        ("author", "u4"),
+        ("author", "i8"),
         ("length", "i4"),
         ("body_length", "i4"),
         ("row", "i4"),

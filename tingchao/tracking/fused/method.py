@@ -66,8 +66,9 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def adopt(self, proposal: Proposal, book: TopicBook) -> None:
         self.whitening = proposal.whitening or self.whitening
         reconcile(proposal, self, book)
+        first_sampled = min(proposal.numbers.tolist(), default=0)
         for topic in book.topics.values():
-            if topic.is_listed and topic.touched_number < proposal.numbers.min(initial=self.posts):
+            if topic.is_listed and topic.touched_number < first_sampled:
                 self.exemplars.keep_findable(topic.id)
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
@@ -85,11 +86,11 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return next(member for member in topic.recent if member.number == number)
 
     def move(self, slots: list[int], source: Topic, target: Topic, book: TopicBook) -> None:
-        if slots:
-            for member in [self.member(slot, source) for slot in slots]:
+        for slot in slots:
+            if source.can_spare(member := self.member(slot, source)):
                 book.move(member, source, target)
-            self.exemplars.leave(slots, source.id)
-            self.exemplars.join(slots, target.id)
+                self.exemplars.leave([slot], source.id)
+                self.exemplars.join([slot], target.id)
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)
