@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from templated import templated_stream
 from tingchao.ingest.files import read_file
 from tingchao.models.batch import Batch, encode_batch
 from tingchao.models.encoders import load_encoder
@@ -31,6 +32,7 @@ from tingchao.tracking.tracker import Tracker, TrackerState
 
 FILES = ("posts", "posts-mixed", "posts-untagged")
 HIDDEN_UNITS = 12
+TEMPLATED_STREAMS = 150
 ROUNDS = 4
 STEPS = 8000
 
@@ -144,6 +146,9 @@ def main():
     for number in range(1, ROUNDS + 1):
         batches = (batch for stream in streams for batch in variations(stream, searches, rng))
         rounds.append([example for batch in batches for example in examples(batch, searches, scorer, segmenter)])
+        for posts, stories in (templated_stream(rng) for _ in range(TEMPLATED_STREAMS)):
+            batch = encode_batch(posts, encoder if rng.random() < 0.7 else load_encoder("none"))
+            rounds[-1] += examples(batch, stories, scorer, segmenter)
         rounds = rounds[-2:]
         features, targets = map(np.array, zip(*(example for found in rounds for example in found), strict=True))
         scorer = fit(features, targets)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import DirectoryPath, Field, FilePath, ValidationError
+from pydantic import DirectoryPath, Field, FilePath, ValidationError, field_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from tingchao.errors import InputError
@@ -27,6 +27,11 @@ class Settings(BaseSettings):
     dimensions: int | None = Field(default=None, ge=16)
     method: MethodName | None = None
     min_authors: int | None = Field(default=None, ge=1, le=20)
+
+    @field_validator("encoder")
+    @classmethod
+    def _preset_in_any_case(cls, name: str | None) -> str | None:
+        return name.lower() if name and name.lower() in ("static", "acge", "none") else name
 
     @classmethod
     def settings_customise_sources(

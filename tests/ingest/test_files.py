@@ -73,6 +73,11 @@ def test_bad_record_is_rejected_whole_and_reading_goes_on(line, reason):
     assert post.text == "地铁停了"
 
 
+def test_day_and_time_in_columns_of_their_own():
+    (post,) = read("日期,时间,内容\n2025/8/12,17:42,地铁停了\n")
+    assert post.created_at == EXPECTED[0][1]
+
+
 def test_csv_reject_has_its_line_number():
     reject = read(CSV + "7,2025-08-12 17:44,,苔痕,\n")[-1]
     assert reject == Reject("input", 5, "no text", "7,2025-08-12 17:44,,苔痕,")

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from streams import START
-from tingchao.changes import Assignment, Changes, TopicDescription
+from tingchao.changes import Assignment, Changes, TopicDescription, WindowKeywords
 from tingchao.errors import InputError
 from tingchao.post import Post, Reject
 from tingchao.storage.database import open_database
@@ -88,7 +88,7 @@ def test_rows_of_an_unfinished_commit_are_hidden_then_discarded(client, monkeypa
     writer = Writer(client)
     writer.commit(commit(log=[b"one", b"two"]))
     assert export(client, "assignments", "id", "topic") == [("a", 1)]
-    assert (writer.stored_ids(["a", "b"]), writer.read_checkpoint()) == ({"a"}, b"\xff first")
+    assert (set(writer.stored_copies(["a", "b"])), writer.read_checkpoint()) == ({"a"}, b"\xff first")
     assert list(writer.read_log()) == [b"one", b"two"]
 
 
@@ -107,15 +107,30 @@ def test_hostile_text_stays_text(client):
     ids = ["'); DROP TABLE post_rows; --", "\\", "a\tb\n'", "{x:String}", "%(x)s", "\0", "\\N"]
     writer = Writer(client)
     writer.commit(commit([(replace(post(id), raw_text=id), 0) for id in ids]))
-    assert writer.stored_ids(ids) == set(ids)
+    assert set(writer.stored_copies(ids)) == set(ids)
     assert sorted(export(client, "posts", "id", "raw_text")) == sorted(zip(ids, ids, strict=True))
 
 
 def test_same_reject_is_stored_once(client):
     writer, reject = Writer(client), Reject("a.csv", 3, "no text", "7,,")
     writer.commit(commit(rejects=[reject]))
-    writer.commit(commit(rejects=[reject, replace(reject, line=4)]))
-    assert export(client, "rejects", "line", "reason", "raw") == [(3, "no text", "7,,"), (4, "no text", "7,,")]
+    writer.commit(commit(rejects=[reject, replace(reject, line=4), replace(reject, source="b.csv")]))
+    assert export(client, "rejects", "source", "line") == [("a.csv", 3), ("a.csv", 4), ("b.csv", 3)]
+
+
+def test_one_late_post_does_not_replace_an_hours_keywords(client):
+    writer = Writer(client)
+    for sampled, word in ((20, "积水"), (30, "停运"), (1, "迟到")):
+        writer.commit(Commit(0, 0.0, Changes(keywords=[WindowKeywords(1, 3600.0, sampled, {word: 0.5})])))
+    assert export(client, "keywords", "keywords", "weights") == [(["停运"], [0.5])]
+
+
+def test_users_own_files_in_the_directory_are_left_alone(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    (tmp_path / "tmp" / "mine.txt").write_text("kept")
+    with open_database(tmp_path, create=True):
+        assert (tmp_path / "tmp" / "mine.txt").read_text() == "kept"
+    assert all(path.name.startswith("tingchao.") for path in tmp_path.iterdir() if path.name != "tmp")
 
 
 def test_newer_format_is_refused(tmp_path):

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import signal
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from stores import run, stored
-from streams import demo_posts, in_order, posts, texts, write_json_lines
+from streams import DAY, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.errors import InputError
 from tingchao.models.encoders import StaticEncoder
 from tingchao.post import Reject
@@ -59,6 +60,20 @@ def test_first_copy_of_a_post_wins(tmp_path):
     assert [(post["text"], post["likes"]) for post in stored(tmp_path)["posts"]] == [("地铁停了", 4)]
 
 
+def test_another_post_under_a_known_id_is_kept_in_rejects(tmp_path):
+    monday, tuesday = posts(["地铁停了", "奶茶涨价"], every=DAY)
+    run(tmp_path, [monday], encoder="none")
+    assert run(tmp_path, [replace(tuesday, id=monday.id)]).clashing == 1
+    tables = stored(tmp_path)
+    assert [post["text"] for post in tables["posts"]] == ["地铁停了"]
+    assert json.loads(tables["rejects"][0]["raw"])["raw_text"] == "奶茶涨价"
+
+
+def test_glmtopic_finds_the_topics_of_a_small_file(tmp_path):
+    run(tmp_path, in_order(posts(texts("metro_flood", 70)), posts(texts("milk_tea", 70))), method="glmtopic")
+    assert {"云澜地铁3号线进水", "茶小屿被曝用过期原料"} <= {topic["label"] for topic in stored(tmp_path)["topics"]}
+
+
 def test_interrupted_run_recovers_from_its_log(stream, in_one_run, tmp_path, monkeypatch):
     def failing():
         yield from stream[:1250]
@@ -71,6 +86,8 @@ def test_interrupted_run_recovers_from_its_log(stream, in_one_run, tmp_path, mon
         assert client.command("SELECT count() FROM tracker_log") > 0
     run(tmp_path, stream)
     assert decisions(tmp_path) == in_one_run
+    with open_database(tmp_path) as client:
+        assert client.command("SELECT count() FROM tracker_log") == 0
 
 
 def test_kill_9_loses_nothing_and_counts_nothing_twice(stream, in_one_run, tmp_path):

@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
@@ -113,6 +114,57 @@ def test_post_from_the_far_future_does_not_move_the_clock():
     (alert,) = run.changes.alerts
     assert alert.at == story[4].created_at.timestamp()
     assert future.id not in alert.post_ids
+
+
+def test_first_post_after_a_long_silence_is_handled_at_its_own_time():
+    story = posts(["#云澜暴雨#地铁停了"] * 4) + posts(["#云澜暴雨#地铁停了"], start=2 * DAY)
+    run = Run(story + posts(texts(None, 5), start=2 * DAY + 1))
+    (alert,) = run.changes.alerts
+    assert alert.post_ids == [post.id for post in story]
+    assert run.events(alert.topic) == ["born"]
+
+
+def test_older_file_after_a_newer_one_is_tracked_in_its_own_time():
+    newer, older = posts(texts("milk_tea", 40), start=200 * DAY, every=5), posts(texts("metro_flood", 40), every=5)
+    run = Run(newer + older + posts(texts(None, 10), start=3 * DAY))
+    (alert,) = (alert for alert in run.changes.alerts if alert.topic == run.main_topic(older))
+    assert alert.at <= older[-1].created_at.timestamp()
+    assert run.events(alert.topic) == ["born", "faded"]
+    assert run.events(run.main_topic(newer)) == ["born"]
+
+
+def test_one_loud_account_does_not_hide_the_other_authors():
+    stream = posts(["#云澜暴雨#地铁停了"] * 150)
+    stream = [post if i % 15 == 0 else replace(post, author="半糖") for i, post in enumerate(stream)]
+    run = Run(stream)
+    assert list(run.topics) == [run.main_topic(stream, share=1)]
+
+
+@pytest.mark.parametrize(
+    ("paces", "state"),
+    [([2], "emerging"), ([2] * 4, "steady"), ([10] * 4 + [0.5], "rising"), ([0.5, 0.5, 20, 20, 20, 20], "fading")],
+)
+def test_state_follows_the_rate(paces, state):
+    """`paces` are the minutes between posts, hour by hour."""
+    hours = (posts(["#云澜暴雨#"] * int(60 / pace), start=60 * hour, every=pace) for hour, pace in enumerate(paces))
+    assert [topic.state for topic in Run(in_order(*hours)).topics.values()] == [state]
+
+
+@either_encoder
+def test_stories_that_share_only_their_padding_stay_apart(encoder_name):
+    rng = random.Random(0)
+    subjects = [
+        ["临江大桥发生五车追尾", "临江大桥追尾事故导致拥堵", "交警封闭临江大桥处理追尾"],
+        ["歌手苏晚晴宣布巡演", "苏晚晴巡演首站定在朔原", "苏晚晴新专辑配合巡演发行"],
+        ["北岭矿泉水抽检不合格", "超市下架北岭矿泉水", "北岭矿泉水溴酸盐超标被召回"],
+    ]
+    openings, endings = ["刚刚看到", "听朋友说", "真的假的"], ["大家怎么看", "太突然了吧", "希望是真的"]
+    groups = [
+        posts(["，".join(map(rng.choice, (openings, sentences, endings))) for _ in range(90)], start=10 * i)
+        for i, sentences in enumerate(subjects)
+    ]
+    run = Run(in_order(*groups), encoder_name=encoder_name)
+    assert len({run.main_topic(group, share=0.9) for group in groups}) == 3
 
 
 def test_story_delivered_a_night_late_still_alerts():

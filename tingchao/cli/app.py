@@ -26,7 +26,10 @@ class Export(StrEnum):
 
 
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data directory. [default: tingchao-data]")]
-Timezone = Annotated[str | None, typer.Option(metavar="ZONE", help="Show times in it. [default: Asia/Shanghai]")]
+Timezone = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="Show times in it, like UTC or Europe/Paris. [default: Asia/Shanghai]"),
+]
 Encoder = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="static, acge, none, or any sentence-transformers model. [default: static]"),

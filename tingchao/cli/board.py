@@ -17,7 +17,11 @@ _WIDE = 110  # columns; a narrower terminal gets the keywords under the label
 def show_board(reader: Reader, settings: Settings, top: int) -> None:
     overview, topics = reader.overview(), reader.largest_topics(top)
     if not topics:
-        why = " A topic needs posts on one subject by several authors (--min-authors)." if overview["posts"] else ""
+        why = (
+            " It takes posts with words on one subject, by several authors (see --min-authors)."
+            if overview["posts"]
+            else ""
+        )
         note(f"No topics yet in {counted(overview['posts'], 'post')}.{why}")
         return
     screen = console()

@@ -19,7 +19,10 @@ _EXCERPT_LENGTH = 140
 def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: int) -> None:
     topic, zone = reader.topic(topic_id), settings.timezone
     if topic is None:
-        raise InputError(f"No topic has the id {topic_id}. See them with: {command('topics', settings)}")
+        raise InputError(
+            f"No topic has the id {topic_id}. An id that only assignments show is a candidate, with too few authors "
+            f"to be listed. See the topics with: {command('topics', settings)}"
+        )
     if topic["id"] != topic_id:
         note(f"Topic {topic_id} merged into topic {topic['id']}.")
     screen = console()

@@ -13,6 +13,7 @@ from tingchao.post import Post
 MAX_NAME_LENGTH = 200
 
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d")  # what a spreadsheet makes of 16 digits
+_TIME_OF_DAY = re.compile(r"\s?(?:[上下]午 ?)?\d{1,2}:")
 _COUNT = re.compile(r"(\d{1,12}(?:\.\d{1,16})?(?:[eE]\+?\d{1,2})?)(万|亿)?\+?")
 _GROUPING = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?![\d万亿eE]))")
 _UNITS = {None: 1, "万": 10_000, "亿": 100_000_000}
@@ -39,6 +40,8 @@ class PostMaker:
             raise ValueError("no text")
         if not time or time.isspace():
             raise ValueError("no time")
+        if _TIME_OF_DAY.match(time):
+            time = f"{_string(fields, 'day') or ''} {time}"
         created_at = parse_time(time)
         author, post_id = _name(fields, "author"), (_name(fields, "id") or "").removesuffix(".0")
         raw_text = _string(fields, "raw_text") or text

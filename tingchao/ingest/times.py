@@ -9,6 +9,7 @@ BEIJING = timezone(timedelta(hours=8))
 _EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)  # zeros and other placeholders fall before it
 _LATEST_FROM_NOW = timedelta(days=366)  # generous, because the machine's own clock may be wrong
 _EPOCH = re.compile(r"\d{9,10}(?:\.\d+)?|(\d{12,13})")
+_HALF_DAY = re.compile(r" ?([上下])午 ?(.*)")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:\.\d+)?")
 _SPREADSHEET_ORIGIN = datetime(1899, 12, 30, tzinfo=BEIJING)
 _YEAR_FIRST = re.compile(
@@ -40,7 +41,7 @@ def _read(value: str) -> datetime | None:
         return datetime.fromtimestamp(float(value) / (1000 if epoch[1] else 1), UTC)
     if _SPREADSHEET_DAYS.fullmatch(value):
         return _SPREADSHEET_ORIGIN + timedelta(seconds=round(float(value) * 86_400))
-    if len(value) < 64 and (parts := _YEAR_FIRST.fullmatch(value)):
+    if len(value) < 64 and (parts := _YEAR_FIRST.fullmatch(_HALF_DAY.sub(_half_day_last, value))):
         year, month, day, hour, rest, half, utc = parts.groups()
         hours = int(hour or 0) % 12 + 12 * ("P" in half) if half else int(hour or 0)
         value = f"{year}-{month:0>2}-{day:0>2}T{hours:02}{rest or ''}{'Z' if utc else ''}"
@@ -49,3 +50,7 @@ def _read(value: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.strptime(value, "%a %b %d %H:%M:%S %z %Y")
     return None
+
+
+def _half_day_last(found: re.Match[str]) -> str:
+    return f" {found[2]} {'AM' if found[1] == '上' else 'PM'}"

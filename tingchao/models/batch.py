@@ -1,6 +1,5 @@
 """A micro-batch: all the work on its posts that needs no state, done and packed."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from tingchao.models import text
 from tingchao.models.encoders import Encoder
+from tingchao.models.salience import weighted_terms
 from tingchao.post import Post
 
 MAX_HASHTAGS = 12
@@ -27,7 +27,7 @@ class EncodedPost:
     author: int
     text: str  # abridged
     terms: list[int]  # the distinct terms outside hashtags
-    counts: list[int]
+    saliences: list[float]
     hashtags: list[Hashtag]
 
     @property
@@ -47,8 +47,8 @@ def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:
 
 
 def _encode_words(post: Post) -> EncodedPost:
-    counts = Counter(text.terms(text.fold(text.body(post.text))))
+    body = weighted_terms(text.fold(text.body(post.text)))
     names = dict.fromkeys(map(text.fold, text.hashtags(post.text)[:MAX_HASHTAGS]))
-    hashtags = [Hashtag(name, terms) for name in names if (terms := sorted(set(text.terms(name))))]
+    hashtags = [Hashtag(name, terms) for name in names if (terms := sorted(weighted_terms(name)))]
     time, author = post.created_at.timestamp(), post.author_key
-    return EncodedPost(post.id, time, author, text.abridge(post.text), list(counts), list(counts.values()), hashtags)
+    return EncodedPost(post.id, time, author, text.abridge(post.text), list(body), list(body.values()), hashtags)

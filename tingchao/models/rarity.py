@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from tingchao.models.lexicon import dictionary_frequencies
 from tingchao.models.text import TERM_SPACE, term_id, terms
-from tingchao.models.words import dictionary_frequencies
 
 PRIOR_POSTS = 2000.0  # general Chinese counts as this many posts, so a story that fills a small file stays rare
 MEMORY_POSTS = 200_000
@@ -25,7 +25,7 @@ def _prior_counts() -> np.ndarray:
     as_first: dict[str, float] = {}
     for word, share in shares.items():
         if len(word) > 1:
-            chance[terms(word)] += share
+            chance[[term_id(term) for term in terms(word)]] += share
         as_first[word[0]] = as_first.get(word[0], 0) + share
         as_last[word[-1]] = as_last.get(word[-1], 0) + share
     starters = [(character, share) for character, share in as_first.items() if share > 5e-4]

@@ -48,10 +48,10 @@ def term_id(term: str) -> int:
     return crc32(term.encode()) % TERM_SPACE
 
 
-def terms(folded: str) -> list[int]:
+def terms(folded: str) -> list[str]:
     """Chinese character bigrams, and whole words of other scripts. A lone character says too little to count.
 
-    >>> terms("停运 和 gt3") == [term_id("停运"), term_id("gt3")]
-    True
+    >>> terms("停运了 和 gt3")
+    ['停运', '运了', 'gt3']
     """
-    return [term_id(bigram or word) for bigram, word in _TERM.findall(folded)]
+    return [bigram or word for bigram, word in _TERM.findall(folded)]

@@ -1,47 +1,22 @@
 """Words for keywords: jieba, stop words, and the names that jieba does not know."""
 
-import logging
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from itertools import groupby
 
+from tingchao.models.lexicon import PARTICLES, STOP_WORDS, dictionary_frequencies, jieba
 from tingchao.models.text import HAN, fold
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # jieba predates Python's checks of escape sequences
-    import jieba
-    from jieba import finalseg
-
-jieba.setLogLevel(logging.WARNING)
-
 _CLAUSE = re.compile(r"[^\W_]+(?:[.+][0-9]+[a-z]*)?")
-_NUMBERED_NAME = re.compile(r"(\d{1,3}号[线楼馆])")
+_NUMBERED_NAME = re.compile(r"((?:\d{1,3}|[一二三四五六七八九十]{1,3})号[线楼馆])")
 _HAN_ONLY = re.compile(f"[{HAN}]+")
 _NUMBER_OR_LAUGHTER = re.compile(
     r"(.)\1{2,}|[\d.]+|[\d一二两三四五六七八九十几半多]+[个位名次天年月日点分岁条种件张句下些]?"
 )
-_PARTICLES = frozenset(
-    "的了得着过是在和与被把给都也就还又很太这那我你他她它们啊吧吗呢呀不没有说个到为对从让会能要等第用去想看后"
-)
 _NAME_LENGTH = 4
 _NAME_CONTEXTS = 2
-
-
-def _word_list(name: str) -> list[str]:
-    lines = files("tingchao.models").joinpath(name).read_text(encoding="utf-8").splitlines()
-    return [word for line in lines if not line.startswith("#") for word in line.split()]
-
-
-@cache
-def dictionary_frequencies() -> dict[str, int]:
-    """jieba's dictionary, with a count of zero for each prefix that is not a word itself."""
-    # Tokenizer.initialize would load this through a marshal file in the shared temporary folder.
-    frequencies: dict[str, int] = jieba.Tokenizer.gen_pfdict(jieba.Tokenizer().get_dict_file())[0]
-    return frequencies
 
 
 class Segmenter:
@@ -52,7 +27,7 @@ class Segmenter:
         self._jieba.initialized = True
         for word in user_words:
             self._jieba.add_word(fold(word))
-        self._stop_words = frozenset(map(fold, [*_word_list("stop_words.txt"), *stop_words]))
+        self._stop_words = STOP_WORDS | set(map(fold, stop_words))
         # A topic's sample is read again each time that it gains a post.
         self._clauses = lru_cache(maxsize=8192)(self._cut)
         self._clause_words = lru_cache(maxsize=65536)(self._content_words)
@@ -111,7 +86,7 @@ def _name_spans(clause: Sequence[str], token_counts: Counter[str]) -> Iterator[t
             token = clause[end]
             length += len(token)
             lone |= len(token) == 1
-            if length > _NAME_LENGTH or token_counts[token] < 2 or token in _PARTICLES or not _HAN_ONLY.match(token):
+            if length > _NAME_LENGTH or token_counts[token] < 2 or token in PARTICLES or not _HAN_ONLY.match(token):
                 break
             if lone and end > start:
                 yield start, end + 1
@@ -136,7 +111,7 @@ def _join_names(clause: Sequence[str], names: Collection[str]) -> Iterator[str]:
         end = next((end for end in ends if "".join(clause[start:end]) in names), start + 1)
         tokens.append("".join(clause[start:end]))
         start = end
-    for lone, run in groupby(tokens, key=lambda token: len(token) == 1 and token not in _PARTICLES):
+    for lone, run in groupby(tokens, key=lambda token: len(token) == 1 and token not in PARTICLES):
         words = list(run)
         yield from _guess_words("".join(words)) if lone else words
 
@@ -144,4 +119,4 @@ def _join_names(clause: Sequence[str], names: Collection[str]) -> Iterator[str]:
 @lru_cache(maxsize=16384)
 def _guess_words(characters: str) -> tuple[str, ...]:
     """jieba's hidden Markov model, for the characters that neither its dictionary nor a name took."""
-    return tuple(finalseg.cut(characters)) if len(characters) > 1 else ()
+    return tuple(jieba.finalseg.cut(characters)) if len(characters) > 1 else ()

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import PurePath
 from typing import Any
 
@@ -54,9 +55,10 @@ class Writer:
             "ORDER BY commit, position"
         )
 
-    def stored_ids(self, ids: Sequence[str]) -> set[str]:
-        query = "SELECT id FROM post_rows WHERE id IN {keys:Array(String)}"
-        return {row[0] for row in self._look_up(query, ids)}
+    def stored_copies(self, ids: Sequence[str]) -> dict[str, tuple[datetime, str]]:
+        """The time and text of those that are stored."""
+        query = "SELECT id, created_at, text FROM post_rows WHERE id IN {keys:Array(String)}"
+        return {row[0]: (row[1], row[2]) for row in self._look_up(query, ids)}
 
     def commit(self, commit: Commit) -> None:
         """All of it becomes visible, or none. After an exception, open a new Writer."""

@@ -11,6 +11,7 @@ from tingchao.config import Settings
 from tingchao.models.batch import encode_batch
 from tingchao.post import Post, Reject
 from tingchao.storage.writer import Writer
+from tingchao.stream.duplicates import sift
 from tingchao.stream.ledger import Ledger
 
 BATCH_POSTS = 200
@@ -23,6 +24,7 @@ T = TypeVar("T")
 class Progress:
     new: int = 0
     known: int = 0  # stored before, or repeated in the input
+    clashing: int = 0  # rejected for having another post's id
     is_refitting: bool = False
 
 
@@ -38,11 +40,11 @@ def replay(
     ledger = Ledger(writer, settings)
     progress = Progress()
     for chunk in _chunks(posts):
-        new, recrawls = _without_known(chunk, writer)
-        progress.known += len(recrawls)
-        _track(new, ledger, progress, report)
-        if new or any(post.has_counts for post in recrawls):
-            ledger.commit(new, recrawls)
+        sifted = sift(chunk, writer)
+        progress.known += len(sifted.recrawls)
+        progress.clashing += len(sifted.clashes)
+        _track(sifted.new, ledger, progress, report)
+        ledger.commit(sifted.new, sifted.recrawls, sifted.clashes)
         report(progress)
     for rejected in _chunks(rejects):
         ledger.commit(rejects=rejected)
@@ -67,16 +69,6 @@ def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callab
 def _refit(ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
     report(replace(progress, is_refitting=True))
     ledger.apply(ledger.tracker.plan_refit()())
-
-
-def _without_known(posts: list[Post], writer: Writer) -> tuple[list[Post], list[Post]]:
-    known = writer.stored_ids([post.id for post in posts])
-    new: list[Post] = []
-    recrawls: list[Post] = []
-    for post in posts:
-        (recrawls if post.id in known else new).append(post)
-        known.add(post.id)
-    return new, recrawls
 
 
 def _chunks(items: Iterable[T]) -> Iterator[list[T]]:

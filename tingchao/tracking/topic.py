@@ -108,9 +108,10 @@ class Topic:
         if now - self.active_since < HOUR:
             return "emerging"
         fast, slow = self._counts_at(now)
-        if fast < 1 or fast / _FAST < 0.6 * slow / _SLOW:
+        age = max(now - self.first.time, HOUR)
+        if fast < 1 or _rate(fast, _FAST, age) < 0.6 * _rate(slow, _SLOW, age):
             return "fading"
-        return "rising" if fast >= 5 and fast / _FAST > 2.2 * slow / _SLOW else "steady"
+        return "rising" if fast >= 5 and _rate(fast, _FAST, age) > 1.5 * _rate(slow, _SLOW, age) else "steady"
 
     def _hold(self, members: Iterable[Member], limit: int = RECENT_POSTS) -> None:
         ordered = sorted([*self.recent, *members], key=lambda member: member.number)
@@ -134,3 +135,8 @@ class Topic:
     def _counts_at(self, at: float) -> tuple[float, float]:
         age = max(at - self.touched_at, 0)
         return self.fast_count * 0.5 ** (age / _FAST), self.slow_count * 0.5 ** (age / _SLOW)
+
+
+def _rate(decayed_count: float, half_life: float, age: float) -> float:
+    """A young topic has had less than the half-life to gather its count."""
+    return float(decayed_count / (half_life * (1 - 0.5 ** (age / half_life))))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
 MERGE_SCORE = 0.22  # for two topics to merge
 MOVE_SCORE = 0.2  # for a post to leave a topic, beyond what it scores there
-SPLIT_OVERLAP = 0.25  # two clusters of one topic part when their terms overlap less
+SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap less
 
 
 def reconcile(proposal: Proposal, method: "FusedMethod", book: TopicBook) -> None:
@@ -48,16 +48,18 @@ def _parts(slots: list[int], method: "FusedMethod") -> list[tuple[int, list[int]
 
 def _split(topic: Topic, part: list[int], main_cluster: list[int], method: "FusedMethod", book: TopicBook) -> Topic:
     """Returns the topic that now holds `part`."""
-    main_part = [slot for slot in method.exemplars.slots(topic.id) if slot in main_cluster]
+    slots = method.exemplars.slots(topic.id)
+    main_part = [slot for slot in slots if slot in main_cluster]
     if not topic.is_listed or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
         return topic
     if method.exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
         return topic
-    # The id stays with the part that gave the topic its name: the older one.
-    older, newer = sorted((part, main_part), key=lambda slots: method.exemplars.records["number"][slots].mean())
-    child = book.open(method.member(newer[0], topic), parent=topic.id)
-    method.move(newer, topic, child, book)
-    return topic if part is older else child
+    # The id stays with what the topic has been about: the part with more of the older exemplars.
+    older = set(slots[: len(slots) // 2])
+    staying, leaving = sorted((main_part, part), key=lambda slots: -len(older.intersection(slots)))
+    child = book.open(method.member(leaving[0], topic), parent=topic.id)
+    method.move(leaving, topic, child, book)
+    return topic if part is staying else child
 
 
 def _draw_in(

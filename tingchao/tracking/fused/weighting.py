@@ -24,10 +24,10 @@ class Weighting:
         """One EXEMPLAR record. Also learns from the post."""
         record = np.zeros((), EXEMPLAR)
         terms = np.array(post.terms, np.int64)
-        counts = 1 + np.log(np.array(post.counts, np.float64))
+        saliences = np.array(post.saliences, np.float64)
         if post.hashtags:
-            terms, counts = self._with_hashtags(post, number, terms, counts, record)
-        heaviest, weights = self._heaviest(terms, counts)
+            terms, saliences = self._with_hashtags(post, number, terms, saliences, record)
+        heaviest, weights = self._heaviest(terms, saliences)
         self.rarity.observe(terms)
         record["terms"][: len(heaviest)] = heaviest
         record["weights"][: len(heaviest)] = weights
@@ -35,16 +35,16 @@ class Weighting:
         record["time"], record["number"], record["author"] = post.time, number, post.author
         return record
 
-    def _heaviest(self, terms: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        weights = counts * self.rarity.of(terms)
+    def _heaviest(self, terms: np.ndarray, saliences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights = saliences * self.rarity.of(terms)
         order = np.argsort(-weights, kind="stable")[:TERMS]
         return terms[order], unit_rows(weights[order])
 
     def _with_hashtags(
-        self, post: EncodedPost, number: int, terms: np.ndarray, counts: np.ndarray, record: np.ndarray
+        self, post: EncodedPost, number: int, terms: np.ndarray, saliences: np.ndarray, record: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Adds each tag's terms in proportion to its trust, and notes the best tags in `record`."""
-        body_terms, body_weights = self._heaviest(terms, counts)
+        body_terms, body_weights = self._heaviest(terms, saliences)
         body = dict(zip(body_terms.tolist(), body_weights.tolist(), strict=True))
         trusts = self.hashtags.observe(post.hashtags, body, number)
         ranking = sorted(range(len(trusts)), key=lambda i: -trusts[i] * (_LATER_TAG_PENALTY if i else 1))
@@ -56,6 +56,6 @@ class Weighting:
             boost = trust * _LEADING_TAG_WEIGHT / (2 if rank else 1)
             for term in tag.terms:
                 boosts[term] = max(boosts.get(term, 0), boost)
-        for term, count in zip(post.terms, counts.tolist(), strict=True):
-            boosts[term] = boosts.get(term, 0) + count
+        for term, salience in zip(post.terms, saliences.tolist(), strict=True):
+            boosts[term] = boosts.get(term, 0) + salience
         return np.fromiter(boosts, np.int64), np.fromiter(boosts.values(), np.float64)
