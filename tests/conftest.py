@@ -1,10 +1,22 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from rigs.broker import Broker
+from rigs.clickhouse import Front, new_database
+
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--clickhouse", help="a real server's URL, in place of the front; tests leave databases on it")
+    parser.addoption("--stream", type=lambda name: Path(name).resolve(), help="a file of posts for the fault tests")
+    parser.addoption("--kills", type=int, default=3, help="how often the fault tests kill the tracker")
+    parser.addoption("--outage", type=float, default=5, help="for how many seconds they take ClickHouse away")
 
 
 @pytest.fixture(autouse=True)
@@ -12,3 +24,43 @@ def no_user_settings(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("TINGCHAO_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skips without a program, except in CI, where that is a failure."""
+
+    def check(*programs):
+        if missing := [program for program in programs if not shutil.which(program)]:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {' and '.join(missing)}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def broker(needs, tmp_path_factory):
+    needs("java", "mvn", "openssl")
+    with Broker(tmp_path_factory.mktemp("kafka")) as started:
+        yield started
+
+
+@pytest.fixture
+def front(tmp_path):
+    with Front(tmp_path / "clickhouse") as started:
+        yield started
+
+
+@pytest.fixture
+def clickhouse(request):
+    """The URL of an empty database on a server."""
+    return new_database(request.config.getoption("clickhouse") or request.getfixturevalue("front").url)
+
+
+@pytest.fixture(params=["embedded", "server"])
+def place(request, tmp_path):
+    """Settings for a directory, and then for a server."""
+    return (
+        {"data": tmp_path / "数据 it's"}
+        if request.param == "embedded"
+        else {"clickhouse": request.getfixturevalue("clickhouse")}
+    )

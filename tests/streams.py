@@ -8,13 +8,14 @@ from functools import cache
 from itertools import count
 
 from tingchao.demo.stream import invented_records
+from tingchao.entries import Describe
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.records import PostMaker
 from tingchao.models.batch import encode_batch
 from tingchao.models.encoders import load_encoder
 from tingchao.models.words import Segmenter
 from tingchao.post import Post
-from tingchao.tracking.tracker import Describe, Tracker, TrackerState
+from tingchao.tracking.tracker import Tracker, TrackerState
 
 START = datetime(2026, 3, 2, 1, tzinfo=UTC)
 DAY = 24 * 60
@@ -51,9 +52,12 @@ def in_order(*groups):
     return sorted((post for group in groups for post in group), key=lambda post: (post.created_at, post.id))
 
 
+def as_lines(stream):
+    return [json.dumps(asdict(replace(post, text=post.raw_text)), default=str, ensure_ascii=False) for post in stream]
+
+
 def write_json_lines(path, stream):
-    lines = (json.dumps(asdict(replace(p, text=p.raw_text)), default=str, ensure_ascii=False) + "\n" for p in stream)
-    path.write_text("".join(lines), encoding="utf-8")
+    path.write_text("".join(f"{line}\n" for line in as_lines(stream)), encoding="utf-8")
     return path
 
 

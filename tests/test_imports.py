@@ -4,7 +4,17 @@ from pathlib import Path
 import tingchao
 
 PACKAGE = Path(tingchao.__file__).parent
-LAYERS = {"models": 1, "tracking": 2, "storage": 2, "ingest": 2, "demo": 2, "stream": 3, "cli": 4}
+LAYERS = {
+    "models": 1,
+    "tracking": 2,
+    "storage": 2,
+    "ingest": 2,
+    "demo": 2,
+    "stream": 3,
+    "alerts": 3,
+    "web": 4,
+    "cli": 5,
+}
 
 
 def imports(folder):

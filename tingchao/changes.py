@@ -6,6 +6,9 @@ from typing import Literal
 NO_TOPIC = 0
 
 State = Literal["emerging", "rising", "steady", "fading", "ended"]
+Severity = Literal["low", "medium", "high"]
+SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
+AlertKind = Literal["emerging", "surge", "watch", "health"]
 
 
 @dataclass(slots=True)
@@ -27,14 +30,18 @@ class LineageEvent:
 @dataclass(frozen=True)
 class Alert:
     id: str
-    kind: Literal["emerging"]
+    kind: AlertKind
     at: float
-    topic: int
-    post_ids: list[str]
-    first_post: str
-    posts: int
-    authors: int
+    severity: Severity
     reason: str
+    reason_zh: str
+    topic: int = NO_TOPIC
+    post_ids: list[str] = field(default_factory=list)
+    first_post: str = ""
+    posts: int = 0
+    authors: int = 0
+    marks: list[str] = field(default_factory=list)
+    watch: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class TopicDescription:
     state: State
     story: int
     born_at: float
+    marks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,23 @@ class WindowKeywords:
     weights: dict[str, float]  # heaviest first
 
 
+@dataclass(frozen=True)
+class TopicEdit:
+    """What an analyst set. None leaves a thing as it was, and an empty name withdraws the analyst's."""
+
+    topic: int
+    name: str | None = None
+    muted: bool | None = None
+
+
 @dataclass
 class Changes:
     assignments: dict[str, Assignment] = field(default_factory=dict)
     merges: dict[int, int] = field(default_factory=dict)  # absorbed id to survivor, in the order they happened
     lineage: list[LineageEvent] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
+    messages: list[Alert] = field(default_factory=list)  # for the outbox: a story's first alert, and its escalations
     topics: dict[int, TopicDescription] = field(default_factory=dict)
     keywords: list[WindowKeywords] = field(default_factory=list)
+    edits: list[TopicEdit] = field(default_factory=list)
+    watches: dict[str, str] = field(default_factory=dict)  # by name, as JSON; empty for one that was removed

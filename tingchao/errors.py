@@ -11,3 +11,7 @@ class InputError(TingchaoError):
     """A file, setting or argument cannot be used."""
 
     exit_code = 2
+
+
+class StorageError(TingchaoError):
+    """ClickHouse could not be reached, or refused. Whether the last write took effect is not known."""

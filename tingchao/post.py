@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,7 @@ class Post:
     reposts: int | None = None
     comments: int | None = None
     likes: int | None = None
+    repost_of: str | None = None
 
     @property
     def author_key(self) -> int:
@@ -25,6 +27,14 @@ class Post:
     @property
     def has_counts(self) -> bool:
         return (self.reposts, self.comments, self.likes) != (None, None, None)
+
+
+class Copy(NamedTuple):
+    """Enough of a known post to recognise it again."""
+
+    created_at: datetime
+    text: str
+    author: str | None
 
 
 @dataclass(frozen=True, slots=True)

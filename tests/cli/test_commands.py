@@ -3,14 +3,15 @@ import socket
 import subprocess
 import sys
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
 from commands import COMMAND, json_lines, tingchao
-from stores import run, stored
+from rigs.processes import Tingchao
+from stores import database_at, run, stored
 from streams import in_order, posts, records, texts, write_json_lines
-from tingchao.storage.database import open_database
 
 CONTRACT = {
     "posts": "id created_at text raw_text author region reposts comments likes",
@@ -122,9 +123,13 @@ def test_unreadable_second_file_stops_the_run_before_anything_is_stored(tmp_path
     assert not (tmp_path / "out").exists()
 
 
-def test_busy_directory_is_explained(tmp_path):
-    with open_database(tmp_path, create=True):
-        assert "Another tingchao process" in tingchao("topics", "--data", tmp_path, exit_code=1).stderr
+def test_command_waits_for_a_busy_directory(tmp_path):
+    with ExitStack() as holding:
+        holding.enter_context(database_at(tmp_path))
+        with Tingchao("topics", "--data", tmp_path) as waiting:
+            waiting.wait_for(lambda: "Another tingchao process" in waiting.log)
+            holding.close()
+            assert waiting.process.wait(60) == 0
 
 
 def test_failed_download_names_the_ways_out_and_they_work(tmp_path):

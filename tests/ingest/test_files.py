@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from tingchao.errors import InputError
-from tingchao.ingest.files import MAX_RECORD_LENGTH, read_file
-from tingchao.ingest.ordering import SortedInput
+from tingchao.ingest.files import read_file
+from tingchao.ingest.limits import MAX_RECORD_LENGTH
+from tingchao.ingest.spool import Spool
 from tingchao.post import Post, Reject
 
 CSV = (
@@ -139,9 +140,9 @@ def test_empty_file_has_no_records(content):
     [
         ("id,name\n1,半糖\n", "text column"),
         (b"PK\x03\x04...", "xlsx"),
-        (json.dumps([GOOD], indent=1), "JSON Lines"),
+        (json.dumps([GOOD, GOOD], indent=1).replace('"id"', "id"), "broken JSON on line 3"),
         (gzip.compress(CSV.encode())[:-20], "ended before"),
-        (gzip.compress(b"{" + b"x" * 50 * MAX_RECORD_LENGTH), "the limit for a record"),
+        (b"x" * 5 * MAX_RECORD_LENGTH, "the limit for a record"),
     ],
     ids=["no-text", "xlsx", "array", "cut-gzip", "endless-line"],
 )
@@ -155,7 +156,7 @@ def test_sorting_goes_by_time_then_id_and_sets_rejects_aside():
         Post(i, datetime(2025, 1, day, tzinfo=UTC), "", "") for i, day in (("1", 2), ("3", 1), ("2", 1))
     )
     reject = Reject("input", 2, "no text", "{}")
-    source = SortedInput([late, reject, tied, early])
-    assert (list(source.posts()), list(source.rejects())) == ([early, tied, late], [reject])
+    source = Spool([late, reject, tied, early])
+    assert (list(source.in_time_order()), list(source.rejects())) == ([early, tied, late], [reject])
     assert (source.post_count, source.reject_count) == (3, 1)
     source.close()

@@ -32,8 +32,8 @@ def test_spellings_of_one_moment(spelling):
 @pytest.mark.parametrize(
     ("value", "reason"),
     [
-        ("01/02/2024 10:00", "year first"),
-        ("昨天 21:08", "not understood"),
+        ("01/02/2024 10:00", "--date-order"),
+        ("昨天 21:08", "--reference-time"),
         ("2025-02-30 10:00", "not understood"),
         ("0001-01-01 00:00", "before 1990"),
         ("2099-01-01 00:00", "future"),

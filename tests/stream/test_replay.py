@@ -10,15 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stores import run, stored
+from stores import database_at, run, stored
 from streams import DAY, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.errors import InputError
 from tingchao.models.encoders import StaticEncoder
 from tingchao.post import Reject
-from tingchao.storage.database import open_database
-from tingchao.stream import replay
+from tingchao.stream import ledger, replay
 
-DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts")
+DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts", "messages")
 SMALL_COMMITS = "from tingchao.stream import replay; replay.COMMIT_POSTS = 100"
 
 
@@ -39,11 +38,11 @@ def in_one_run(stream, tmp_path_factory):
     return decisions(directory)
 
 
-def test_overlapping_second_run_ends_like_one_run(stream, in_one_run, tmp_path):
-    run(tmp_path, stream[:730])
-    progress = run(tmp_path, stream[500:])
+def test_overlapping_second_run_ends_like_one_run(stream, in_one_run, place):
+    run(place, stream[:730])
+    progress = run(place, stream[500:])
     assert (progress.new, progress.known) == (770, 230)
-    assert decisions(tmp_path) == in_one_run
+    assert decisions(place) == in_one_run
 
 
 def test_same_input_again_changes_nothing(stream, tmp_path):
@@ -80,14 +79,15 @@ def test_interrupted_run_recovers_from_its_log(stream, in_one_run, tmp_path, mon
         raise OSError
 
     monkeypatch.setattr(replay, "COMMIT_POSTS", 300)
+    monkeypatch.setattr(ledger, "REPLAY_SECONDS", 1e9)
     with pytest.raises(OSError):
         run(tmp_path, failing())
-    with open_database(tmp_path) as client:
-        assert client.command("SELECT count() FROM tracker_log") > 0
+    with database_at(tmp_path) as client:
+        assert client.rows("SELECT commit FROM tracker_log")
     run(tmp_path, stream)
     assert decisions(tmp_path) == in_one_run
-    with open_database(tmp_path) as client:
-        assert client.command("SELECT count() FROM tracker_log") == 0
+    with database_at(tmp_path) as client:
+        assert not client.rows("SELECT commit FROM tracker_log")
 
 
 def test_kill_9_loses_nothing_and_counts_nothing_twice(stream, in_one_run, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from opencc import OpenCC
 
 from streams import DAY, Run, demo_posts, in_order, posts, records, texts
+from tingchao.entries import Describe
 from tingchao.packing import pack
 from tingchao.tracking import book
 from tingchao.tracking.fused import hashtags
@@ -15,7 +16,6 @@ from tingchao.tracking.fused.kernels import FEATURES
 from tingchao.tracking.fused.scorer import fitted_scorer
 from tingchao.tracking.method import Proposal
 from tingchao.tracking.topic import RECENT_POSTS
-from tingchao.tracking.tracker import Describe
 
 either_encoder = pytest.mark.parametrize("encoder_name", ["static", "none"])
 

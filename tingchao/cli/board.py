@@ -7,9 +7,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tingchao.cli.output import command, console, counted, note, printable
-from tingchao.cli.timeline import Timeline
 from tingchao.config import Settings
 from tingchao.storage.queries import Reader
+from tingchao.timeline import Timeline
 
 _WIDE = 110  # columns; a narrower terminal gets the keywords under the label
 
@@ -45,6 +45,7 @@ def show_board(reader: Reader, settings: Settings, top: int) -> None:
     )
     for topic in topics:
         label, keywords = Text(printable(topic["label"])), Text(printable(" ".join(topic["keywords"][:5])), "dim")
+        label.append("".join(f" [{mark}]" for mark in topic["marks"]), "yellow")
         table.add_row(
             str(topic["id"]),
             label if is_wide else Text("\n").join([label, keywords]),

@@ -1,6 +1,7 @@
 """Data goes to stdout and notes to stderr. A post's text never reaches a terminal as markup or control codes."""
 
 import json
+import logging
 import re
 import shlex
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from rich import progress as bars
 from rich.console import Console
 
 from tingchao.config import Settings
@@ -22,6 +24,20 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
+def progress_bar() -> bars.Progress:
+    stderr = console(stderr=True)
+    return bars.Progress(
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=stderr,
+        transient=True,
+        disable=not stderr.is_terminal,
+    )
+
+
 def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
@@ -32,6 +48,8 @@ def note(message: str) -> None:
 
 def command(words: str, settings: Settings) -> str:
     """A command for the user to copy."""
+    if settings.clickhouse:  # its URL may hold a password
+        return f"tingchao {words}"
     return f"tingchao {words} --data {shlex.quote(str(settings.data))}"
 
 
@@ -39,9 +57,27 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def log_to_stderr(settings: Settings) -> None:
+    class Redacting(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return printable(settings.without_secrets(super().format(record)))
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(Redacting("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("tingchao").setLevel(logging.INFO)
+    # These log each retry. What matters of it comes back as an exception, and is logged once.
+    for name in ("aiokafka", "clickhouse_connect", "faust", "kafka", "mode", "urllib3"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+
 def print_json(record: Mapping[str, object], zone: ZoneInfo) -> None:
+    print(json_line(record, zone))
+
+
+def json_line(record: Mapping[str, object], zone: ZoneInfo) -> str:
     def local(moment: datetime) -> str:
         return moment.astimezone(zone).isoformat()
 
     line = json.dumps(record, ensure_ascii=False, default=local)
-    print(_UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line))
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line)

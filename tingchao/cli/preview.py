@@ -3,26 +3,41 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import asdict
-from zoneinfo import ZoneInfo
+from itertools import islice
+
+import msgspec
 
 from tingchao.cli.output import note, print_json
-from tingchao.ingest.files import read_file
-from tingchao.post import Reject
+from tingchao.config import Settings
+from tingchao.ingest.duplicates import sift
+from tingchao.ingest.files import read_files
+from tingchao.ingest.records import Hints
+from tingchao.ingest.spool import Spool
+from tingchao.post import Copy
 
 _SHOWN_REJECTS = 20
 
 
-def show_posts(file: str, zone: ZoneInfo) -> None:
+def show_posts(files: list[str], settings: Settings) -> None:
     """A repeated id is shown once, as `run` would store it once."""
-    posts = rejects = 0
-    with closing(sqlite3.connect("")) as seen:  # spills to disk, where a set would grow with the file
-        seen.execute("CREATE TABLE ids (id PRIMARY KEY) WITHOUT ROWID")
-        for record in read_file(file):
-            if isinstance(record, Reject):
-                rejects += 1
-                if rejects <= _SHOWN_REJECTS:
-                    note(f"line {record.line}: {record.reason}")
-            elif seen.execute("INSERT OR IGNORE INTO ids VALUES (?)", [record.id]).rowcount:
-                posts += 1
-                print_json(asdict(record), zone)
-    note(f"{posts} posts, {rejects} rejected")
+    spool = Spool(read_files(files, Hints.of(settings), note))
+    with closing(spool), closing(sqlite3.connect("")) as seen:  # spills to disk, where a dict would grow with the file
+        seen.execute("CREATE TABLE copies (id PRIMARY KEY, copy)")
+
+        def look_up(ids: list[str]) -> dict[str, Copy]:
+            rows = (row for post_id in ids for row in seen.execute("SELECT * FROM copies WHERE id = ?", [post_id]))
+            return {post_id: msgspec.msgpack.decode(copy, type=Copy) for post_id, copy in rows}
+
+        for reject in islice(spool.rejects(), _SHOWN_REJECTS):
+            note(f"{reject.source}, line {reject.line}: {reject.reason}")
+        shown, rejected, posts = 0, spool.reject_count, spool.in_file_order()
+        while chunk := list(islice(posts, 1000)):
+            sifted = sift(chunk, look_up)
+            for post in sifted.new:
+                copy = msgspec.msgpack.encode(Copy(post.created_at, post.text, post.author))
+                seen.execute("INSERT INTO copies VALUES (?, ?)", [post.id, copy])
+                print_json(asdict(post), settings.timezone)
+            for clash in sifted.clashes[: max(_SHOWN_REJECTS - rejected, 0)]:
+                note(clash.reason)
+            shown, rejected = shown + len(sifted.new), rejected + len(sifted.clashes)
+    note(f"{shown} posts, {rejected} rejected")

@@ -6,68 +6,96 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from clickhouse_connect.driver import Client
-from rich import progress as bars
-
 from tingchao.cli.board import show_board
-from tingchao.cli.output import command, console, counted, note
+from tingchao.cli.output import command, console, counted, note, progress_bar
+from tingchao.cli.session import open_store, open_writer
 from tingchao.config import Settings
-from tingchao.ingest.ordering import SortedInput
+from tingchao.errors import InputError, TingchaoError
+from tingchao.ingest.spool import Spool
+from tingchao.models.llm import Llm, is_configured
 from tingchao.post import Post, Reject
-from tingchao.storage.database import open_database
 from tingchao.storage.queries import Reader
+from tingchao.storage.store import Store
+from tingchao.stream.progress import Progress
+from tingchao.web.remote import Remote
 
 if TYPE_CHECKING:
-    from tingchao.stream.replay import Progress
+    from tingchao.stream.ledger import Ledger
 
 
-def track(records: Iterable[Post | Reject], settings: Settings, top: int) -> None:
+def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, notify: bool = False) -> None:
+    if notify and not settings.channels:
+        raise InputError("--notify needs a channel. Add one to tingchao.toml, as docs/alerts.md shows.")
+    llm = Llm(settings) if is_configured(settings) else None
     started = time.monotonic()
     with console(stderr=True).status("Reading"):
-        source = SortedInput(records)
-    with closing(source), open_database(settings.data, create=True) as client:
-        try:
-            done = _replay_with_bar(source, client, settings)
-        except KeyboardInterrupt:
-            note("Stopped. Run the same command again to go on from the last commit.")
-            raise
-        known = f", {done.known:,} already counted" if done.known else ""
-        rejected, seconds = source.reject_count + done.clashing, time.monotonic() - started
-        note(f"{counted(done.new, 'new post')}{known}, {rejected:,} rejected, in {seconds:.0f} s.")
-        if first := next(source.rejects(), None):
-            note(f"First reject: {first.source}, line {first.line}: {first.reason}")
-        if done.clashing:
-            note(
-                f"{counted(done.clashing, 'post')} had the id of another post. If ids are row numbers, leave them out."
+        spool = Spool(records)
+    with closing(spool), open_store(settings, create=True) as store:
+        with open_writer(store, settings) as writer:
+            try:
+                done = _track_with_bar(spool, writer, settings, is_replay=not notify)
+            except KeyboardInterrupt:
+                note("Stopped. Run the same command again to go on from the last commit.")
+                raise
+            _report(spool, done, settings, time.monotonic() - started)
+            # Labels, retention and the outbox are the writer's chores, so a running `serve` does them itself.
+            failure = (
+                None
+                if isinstance(writer, Remote)
+                else _do_chores(writer, store, llm, spool, done, settings, notify=notify)
             )
-        if rejected:
-            note(f"All rejects: {command('export rejects', settings)}")
-        show_board(Reader(client), settings, top)
+        show_board(Reader(store), settings, top)
+    if failure:
+        raise TingchaoError(failure)
 
 
-def _replay_with_bar(source: SortedInput, client: Client, settings: Settings) -> "Progress":
-    with _progress_bar() as bar:
-        task = bar.add_task("Loading the model", total=source.post_count)
-        from tingchao.stream.replay import replay  # takes seconds, so the bar is shown first
+def _track_with_bar(spool: Spool, writer: "Ledger | Remote", settings: Settings, *, is_replay: bool) -> Progress:
+    with progress_bar() as bar:
+        task = bar.add_task("Tracking", total=spool.post_count)
 
-        def report(progress: "Progress") -> None:
+        def report(progress: Progress) -> None:
             is_loading = progress.is_refitting and "umap" not in sys.modules
             activity = "Loading UMAP (a minute or two, the first time)" if is_loading else "Tracking"
             completed = progress.new + progress.known + progress.clashing
             bar.update(task, description=activity, completed=completed, refresh=is_loading)
 
-        return replay(source.posts(), source.rejects(), client, settings, report)
+        if isinstance(writer, Remote):
+            return writer.deliver(spool.in_time_order(), spool.rejects(), settings, report, is_replay=is_replay)
+        from tingchao.stream.replay import replay
+
+        return replay(spool.in_time_order(), spool.rejects(), writer, report)
 
 
-def _progress_bar() -> bars.Progress:
-    stderr = console(stderr=True)
-    return bars.Progress(
-        bars.SpinnerColumn(),
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        console=stderr,
-        transient=True,
-        disable=not stderr.is_terminal,
-    )
+def _report(spool: Spool, done: Progress, settings: Settings, seconds: float) -> None:
+    known, rejected = f", {done.known:,} already counted" if done.known else "", spool.reject_count + done.clashing
+    note(f"{counted(done.new, 'new post')}{known}, {rejected:,} rejected, in {seconds:.0f} s.")
+    if first := next(spool.rejects(), None):
+        note(f"First reject: {first.source}, line {first.line}: {first.reason}")
+    if done.clashing:
+        note(f"{counted(done.clashing, 'post')} had the id of another post. If ids are row numbers, leave them out.")
+    if rejected:
+        note(f"All rejects: {command('export rejects', settings)}")
+
+
+def _do_chores(
+    ledger: "Ledger", store: Store, llm: Llm | None, spool: Spool, done: Progress, settings: Settings, *, notify: bool
+) -> str | None:
+    """Returns what could not be pushed, if anything."""
+    from tingchao.alerts.outbox import Courier
+    from tingchao.cli.labels import label_topics
+    from tingchao.stream.replay import check_feed
+    from tingchao.stream.retention import apply_retention
+
+    if llm:
+        try:
+            label_topics(store, llm, settings)
+        except TingchaoError as error:
+            note(f"{error} The remaining labels are taken from the posts.")
+    apply_retention(store, settings, ledger.obey)
+    if not notify:
+        return None
+    check_feed(ledger, done, spool.reject_count, Reader(store).free_bytes())
+    courier = Courier(store, settings, is_one_off=True)
+    note(f"{counted(courier.deliver(), 'message')} pushed.")
+    failed = "; ".join(f"{name}: {error}" for name, error in courier.failures.items())
+    return f"The posts are stored, but a channel failed ({failed}). The next run tries again." if failed else None

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 from rich.table import Column, Table
 
 from tingchao.cli.output import command, console, counted, note, printable
-from tingchao.cli.timeline import Timeline
 from tingchao.config import Settings
 from tingchao.errors import InputError
-from tingchao.storage.queries import Reader, Row
+from tingchao.storage.queries import Reader, Selection
+from tingchao.storage.store import Row
+from tingchao.timeline import Timeline
 
 _BAR_WIDTH = 16
 _EXCERPT_LENGTH = 140
@@ -30,10 +31,16 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
     totals += [f"{topic[name]:,} {name}" for name in ("reposts", "comments", "likes") if topic[name]]
     screen.print(f"Topic {topic['id']}: {printable(topic['label'])}", style="bold")
     screen.print(f"{topic['state'].capitalize()}: {', '.join(totals)}")
+    if notes := [*topic["marks"], *["muted"] * topic["muted"]]:
+        screen.print(f"Marked: {', '.join(notes)}")
+    if topic["description"]:
+        screen.print(printable(topic["description"]))
     screen.print(f"Keywords: {printable(' '.join(topic['keywords']))}")
+    own = Selection(topic=topic["id"])
     sections = {
         "Curve": _curve(reader, topic, zone),
-        "Lineage": _grid([(_minute(e["at"], zone), _event(e, topic["id"])) for e in reader.lineage(topic["id"])]),
+        "Lineage": _grid([(_minute(e["at"], zone), _event(e, topic["id"])) for e in reader.export("lineage", own)]),
+        "Labels": _grid([_label(label, zone) for label in reader.export("labels", own) if label["name"]]),
         "Same story": _grid([(str(other["id"]), other["label"]) for other in reader.related_topics(topic, 8)]),
         "Posts": _grid([_post(post, zone) for post in reader.first_and_leading_posts(topic, post_count)]),
     }
@@ -48,7 +55,7 @@ def _curve(reader: Reader, topic: Row, zone: ZoneInfo) -> Table:
     posts = {row["position"]: row["posts"] for row in reader.curves([topic["id"]], timeline.origin, timeline.step)}
     traffic = reader.traffic(timeline.origin, timeline.step)
     keywords: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for window in reader.keywords(topic["id"]):
+    for window in reader.export("keywords", Selection(topic=topic["id"])):
         # A window's keywords stand beside its first step that has posts.
         position = min((p for p in posts if p >= timeline.position(window["start"])), default=-1)
         keywords[position].update(dict(zip(window["keywords"], window["weights"], strict=True)))
@@ -68,12 +75,15 @@ def _curve(reader: Reader, topic: Row, zone: ZoneInfo) -> Table:
 
 
 def _event(event: Row, topic_id: int) -> str:
-    is_own = event["topic"] == topic_id
-    if event["event"] == "merged":
-        return f"topic {event['topic']} merged into it"
-    if event["event"] == "split":
-        return f"split from topic {event['other']}" if is_own else f"topic {event['topic']} split from it"
-    return str(event["event"])
+    subject = "" if event["topic"] == topic_id else f"topic {event['topic']} "
+    other = "it" if event["other"] == topic_id else f"topic {event['other']}"
+    return subject + {"merged": f"merged into {other}", "split": f"split from {other}"}.get(
+        event["event"], str(event["event"])
+    )
+
+
+def _label(label: Row, zone: ZoneInfo) -> tuple[str, str]:
+    return _minute(label["at"], zone), f"{label['name']} ({label['model'] or label['source']}: {label['why']})"
 
 
 def _post(post: Row, zone: ZoneInfo) -> tuple[str, str]:

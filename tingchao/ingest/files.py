@@ -1,67 +1,127 @@
-"""Reads JSON Lines and CSV, plain or gzipped, from a file or stdin, as a stream."""
+"""Opens files, folders and stdin, and tells their format by content, not by name."""
 
 import csv
 import gzip
 import io
-import json
+import re
+import shutil
 import sys
+import tempfile
 import zlib
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import IO, TextIO, cast
 
 import chardet
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import FIELD_NAMES, REQUIRED_FIELDS, find_fields
-from tingchao.ingest.records import PostMaker, storable
+from tingchao.ingest.fields import Layout, Overrides
+from tingchao.ingest.json_rows import json_rows
+from tingchao.ingest.limits import MAX_RECORD_LENGTH, check_expansion, pieces, whole_lines
+from tingchao.ingest.records import NO_HINTS, Hints, PostMaker, Row, flattened, storable
+from tingchao.ingest.tables import HEADER_LINES, NoPostsError, check_columns, csv_rows
 from tingchao.post import Post, Reject
 
-MAX_RECORD_LENGTH = 1_000_000
-HEADER_LINES = 20  # titles and notes may stand above the header
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz")
 
 _SAMPLE_BYTES = 1 << 15
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
-_OTHER_FORMATS = {b"PK\x03\x04": "an xlsx or zip file", b"\xd0\xcf\x11\xe0": "an xls file", b"PAR1": "a Parquet file"}
+_JSON_OPENING = re.compile(r"\s*(?:\{|\[\s*(?:[{\[\]]|$))")
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an xls file, or a workbook with a password. Save it as plain xlsx or CSV",
+    b"Rar!": "a rar archive. Unpack it first",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "a zstd file. Unpack it first",
+    b"SQLi": "an SQLite database. Export its posts as CSV",
+}
 
-csv.field_size_limit(MAX_RECORD_LENGTH)
-
-Row = tuple[int, str, Mapping[str, object] | str]  # line number, raw text, and the fields or why there are none
+Tell = Callable[[str], None]
 
 
-def read_file(name: str) -> Iterator[Post | Reject]:
+def read_files(names: Iterable[str], hints: Hints, tell: Tell) -> Iterator[Post | Reject]:
+    """`tell` hears which columns were used, and which files of a folder were passed over."""
+    told: Layout = {}
+
+    def read(name: str) -> Iterator[Post | Reject]:
+        def announce(layout: Layout) -> None:
+            nonlocal told
+            if layout != told:
+                told = layout
+                tell(f"{_source(name)}: " + ", ".join(f"{field} = {found[0]}" for field, found in layout.items()))
+
+        return read_file(name, hints, announce)
+
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            yield from read(name)
+            continue
+        has_posts = False
+        for path in _files_in(Path(name)):
+            try:
+                yield from read(str(path))
+                has_posts = True
+            except NoPostsError as error:
+                tell(f"Passed over. {error}")
+        if not has_posts:
+            raise InputError(f"The folder {name} has no file of posts. These are looked at: {' '.join(SUFFIXES)}")
+
+
+def read_file(
+    name: str, hints: Hints = NO_HINTS, announce: Callable[[Layout], None] = lambda _: None
+) -> Iterator[Post | Reject]:
     """Posts and rejects in file order. Raises InputError when the file as a whole cannot be read."""
-    source = "stdin" if name == "-" else storable(name)
-    maker = PostMaker()
+    maker, is_first = PostMaker(hints), True
     try:
         with ExitStack() as stack:
             stream = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            for line, raw, fields in _rows(_lines(_decoded(stream))):
-                try:
-                    if isinstance(fields, str):
-                        raise ValueError(fields)
-                    yield maker.make(fields)
-                except ValueError as reason:
-                    yield Reject(source, line, str(reason), raw.rstrip("\r\n"))
+            for record in maker.make_all(_rows(stream, hints.columns, stack), _source(name), may_refuse=True):
+                if is_first and isinstance(record, Post):
+                    is_first = False
+                    announce(maker.layout)
+                yield record
     except (OSError, EOFError, zlib.error, csv.Error, InputError) as error:
-        raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from error
+        kind = type(error) if isinstance(error, InputError) else InputError
+        raise kind(f"Cannot read {_source(name)}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list[Post | Reject]:
+    """The records of a request or message. Raises InputError when it is a document that cannot be read."""
+    text = pieces(io.StringIO(body.decode("utf-8-sig", errors="replace"), newline=""))
+    rows = islice(json_rows(_head(text), text, hints.columns), most_records + 1)
+    records = list(PostMaker(hints).make_all(rows, source, may_refuse=False))
+    if len(records) > most_records:
+        raise InputError(f"It holds over {most_records:,} records, which is the limit.")
+    return records
 
 
 def read_lines(path: Path) -> list[str]:
     """A small text file, in whichever encoding it was saved."""
     with path.open("rb") as stream:
-        return list(_lines(_decoded(stream)))
+        return list(whole_lines(pieces(_decoded(_Rewound(stream)))))
+
+
+def _source(name: str) -> str:
+    return "stdin" if name == "-" else storable(name)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$", "tingchao.", "__MACOSX")):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _files_in(path)
+        elif path.is_file() and path.suffix.lower() in SUFFIXES:
+            yield path
 
 
 class _Rewound(io.RawIOBase):
     """A stream whose first bytes can be looked at and then read again, even from a pipe."""
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self.head = stream.read(_SAMPLE_BYTES)
-        self._parts = (io.BytesIO(self.head), stream)
+    def __init__(self, stream: IO[bytes], packed: "_Rewound | None" = None) -> None:
+        self.head, self.count = stream.read(_SAMPLE_BYTES), 0
+        self._parts, self.packed = (io.BytesIO(self.head), stream), packed
 
     def readable(self) -> bool:
         return True
@@ -69,98 +129,64 @@ class _Rewound(io.RawIOBase):
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         data = self._parts[0].read(len(buffer)) or self._parts[1].read(len(buffer))
         buffer[: len(data)] = data
+        self.count += len(data)
+        if self.packed:
+            check_expansion(self.packed.count, self.count)
         return len(data)
 
 
-def _decoded(stream: BinaryIO) -> TextIO:
+def _rows(stream: IO[bytes], overrides: Overrides, stack: ExitStack) -> Iterator[Row]:
     raw = _Rewound(stream)
     if raw.head.startswith(b"\x1f\x8b"):
-        raw = _Rewound(cast(BinaryIO, gzip.GzipFile(fileobj=io.BufferedReader(raw))))
+        raw = _Rewound(cast(IO[bytes], gzip.GzipFile(fileobj=io.BufferedReader(raw))), packed=raw)
     if other := _OTHER_FORMATS.get(raw.head[:4]):
-        raise InputError(f"it is {other}. Save it as CSV or JSON Lines.")
+        raise InputError(f"it is {other}.")
+    if raw.head[:4] in (b"PK\x03\x04", b"PAR1"):
+        if raw.packed or not stream.seekable():  # both are read from their end
+            stream = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(raw, stream)
+        return _binary_rows(stream, raw.head, overrides)
+    text = pieces(_decoded(raw))
+    head = _head(text)
+    opening = [piece for piece in head if piece.strip()]
+    if opening and (_JSON_OPENING.match(opening[0]) or opening[-1].startswith('{"')):
+        return _with_posts(json_rows(head, text, overrides), overrides)
+    return csv_rows(head, whole_lines(chain(head, text)), overrides)
+
+
+def _binary_rows(file: IO[bytes], head: bytes, overrides: Overrides) -> Iterator[Row]:
+    """Both readers take a while to import."""
+    if head.startswith(b"PAR1"):
+        from tingchao.ingest.parquet import parquet_rows
+
+        return parquet_rows(file, overrides)
+    from tingchao.ingest.workbooks import workbook_rows
+
+    return workbook_rows(file, overrides)
+
+
+def _decoded(raw: _Rewound) -> TextIO:
     encoding = chardet.detect(raw.head, include_encodings=_ENCODINGS, no_match_encoding="gb18030")["encoding"]
     return io.TextIOWrapper(io.BufferedReader(raw), encoding or "utf-8", errors="replace", newline="")
 
 
-def _lines(text: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_LENGTH + 1), ""), 1):
-        if len(line) > MAX_RECORD_LENGTH:
-            raise InputError(f"line {number} is longer than {MAX_RECORD_LENGTH:,} characters, the limit for a record.")
-        yield line.removeprefix("\ufeff")  # files that were joined carry one each
-
-
-def _rows(lines: Iterator[str]) -> Iterator[Row]:
-    head = list(islice(lines, HEADER_LINES))
-    opening = [line.strip() for line in head if line.strip()]
-    if opening and (opening[0] in ("[", "{") or opening[0].startswith("[{")):
-        raise InputError("it is one JSON document. Tingchao reads JSON Lines: one object on each line.")
-    for position, line in enumerate(head):
-        if line.lstrip().startswith("{"):
+def _head(text: Iterator[str]) -> list[str]:
+    head = []
+    for piece in text:
+        head.append(piece)
+        if len(head) == HEADER_LINES or len(piece) >= MAX_RECORD_LENGTH:
             break
-        for delimiter in ",\t;|":
-            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if find_fields(tuple(header)).keys() >= set(REQUIRED_FIELDS):
-                return _csv_rows(chain(head[position + 1 :], lines), header, delimiter, position + 1)
-    if not opening or any(line.startswith("{") for line in opening):
-        return _json_rows(chain(head, lines))
-    text, time = (", ".join(FIELD_NAMES[field]) for field in REQUIRED_FIELDS)
-    raise InputError(
-        f"no header names both a text column ({text}) and a time column ({time}). It begins: {opening[0][:120]!r}"
-    )
+    return head
 
 
-def _json_rows(lines: Iterable[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, strict=False, parse_float=str)
-        except RecursionError:
-            yield number, line, "JSON nested too deeply"
-        except ValueError as error:
-            yield number, line, f"broken JSON: {getattr(error, 'msg', error)}"
-        else:
-            if isinstance(record, dict):
-                values = list(record.values())
-                yield number, line, {field: values[i] for field, i in find_fields(tuple(record)).items()}
-            else:
-                yield number, line, "not a JSON object"
-
-
-def _csv_rows(lines: Iterator[str], header: list[str], delimiter: str, header_line: int) -> Iterator[Row]:
-    positions = find_fields(tuple(header))
-    number = header_line + 1
-    for row_lines, cells in _split_csv(lines, delimiter):
-        raw = "".join(row_lines)
-        if cells is None:
-            yield number, raw, "a quote is not closed"
-        elif any(cell.strip() for cell in cells[len(header) :]):
-            yield number, raw, f"{len(cells)} cells under {len(header)} columns; is a quote missing?"
-        elif cells != header and any(cell.strip() for cell in cells):
-            yield number, raw, {field: cells[i] or None for field, i in positions.items() if i < len(cells)}
-        number += len(row_lines)
-
-
-def _split_csv(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str], list[str] | None]]:
-    """Each row's lines and cells. A line that opens a quote in vain has no cells, and swallows no later row."""
-    unread: deque[str] = deque()
-    taken: list[str] = []
-
-    def take() -> str:
-        taken.append(unread.popleft() if unread else next(lines))
-        return taken[-1]
-
-    def read(source: Iterable[str], *, strict: bool) -> Iterator[list[str]]:
-        return csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    while True:
-        try:
-            for cells in read(iter(take, ""), strict=True):
-                yield taken[:], cells
-                taken.clear()
-            return
-        except csv.Error:
-            # An even number of quotes is a text that merely begins with a quotation.
-            yield taken[:1], None if taken[0].count('"') % 2 else next(read(taken[:1], strict=False))
-            unread.extendleft(reversed(taken[1:]))
-            taken.clear()
+def _with_posts(rows: Iterator[Row], overrides: Overrides) -> Iterator[Row]:
+    """JSON has no header, so its first records stand for one."""
+    opening, keys = [], {}
+    for row in rows:
+        opening.append(row)
+        keys.update({} if isinstance(row.record, str) else flattened(row.record))
+        if len(opening) >= 200:
+            break
+    if keys:
+        check_columns(list(keys), tuple(pair for pair in overrides if pair[0] in ("text", "created_at")))
+    return chain(opening, rows)

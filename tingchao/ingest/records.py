@@ -1,23 +1,61 @@
-"""One record's fields to a Post."""
+"""One record, from a file, a request or a message, to a Post."""
 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from tingchao.ingest.cleaning import clean
-from tingchao.ingest.times import parse_time
-from tingchao.post import Post
+from tingchao.config import Settings
+from tingchao.errors import InputError
+from tingchao.ingest.cleaning import clean, with_original
+from tingchao.ingest.counts import parse_count
+from tingchao.ingest.fields import Layout, Overrides, find_fields
+from tingchao.ingest.ids import best_id, time_in
+from tingchao.ingest.times import Clues, UndecidedTimeError, parse_time
+from tingchao.post import Post, Reject
 
 MAX_NAME_LENGTH = 200
 
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d")  # what a spreadsheet makes of 16 digits
+Record = Mapping[str, object]
+
 _TIME_OF_DAY = re.compile(r"\s?(?:[上下]午 ?)?\d{1,2}:")
-_COUNT = re.compile(r"(\d{1,12}(?:\.\d{1,16})?(?:[eE]\+?\d{1,2})?)(万|亿)?\+?")
-_GROUPING = re.compile(r"(?<=\d)[,.'\s](?=\d{3}(?![\d万亿eE]))")
-_UNITS = {None: 1, "万": 10_000, "亿": 100_000_000}
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_REGION_LEAD = re.compile(r"^(?:发布于|来自|IP属地[:：]?)\s?")
+_PLACEHOLDERS = {"无", "null", "NULL", "None", "nan", "NaN", "N/A", "NA", "-", r"\N"}
+_WHOLE_VALUES = {"original"}  # the fields that may hold a record
+
+
+class Row(NamedTuple):
+    line: int
+    raw: str
+    record: Record | str  # or why there is none
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says of the input."""
+
+    columns: Overrides = ()
+    reference_time: datetime | None = None
+    date_order: str | None = None
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Hints":
+        try:
+            reference = parse_time(settings.reference_time) if settings.reference_time else None
+        except ValueError as error:
+            raise InputError(f"--reference-time must be a full date and time: {error}") from error
+        named = settings.model_dump().items()
+        columns = [(name.removesuffix("_column"), value) for name, value in named if name.endswith("_column") and value]
+        fields = tuple(("created_at" if name == "time" else name, column) for name, column in columns)
+        return cls(fields, reference, settings.date_order)
+
+
+NO_HINTS = Hints()
 
 
 def storable(text: str) -> str:
@@ -25,63 +63,115 @@ def storable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-class PostMaker:
-    """Makes the posts of one file."""
+def flattened(record: Record) -> dict[str, object]:
+    """Adds the keys of nested objects, as `user.name`."""
+    flat = dict(record)
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat.update((f"{key}.{inner}", item) for inner, item in value.items())
+    return flat
 
-    def __init__(self) -> None:
+
+class PostMaker:
+    """Makes the posts of one file, request or message."""
+
+    def __init__(self, hints: Hints = NO_HINTS) -> None:
+        self.layout: Layout = {}  # of the latest record
+        self._hints = hints
         self._moment: datetime | None = None
         self._lookalikes: Counter[str] = Counter()
 
-    def make(self, fields: Mapping[str, object]) -> Post:
+    def make_all(self, rows: Iterable[Row], source: str, *, may_refuse: bool) -> Iterator[Post | Reject]:
+        """With `may_refuse`, a time that only the user can settle raises InputError, and is not a reject."""
+        for line, raw, record in rows:
+            try:
+                if isinstance(record, str):
+                    raise ValueError(record)
+                yield self.make(record)
+            except ValueError as reason:
+                if may_refuse and isinstance(reason, UndecidedTimeError):
+                    raise InputError(f"line {line}, column {self.layout['created_at'][0]}: {reason}") from reason
+                yield Reject(source, line, storable(str(reason)), storable(raw.rstrip("\r\n")))
+
+    def make(self, record: Record) -> Post:
         """Raises ValueError, with the reason, when the record has no usable text or time."""
-        text, time = _string(fields, "text"), _string(fields, "created_at")
+        flat = flattened(record)
+        self.layout = find_fields(tuple(flat), self._hints.columns)
+        fields = _values(flat, self.layout)
+        text = _string(fields, "text")
         # An empty string, unlike a missing value, says that the post has no words: a picture, or a bare repost.
         if text is None or text.isspace():
             raise ValueError("no text")
+        post_id = best_id(_name(fields, "id"), _name(fields, "bid"), str(fields.get("url", ""))[:MAX_NAME_LENGTH])
+        created_at = self._time(fields, post_id)
+        author, region = _name(fields, "author"), _REGION_LEAD.sub("", _name(fields, "region"))
+        raw_text = _string(fields, "raw_text") or text
+        return Post(
+            post_id or self._derive_id(created_at, author, raw_text),
+            created_at,
+            with_original(clean(text), clean(_original_text(fields.get("original")))),
+            raw_text,
+            author or None,
+            region or None,
+            parse_count(fields.get("reposts")),
+            parse_count(fields.get("comments")),
+            parse_count(fields.get("likes")),
+            best_id(_name(fields, "repost_of"), "", "") or None,
+        )
+
+    def _time(self, fields: Record, post_id: str) -> datetime:
+        time = _string(fields, "created_at")
         if not time or time.isspace():
             raise ValueError("no time")
         if _TIME_OF_DAY.match(time):
-            time = f"{_string(fields, 'day') or ''} {time}"
-        created_at = parse_time(time)
-        author, post_id = _name(fields, "author"), (_name(fields, "id") or "").removesuffix(".0")
-        raw_text = _string(fields, "raw_text") or text
-        if not post_id or _ROUNDED_ID.fullmatch(post_id):
-            post_id = self._derive_id(created_at, author, raw_text)
-        counts = (_count(fields.get(name)) for name in ("reposts", "comments", "likes"))
-        return Post(post_id, created_at, clean(text), raw_text, author, _name(fields, "region"), *counts)
+            time = f"{(_string(fields, 'day') or '').removesuffix(' 00:00:00')} {time}"
+        crawled_at = self._hints.reference_time
+        if "crawled_at" in fields:
+            with suppress(ValueError):
+                crawled_at = parse_time(str(fields["crawled_at"]), Clues(date_order=self._hints.date_order))
+        return parse_time(time, Clues(time_in(post_id), crawled_at, self._hints.date_order))
 
-    def _derive_id(self, created_at: datetime, author: str | None, text: str) -> str:
+    def _derive_id(self, created_at: datetime, author: str, text: str) -> str:
         """The same on every reading. Equal rows without an author may be different people's, so they are numbered."""
         if created_at != self._moment:
             self._moment, self._lookalikes = created_at, Counter()
-        identity = f"{created_at.isoformat()}\0{author or ''}\0{text}"
+        identity = f"{created_at.isoformat()}\0{author}\0{' '.join(text.split())}"
         if not author:
             self._lookalikes[identity] += 1
             identity += f"\0{self._lookalikes[identity]}"
         return "t" + hashlib.blake2b(identity.encode(), digest_size=10).hexdigest()
 
 
-def _string(fields: Mapping[str, object], name: str) -> str | None:
+def _values(flat: Record, layout: Layout) -> dict[str, object]:
+    """Each field from its best column that holds a plain value, or else whatever the best one holds."""
+    values = {}
+    for name, columns in layout.items():
+        present = [value for column in columns if (value := flat[column]) is not None and value == value]  # not NaN
+        if present:
+            plain = (v for v in present if v != "" and (name in _WHOLE_VALUES or not isinstance(v, bool | list | dict)))
+            values[name] = next(plain, present[0])
+    return values
+
+
+def _original_text(original: object) -> str:
+    if isinstance(original, dict):
+        flat = flattened(original)
+        is_gone = original.get("deleted") in ("1", 1) or original.get("user", "unsaid") is None
+        original = None if is_gone else _values(flat, find_fields(tuple(flat))).get("text")
+    return storable(original) if isinstance(original, str) and original not in _PLACEHOLDERS else ""
+
+
+def _string(fields: Record, name: str) -> str | None:
     value = fields.get(name)
     if isinstance(value, bool | list | dict):
         raise ValueError(f"{name} is a {type(value).__name__}, not text")
     return None if value is None else storable(str(value))
 
 
-def _name(fields: Mapping[str, object], name: str) -> str | None:
+def _name(fields: Record, name: str) -> str:
     if name != "id" and isinstance(fields.get(name), bool | list | dict):
-        return None
+        return ""
     value = (_string(fields, name) or "").strip()
     if len(value) > MAX_NAME_LENGTH:
         raise ValueError(f"{name} is longer than {MAX_NAME_LENGTH} characters")
-    return value or None
-
-
-def _count(value: object) -> int | None:
-    """None when unknown.
-
-    >>> [_count(value) for value in (7, "1,204", "1.2万", "100万+", "1.204E+03", "", -1)]
-    [7, 1204, 12000, 1000000, 1204, None, None]
-    """
-    found = _COUNT.fullmatch(_GROUPING.sub("", str(value).strip()))
-    return min(round(float(found[1]) * _UNITS[found[2]]), 2**32 - 1) if found else None
+    return "" if value in _PLACEHOLDERS else value

@@ -1,34 +1,68 @@
 """Times as files spell them. Without a zone they are Beijing time, whatever the machine's zone."""
 
 import re
+import unicodedata
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
+
+from dateutil import parser as english
 
 BEIJING = timezone(timedelta(hours=8))
 
 _EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)  # zeros and other placeholders fall before it
 _LATEST_FROM_NOW = timedelta(days=366)  # generous, because the machine's own clock may be wrong
-_EPOCH = re.compile(r"\d{9,10}(?:\.\d+)?|(\d{12,13})")
+_LONGEST = 100
+_SLACK = timedelta(days=1)  # between a shown time and the id's, or the crawl's
+
+_REMARK = re.compile(r"^(?:发布于|发表于|') ?| ?(?:转赞人数|来自|发布于|已编辑|via ).*|(?:星期|周)[一二三四五六日天]")
 _HALF_DAY = re.compile(r" ?([上下])午 ?(.*)")
-_SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:\.\d+)?")
+_SPOKEN_CLOCK = re.compile(r"(\d{1,2})[时点](\d{1,2})分?(?:(\d{1,2})秒)?")
+_EPOCH = re.compile(r"(1\d{9})(?:\.(\d{1,3})\d*|(\d{3})(?:\d{3}){0,2}(?:\.0)?)?")
+_COMPACT = re.compile(r"(20\d{6})(\d{4}|\d{6})")
+_SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_ORIGIN = datetime(1899, 12, 30, tzinfo=BEIJING)
-_YEAR_FIRST = re.compile(
-    r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?"  # the date, then any time and zone
-    r"(?:[ T]*(\d{1,2})(:.*?)( ?[AP]M)?)?(?: ?(UTC|GMT))?"
-)
+_CLOCK = r"(?:[ T,]*(?P<hour>\d{1,2})(?P<rest>:.*?)(?P<half> ?[APap][Mm])?)?(?: ?(?P<utc>UTC|GMT))?"
+_DATE = re.compile(r"(\d{4}|\d{1,2}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{4}|\d{1,2})[日号]?" + _CLOCK)
+_YEARLESS = re.compile(r"(\d{1,2})[-/月](\d{1,2})[日号]?" + _CLOCK)
+_NAMED_DAY = re.compile(r"(今天|昨天|前天)" + _CLOCK)
+_DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
+_AGO = re.compile(r"刚刚|(\d{1,4}) ?(秒|分|小时|天)钟?前")
+_UNIT_SECONDS = {"秒": 1, "分": 60, "小时": 3600, "天": 86_400}
+_ENGLISH = re.compile(r"(?=.*\b20\d\d\b).*\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", re.IGNORECASE)
+_ZONES = {None: BEIJING, "CST": BEIJING, "UTC": UTC, "GMT": UTC, "Z": UTC}
 
 
-def parse_time(value: str) -> datetime:
-    """Raises ValueError with the reason. Day-first and month-first dates are refused: they cannot be told apart.
+class UndecidedTimeError(ValueError):
+    """The time is well formed, but only the user can say what it means."""
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What completes a time that does not stand on its own."""
+
+    in_id: datetime | None = None
+    crawled_at: datetime | None = None
+    date_order: str | None = None
+
+
+_NO_CLUES = Clues()
+
+
+def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
+    """In UTC. Raises ValueError with the reason.
 
     >>> parse_time("2026/8/9 8:05").isoformat()
     '2026-08-09T00:05:00+00:00'
+    >>> parse_time("12月31日 23:38", Clues(crawled_at=parse_time("2026-01-02"))).isoformat()
+    '2025-12-31T15:38:00+00:00'
     """
-    moment = _read(value.strip())
-    if moment is None:
-        raise ValueError(f"time {value[:40]!r} is not understood; write it year first, like 2026-08-15 09:30")
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=BEIJING)
+    try:
+        moment = _zoned(_read(_tidied(value), clues))
+    except UndecidedTimeError as error:
+        raise UndecidedTimeError(f"time {value[:40]!r} {error}") from None
+    except (ValueError, OverflowError):
+        raise ValueError(f"time {value[:40]!r} is not understood; write it like 2026-08-15 09:30") from None
     if moment < _EARLIEST:
         raise ValueError(f"time {value[:40]!r} is before {_EARLIEST.year}")
     if moment > datetime.now(UTC) + _LATEST_FROM_NOW:
@@ -36,21 +70,107 @@ def parse_time(value: str) -> datetime:
     return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
 
 
-def _read(value: str) -> datetime | None:
-    if epoch := _EPOCH.fullmatch(value):
-        return datetime.fromtimestamp(float(value) / (1000 if epoch[1] else 1), UTC)
+def _tidied(value: str) -> str:
+    value = " ".join(unicodedata.normalize("NFKC", " ".join(value.split())[:_LONGEST]).split())
+    value = _SPOKEN_CLOCK.sub(lambda found: f"{found[1]}:{found[2]:0>2}:{found[3] or 0:0>2}", _REMARK.sub("", value))
+    return _HALF_DAY.sub(lambda found: f" {found[2]} {'AM' if found[1] == '上' else 'PM'}", value).strip()
+
+
+def _read(value: str, clues: Clues) -> datetime:
+    if found := _DATE.fullmatch(value):
+        return _dated(found, clues)
+    if found := _EPOCH.fullmatch(value):
+        return datetime.fromtimestamp(int(found[1]), UTC) + timedelta(seconds=float(f"0.{found[2] or found[3] or 0}"))
+    if found := _COMPACT.fullmatch(value):
+        return datetime.fromisoformat(f"{found[1]}T{found[2]}")
     if _SPREADSHEET_DAYS.fullmatch(value):
-        return _SPREADSHEET_ORIGIN + timedelta(seconds=round(float(value) * 86_400))
-    if len(value) < 64 and (parts := _YEAR_FIRST.fullmatch(_HALF_DAY.sub(_half_day_last, value))):
-        year, month, day, hour, rest, half, utc = parts.groups()
-        hours = int(hour or 0) % 12 + 12 * ("P" in half) if half else int(hour or 0)
-        value = f"{year}-{month:0>2}-{day:0>2}T{hours:02}{rest or ''}{'Z' if utc else ''}"
-    with suppress(ValueError):
-        return datetime.fromisoformat(value)
-    with suppress(ValueError):
-        return datetime.strptime(value, "%a %b %d %H:%M:%S %z %Y")
-    return None
+        return _SPREADSHEET_ORIGIN + timedelta(seconds=round(float(value.replace(",", ".")) * 86_400))
+    if found := _YEARLESS.fullmatch(value):
+        return _yearless(found, clues)
+    if found := _NAMED_DAY.fullmatch(value):
+        return _on_named_day(found, clues)
+    if found := _AGO.fullmatch(value):
+        return clues.in_id or _crawl_time(clues) - timedelta(
+            seconds=int(found[1] or 0) * _UNIT_SECONDS.get(found[2], 0)
+        )
+    if _ENGLISH.match(value):
+        with suppress(ValueError):
+            return datetime.strptime(value, "%a %b %d %H:%M:%S %z %Y")  # the API's, and much quicker this way
+        moment: datetime = english.parse(
+            value.replace("GMT+", "+"), default=_EARLIEST.replace(tzinfo=None), tzinfos=_zone_named
+        )
+        return moment
+    return datetime.fromisoformat(value)
 
 
-def _half_day_last(found: re.Match[str]) -> str:
-    return f" {found[2]} {'AM' if found[1] == '上' else 'PM'}"
+def _dated(found: re.Match[str], clues: Clues) -> datetime:
+    orders = ["ymd"] if len(found[1]) == 4 or "年" in found[0] else ["ymd", "dmy", "mdy"]
+    dates = [dict(zip(order, found.groups()[:3], strict=True)) for order in orders if _allows(order, orders, clues)]
+    dates = [date for date in dates if len(date["y"]) > 1 and len(date["d"] + date["m"]) <= 4]
+    readings = _readings([(int(f"20{d['y']}"[-4:]), int(d["m"]), int(d["d"])) for d in dates], found)
+    if len(readings) > 1:
+        if confirmed := _confirmed(readings, clues):
+            return confirmed
+        readings = [moment for moment in readings if moment < datetime.now(UTC) + _LATEST_FROM_NOW] or readings
+    if len(readings) > 1:
+        raise UndecidedTimeError("can be read in more than one way; pass --date-order dmy, mdy or ymd")
+    is_ids_day = not found["hour"] and clues.in_id and timedelta() <= clues.in_id - readings[0] < timedelta(days=1)
+    return clues.in_id if clues.in_id and is_ids_day else readings[0]
+
+
+def _allows(order: str, orders: list[str], clues: Clues) -> bool:
+    return len(orders) == 1 or clues.date_order in (None, order)
+
+
+def _yearless(found: re.Match[str], clues: Clues) -> datetime:
+    def around(moment: datetime) -> list[datetime]:
+        return _readings([(moment.year + step, int(found[1]), int(found[2])) for step in range(-4, 2)], found)
+
+    if clues.in_id and (confirmed := _confirmed(around(clues.in_id), clues)):
+        return confirmed
+    crawled_at = _crawl_time(clues)
+    return max(moment for moment in around(crawled_at) if moment <= crawled_at + _SLACK)
+
+
+def _on_named_day(found: re.Match[str], clues: Clues) -> datetime:
+    if clues.in_id:
+        return _readings([clues.in_id.astimezone(BEIJING).timetuple()[:3]], found)[0] if found["hour"] else clues.in_id
+    day = _crawl_time(clues).astimezone(BEIJING) - timedelta(days=_DAYS_BACK[found[1]])
+    return _readings([day.timetuple()[:3]], found)[0]
+
+
+def _readings(dates: list[tuple[int, int, int]], clock: re.Match[str]) -> list[datetime]:
+    """Those of the dates that exist, at the matched time of day. Raises ValueError if none does."""
+    hour = int(clock["hour"] or 0)
+    if clock["half"]:
+        hour = hour % 12 + 12 * ("P" in clock["half"].upper())
+    time = f"{hour:02}{clock['rest'] or ''}{'Z' if clock['utc'] else ''}"
+    moments = []
+    for year, month, day in dict.fromkeys(dates):
+        with suppress(ValueError):
+            moments.append(_zoned(datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{time}")))
+    if not moments:
+        raise ValueError
+    return moments
+
+
+def _confirmed(readings: list[datetime], clues: Clues) -> datetime | None:
+    return next((moment for moment in readings if clues.in_id and abs(moment - clues.in_id) <= _SLACK), None)
+
+
+def _crawl_time(clues: Clues) -> datetime:
+    if clues.crawled_at is None:
+        raise UndecidedTimeError(
+            "depends on when it was crawled, and no id or crawl time tells; pass --reference-time '2026-08-15 09:30'"
+        )
+    return clues.crawled_at
+
+
+def _zoned(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=BEIJING)
+
+
+def _zone_named(name: str | None, offset: int | None) -> timezone:
+    if offset is None and name not in _ZONES:
+        raise ValueError
+    return _ZONES[name] if offset is None else timezone(timedelta(seconds=offset))

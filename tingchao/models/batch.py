@@ -1,7 +1,8 @@
 """A micro-batch: all the work on its posts that needs no state, done and packed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -16,7 +17,7 @@ MAX_HASHTAGS = 12
 
 @dataclass(frozen=True, slots=True)
 class Hashtag:
-    name: str
+    key: int  # a hash, so that the Tracker keeps no tag's text beyond its posts
     terms: list[int]
 
 
@@ -29,6 +30,8 @@ class EncodedPost:
     terms: list[int]  # the distinct terms outside hashtags
     saliences: list[float]
     hashtags: list[Hashtag]
+    engagement: int = 0
+    relevance: dict[str, float] = field(default_factory=dict)  # to each watch; filled in beside the Tracker
 
     @property
     def has_words(self) -> bool:
@@ -49,6 +52,8 @@ def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:
 def _encode_words(post: Post) -> EncodedPost:
     body = weighted_terms(text.fold(text.body(post.text)))
     names = dict.fromkeys(map(text.fold, text.hashtags(post.text)[:MAX_HASHTAGS]))
-    hashtags = [Hashtag(name, terms) for name in names if (terms := sorted(weighted_terms(name)))]
+    hashtags = [Hashtag(crc32(name.encode()), terms) for name in names if (terms := sorted(weighted_terms(name)))]
     time, author = post.created_at.timestamp(), post.author_key
-    return EncodedPost(post.id, time, author, text.abridge(post.text), list(body), list(body.values()), hashtags)
+    engagement = (post.reposts or 0) + (post.comments or 0) + (post.likes or 0)
+    abridged = text.abridge(post.text)
+    return EncodedPost(post.id, time, author, abridged, list(body), list(body.values()), hashtags, engagement)

@@ -9,6 +9,7 @@ from tingchao.models.text import HASHTAG, fold, hashtags
 MAX_LENGTH = 24
 _MIN_LENGTH = 4
 _DOMINANT_SHARE = 0.3
+_GOOD_ENOUGH = 0.75
 _CLAUSE = re.compile(
     r"(?:[^，。！？!?；;：:,、…～~|丨【】（）()\[\]#/\s]"
     r"|(?<=\d)[:：,](?=\d)|(?<=[A-Za-z]) (?=[A-Za-z]))+"  # but 3:2 and New York stay whole
@@ -16,8 +17,12 @@ _CLAUSE = re.compile(
 _TRIMMED = re.compile(r"[\w《“].*[\w》”%]")
 
 
-def choose_label(texts: Sequence[str], keywords: Mapping[str, float], taken: Container[str] = ()) -> str:
+def choose_label(
+    texts: Sequence[str], keywords: Mapping[str, float], taken: Container[str] = (), current: str = ""
+) -> str:
     """A dominant hashtag, else the short clause that holds most of the keywords, and if possible not a `taken` one.
+
+    The `current` label stays while it is nearly as good, so that a name holds from day to day.
 
     >>> choose_label(["#云澜暴雨#地铁停了", "雨真大 #云澜暴雨# #日常#"], {})
     '云澜暴雨'
@@ -26,8 +31,17 @@ def choose_label(texts: Sequence[str], keywords: Mapping[str, float], taken: Con
     """
     choices = _dominant_hashtags(texts)
     if all(choice in taken for choice in choices):
-        choices += _central_clauses(texts, keywords) or [texts[0][:MAX_LENGTH]]
-    return next((choice for choice in choices if choice not in taken), choices[0])
+        choices += _central_clauses(texts, keywords) or [texts[0][:MAX_LENGTH] if texts else ""]
+        best = next((choice for choice in choices if choice not in taken), choices[0])
+        is_good = current and _weight_in(current, keywords) >= _GOOD_ENOUGH * _weight_in(best, keywords) > 0
+        return current if is_good else best
+    free = [choice for choice in choices if choice not in taken]
+    return current if current in free[:2] else free[0]
+
+
+def _weight_in(clause: str, keywords: Mapping[str, float]) -> float:
+    folded = fold(clause)
+    return sum(weight for word, weight in keywords.items() if word in folded)
 
 
 def _dominant_hashtags(texts: Sequence[str]) -> list[str]:
@@ -48,8 +62,7 @@ def _central_clauses(texts: Sequence[str], keywords: Mapping[str, float]) -> lis
     counts = Counter(clause for text in texts for clause in dict.fromkeys(_clauses(text)))
 
     def centrality(clause: str) -> float:
-        folded = fold(clause)
-        weight = sum(weight for word, weight in keywords.items() if word in folded)
+        weight = _weight_in(clause, keywords)
         wordiness = max(len(clause), 12) ** 0.5
         too_long = len(clause) > MAX_LENGTH
         return float((weight + 1e-6) * counts[clause] ** 0.2 / wordiness * (0.5 if too_long else 1))

@@ -1,85 +1,155 @@
-"""Opens a data directory: its lock, its embedded ClickHouse, and its schema."""
+"""Connects to ClickHouse: embedded in a data directory, or a server."""
 
-import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from importlib.resources import files
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
 from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureError
 from filelock import FileLock, Timeout
 
-from tingchao.errors import InputError, TingchaoError
+from tingchao.config import Settings
+from tingchao.errors import InputError, StorageError, TingchaoError
+from tingchao.storage.schema import create_schema, has_schema
+from tingchao.storage.store import Row
 
-FORMAT_VERSION = 1
-DATABASE = "tingchao"
+DEFAULT_DATABASE = "tingchao"
+SCRATCH_FOLDER = "tingchao.tmp"
+
+_SESSION = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0}  # whatever a server's own defaults are
+_BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
+
+
+class BusyError(TingchaoError):
+    """Another process is the writer."""
+
+
+class Database:
+    """A Store. A column named `blob` comes back as bytes."""
+
+    def __init__(self, connect: Callable[[], Client], name: str, settings: Settings) -> None:
+        self.is_embedded = settings.clickhouse is None
+        self._connect, self._name, self._settings = connect, name, settings
+        self._idle: list[Client] = []
+
+    def rows(self, query: str, /, **parameters: object) -> list[Row]:
+        with self._client() as client:
+            return list(client.query(query, parameters, column_formats=_BLOBS).named_results())
+
+    def stream(self, query: str, /, **parameters: object) -> Iterator[Row]:
+        with self._client() as client, client.query_rows_stream(query, parameters) as stream:
+            names = stream.source.column_names
+            for row in stream:
+                yield dict(zip(names, row, strict=True))
+
+    def execute(self, statement: str, /, **parameters: object) -> None:
+        with self._client() as client:
+            client.command(statement, parameters)
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._client() as client:
+            client.insert(table, rows, settings={"insert_deduplication_token": uuid.uuid4().hex})
+
+    def prepare(self, *, create: bool) -> None:
+        """Raises InputError if there is no data and `create` is not set."""
+        with self._errors(), closing(self._connect()) as client:
+            name = {"name": self._name}
+            exists = client.command("SELECT count() FROM system.databases WHERE name = {name:String}", name)
+            if create and not exists:
+                client.command("CREATE DATABASE IF NOT EXISTS {name:Identifier}", name)
+        if not (exists and has_schema(self, self._settings.place)):
+            if not create:
+                raise _no_data(self._settings)
+            create_schema(self)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _client(self) -> Iterator[Client]:
+        """A client serves one query at a time."""
+        with self._errors():
+            try:
+                client = self._idle.pop()
+            except IndexError:
+                client = self._connect()
+                client.database = self._name
+            try:
+                yield client
+            finally:
+                self._idle.append(client)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (ClickHouseError, StreamFailureError, OSError) as error:
+            cause = self._settings.without_secrets(str(error))[:400]
+            raise StorageError(f"ClickHouse at {self._settings.place} failed: {cause}") from None
 
 
 @contextmanager
-def open_database(directory: Path, *, create: bool = False) -> Iterator[Client]:
-    """One process at a time. Raises InputError if there is no data and `create` is not set."""
-    engine_folder = directory.resolve() / "tingchao.db"
-    if "?" in str(engine_folder):
-        raise InputError(f"The embedded database cannot live under a path with a question mark: {directory}")
-    if not create and not engine_folder.is_dir():
-        raise _no_data(directory)
+def open_database(settings: Settings, *, create: bool = False) -> Iterator[Database]:
+    """Raises BusyError if another process holds the directory."""
+    with connect(settings, create=create) as database:
+        database.prepare(create=create)
+        yield database
+
+
+@contextmanager
+def connect(settings: Settings, *, create: bool) -> Iterator[Database]:
+    """As `open_database`, but it leaves `prepare` to the caller, so a server may be down."""
     with ExitStack() as stack:
-        try:
-            engine_folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(directory / "tingchao.lock", blocking=False))
-        except Timeout as error:
-            raise TingchaoError(f"Another tingchao process is using {directory}. Try again when it ends.") from error
-        except OSError as error:
-            raise InputError(f"Cannot use {directory} as a data directory: {error.strerror}") from error
-        stack.enter_context(_temporary_files_in(directory.resolve() / "tingchao.tmp"))
-        client = stack.enter_context(
-            clickhouse_connect.get_client(interface="chdb", path=str(engine_folder), tz_mode="aware")
-        )
-        client.command(f"CREATE DATABASE IF NOT EXISTS {DATABASE}")
-        client.database = DATABASE
-        if not _has_schema(client, directory):
-            if not create:
-                raise _no_data(directory)
-            _create_schema(client)
-        yield client
+        client = partial(clickhouse_connect.get_client, tz_mode="aware", settings=_SESSION)
+        name = DEFAULT_DATABASE
+        if settings.clickhouse:
+            url = urlsplit(settings.clickhouse.get_secret_value())
+            name = unquote(url.path.strip("/")) or name
+            options = {"interface": url.scheme, "autogenerate_session_id": False, "send_receive_timeout": 60}
+            client = partial(client, dsn=url._replace(path="").geturl(), **options)
+        else:
+            client = partial(client, interface="chdb", path=str(_hold_directory(settings, stack, create=create)))
+            try:
+                stack.enter_context(client())  # the engine lives as long as one client does
+            except ClickHouseError as error:
+                raise StorageError(f"Cannot open the database in {settings.data}: {error}") from error
+        yield stack.enter_context(closing(Database(client, name, settings)))
 
 
-def _no_data(directory: Path) -> InputError:
-    return InputError(f"No Tingchao data in {directory}. Name the directory of a run with --data.")
+def _hold_directory(settings: Settings, stack: ExitStack, *, create: bool) -> Path:
+    directory = settings.data.resolve()
+    engine_folder = directory / "tingchao.db"
+    if "?" in str(engine_folder):
+        raise InputError(f"The embedded database cannot live under a path with a question mark: {settings.data}")
+    if not create and not engine_folder.is_dir():
+        raise _no_data(settings)
+    try:
+        engine_folder.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(FileLock(directory / "tingchao.lock", blocking=False))
+    except Timeout as error:
+        raise BusyError(f"Another tingchao process is using {settings.data}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot use {settings.data} as a data directory: {error.strerror}") from error
+    stack.enter_context(_temporary_files_in(directory / SCRATCH_FOLDER))
+    return engine_folder
 
 
-def _has_schema(client: Client, directory: Path) -> bool:
-    if not client.command("EXISTS TABLE schema_version"):
-        return False
-    version = client.query("SELECT max(version) FROM schema_version").result_rows[0][0]
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{directory} is in format {version}, written by a newer Tingchao; this one reads format {FORMAT_VERSION}."
-        )
-    return bool(version)
-
-
-def _create_schema(client: Client) -> None:
-    """The version is written last, so a kill part-way is finished by the next run."""
-    schema = files("tingchao.storage").joinpath("schema.sql").read_text(encoding="utf-8")
-    version_table = "CREATE TABLE IF NOT EXISTS schema_version (version UInt32) ENGINE = MergeTree ORDER BY version"
-    for statement in [*re.sub(r"--.*", "", schema).split(";")[:-1], version_table]:
-        if "ENGINE" in statement:
-            # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
-            statement += ", " if "SETTINGS" in statement else " SETTINGS "
-            statement += "fsync_after_insert = 1, fsync_part_directory = 1"
-        client.command(statement.strip())
-    client.insert("schema_version", [[FORMAT_VERSION]])
+def _no_data(settings: Settings) -> InputError:
+    return InputError(f"No Tingchao data in {settings.place}. Name that of a run with --data or --clickhouse.")
 
 
 @contextmanager
 def _temporary_files_in(folder: Path) -> Iterator[None]:
     """Inserts pass through temporary files. A kill must not leave posts in the machine's shared folder."""
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(mode=0o700)
     usual, tempfile.tempdir = tempfile.tempdir, str(folder)
     try:
         yield

@@ -1,90 +1,197 @@
-"""Everything that is read back. Only the views are used, so only committed rows are seen."""
+"""What commands and the API read back. Only committed rows are seen."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import NamedTuple
 
-from clickhouse_connect.driver import Client
+from tingchao.errors import InputError
+from tingchao.storage.store import COMMITTED, Row, Store, look_up
 
-Row = dict[str, Any]
+_SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
+_FAMILY = f"(SELECT topic FROM merges WHERE survivor = {_SURVIVOR} UNION ALL SELECT {_SURVIVOR})"
+_MEMBERS = f"(SELECT id FROM assignments WHERE topic = {_SURVIVOR})"
+_CONTAINS = "arrayAll(word -> positionCaseInsensitiveUTF8({}, word) > 0, splitByWhitespace({{text:String}}))"
 
-_EXPORTS = {
-    "posts": "SELECT * FROM posts ORDER BY created_at, id",
-    "assignments": "SELECT id, topic, first_topic FROM assignments ORDER BY created_at, id",
-    "topics": "SELECT * FROM topics ORDER BY posts DESC, id",
-    "prevalence": "SELECT * FROM prevalence ORDER BY start, topic",
-    "keywords": "SELECT * FROM keywords ORDER BY start, topic",
-    "lineage": "SELECT at, event, topic, other FROM lineage ORDER BY at, commit, position",
-    "alerts": "SELECT * FROM alerts ORDER BY at, topic",
-    "rejects": "SELECT source, line, reason, raw FROM rejects ORDER BY commit, source, line",
+
+class _Table(NamedTuple):
+    select: str
+    order: str
+    time: str = ""
+    of_topic: str = f"topic = {_SURVIVOR}"
+    since: str = ""  # where it is not compared with `time`
+
+
+_POSTS = _Table("SELECT * FROM posts", "created_at, id", "created_at", f"id IN {_MEMBERS}")
+_ALERTS = _Table("SELECT * FROM alerts", "at, topic, id", "at", f"topic IN {_FAMILY}")
+_TABLES = {
+    "posts": _POSTS,
+    "posts_with_topics": _POSTS._replace(
+        select="""SELECT * FROM (
+            SELECT p.*, nullIf(d.id, 0) AS topic, d.label AS label FROM posts AS p
+            LEFT JOIN assignments AS a USING (id) LEFT JOIN descriptions AS d ON d.id = a.topic)""",
+        of_topic=f"topic = {_SURVIVOR}",
+    ),
+    "assignments": _Table("SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at"),
+    "topics": _Table(
+        "SELECT * EXCEPT weighted_keywords FROM topics",
+        "posts DESC, id",
+        "first_bucket",
+        f"id = {_SURVIVOR}",
+        "last_bucket + 299",
+    ),
+    "prevalence": _Table("SELECT * FROM prevalence", "start, topic", "start"),
+    "keywords": _Table("SELECT * FROM keywords", "start, topic", "start"),
+    "labels": _Table("SELECT * FROM labels", "at, topic", "at", f"topic IN {_FAMILY}"),
+    "lineage": _Table(
+        "SELECT at, event, topic, other FROM lineage",
+        "at, commit, position",
+        "at",
+        f"(topic IN {_FAMILY} OR other IN {_FAMILY})",
+    ),
+    "alerts": _ALERTS,
+    "messages": _ALERTS._replace(
+        select="""SELECT * EXCEPT (dated, is_replay, message) FROM messages LEFT JOIN (
+            SELECT message, arraySort(groupUniqArrayIf(channel, is_sent)) AS sent_to FROM deliveries GROUP BY message
+        ) AS sent ON sent.message = messages.id"""
+    ),
+    "rejects": _Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic=""),
 }
 
 
-class Reader:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+@dataclass(frozen=True)
+class Selection:
+    """From `since` up to, but without, `until`. A merged topic stands for its survivor."""
 
-    def export(self, what: str) -> Iterator[Row]:
-        with self._client.query_rows_stream(_EXPORTS[what]) as stream:
-            names = stream.source.column_names
-            for row in stream:
-                yield dict(zip(names, row, strict=True))
+    since: datetime | None = None
+    until: datetime | None = None
+    topic: int | None = None
+    text: str | None = None  # words that must all occur
+    author: str | None = None
+    state: str | None = None
+    kind: str | None = None
+    limit: int | None = None
+    offset: int = 0
+
+
+EVERYTHING = Selection()
+
+
+class Reader:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def export(self, what: str, selection: Selection = EVERYTHING, *, newest_first: bool = False) -> Iterator[Row]:
+        query = _query(_TABLES[what], selection, newest_first=newest_first)
+        return self.store.stream(query, **_parameters(selection))
+
+    def columns(self, what: str) -> dict[str, str]:
+        """Each column's ClickHouse type."""
+        return {row["name"]: row["type"] for row in self.store.rows(f"DESCRIBE ({_TABLES[what].select})")}
+
+    def standing(self) -> Row:
+        """The `posts` stored so far, and the stream's `clock`, `encoder` and `dimensions`."""
+        return next(iter(self.store.rows("SELECT * FROM commits ORDER BY commit DESC LIMIT 1")), {"posts": 0})
+
+    def free_bytes(self) -> int:
+        """On the fullest of the database's disks."""
+        return int(self.store.rows("SELECT min(free_space) AS free FROM system.disks")[0]["free"])
+
+    def search_posts(self, selection: Selection) -> list[Row]:
+        """Newest first, each with its topic. Counts and topics are read for the found posts only."""
+        table = _POSTS._replace(
+            select=f"SELECT * FROM (SELECT id, created_at, text, author FROM post_rows WHERE {COMMITTED})"
+        )
+        found = self.store.rows(_query(table, selection, newest_first=True), **_parameters(selection))
+        posts = self.posts([post["id"] for post in found])
+        return [posts[post["id"]] for post in found]
+
+    def posts(self, ids: list[str]) -> dict[str, Row]:
+        query = f"""
+            WITH wanted AS (SELECT * EXCEPT commit FROM post_rows WHERE id IN {{keys:Array(String)}} AND {COMMITTED})
+            SELECT * FROM wanted
+            LEFT JOIN (SELECT * FROM engagement WHERE (created_at, id) IN (SELECT created_at, id FROM wanted)) AS e
+                USING (created_at, id)
+            LEFT JOIN (SELECT * FROM assignments WHERE (created_at, id) IN (SELECT created_at, id FROM wanted)) AS a
+                USING (created_at, id)"""
+        return {row["id"]: row for row in look_up(self.store, query, ids)}
 
     def overview(self) -> Row:
         """`posts`, `first` and `last` bucket of the whole stream; `topics`, and the posts `in_topics`."""
-        return self._rows(
+        return self.store.rows(
             """SELECT * FROM
             (SELECT sum(b.posts) AS posts, min(start) AS first, max(start) AS last FROM buckets AS b) a,
             (SELECT count() AS topics, sum(posts) AS in_topics FROM topics AS t) b"""
         )[0]
 
     def largest_topics(self, limit: int) -> list[Row]:
-        return self._rows("SELECT * FROM topics ORDER BY posts DESC, id LIMIT {limit:UInt64}", limit=limit)
+        return self.store.rows("SELECT * FROM topics WHERE NOT muted ORDER BY posts DESC, id LIMIT {n:UInt64}", n=limit)
 
     def topic(self, topic_id: int) -> Row | None:
         """A merged id gives its survivor."""
-        rows = self._rows(
-            """SELECT * FROM topics
-            WHERE id = {id:UInt64} OR id IN (SELECT survivor FROM merges WHERE topic = {id:UInt64})""",
-            id=topic_id,
-        )
-        return rows[0] if rows else None
+        return next(iter(list(self.export("topics", Selection(topic=topic_id)))), None)
+
+    def listed_id(self, topic_id: int) -> int:
+        """A merged id gives its survivor's. Raises InputError if no listed topic has it."""
+        rows = self.store.rows(f"SELECT id FROM descriptions WHERE id = {_SURVIVOR}", topic=topic_id)
+        if not rows:
+            raise InputError(f"No topic has the id {topic_id}. See the topics with: tingchao topics")
+        return int(rows[0]["id"])
 
     def related_topics(self, topic: Row, limit: int) -> list[Row]:
         query = """SELECT * FROM topics WHERE story = {story:UInt64} AND id != {id:UInt64}
             ORDER BY posts DESC, id LIMIT {limit:UInt64}"""
-        return self._rows(query, story=topic["story"], id=topic["id"], limit=limit)
+        return self.store.rows(query, story=topic["story"], id=topic["id"], limit=limit)
 
     def curves(self, topic_ids: list[int], origin: int, step: int) -> list[Row]:
         """`topic`, `position` and `posts`, in steps of `step` seconds from `origin`."""
         query = """SELECT topic, intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64}) AS position,
-            sum(b.posts) AS posts FROM buckets AS b WHERE topic IN {ids:Array(UInt64)} GROUP BY topic, position"""
-        return self._rows(query, ids=topic_ids, origin=origin, step=step)
+            sum(b.posts) AS posts FROM buckets AS b
+            WHERE topic IN {keys:Array(UInt64)} AND toUnixTimestamp(start) >= {origin:Int64} GROUP BY topic, position"""
+        return list(look_up(self.store, query, topic_ids, origin=origin, step=step))
 
     def traffic(self, origin: int, step: int) -> dict[int, int]:
         """All posts, by the positions of `curves`."""
         query = """SELECT intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64}) AS position, sum(posts) AS total
             FROM buckets WHERE toUnixTimestamp(start) >= {origin:Int64} GROUP BY position"""
-        return {row["position"]: row["total"] for row in self._rows(query, origin=origin, step=step)}
-
-    def keywords(self, topic_id: int) -> list[Row]:
-        return self._rows("SELECT * FROM keywords WHERE topic = {id:UInt64} ORDER BY start", id=topic_id)
-
-    def lineage(self, topic_id: int) -> list[Row]:
-        query = "SELECT * FROM lineage WHERE topic = {id:UInt64} OR other = {id:UInt64} ORDER BY at, commit, position"
-        return self._rows(query, id=topic_id)
+        return {row["position"]: row["total"] for row in self.store.rows(query, origin=origin, step=step)}
 
     def first_and_leading_posts(self, topic: Row, limit: int) -> list[Row]:
         """The first post, then those with most engagement or else most keywords, in time order."""
         query = """
-            WITH members AS (SELECT * FROM posts WHERE id IN (SELECT id FROM assignments WHERE topic = {id:UInt64}))
+            WITH members AS (
+                SELECT * FROM posts WHERE text != '' AND id IN (SELECT id FROM assignments WHERE topic = {id:UInt64}))
             SELECT * FROM members
             ORDER BY id = (SELECT argMin(id, (created_at, id)) FROM members) DESC,
                 ifNull(reposts, 0) + ifNull(comments, 0) + ifNull(likes, 0) DESC,
                 arrayCount(word -> positionCaseInsensitiveUTF8(text, word) > 0, {keywords:Array(String)})
                     / sqrt(greatest(lengthUTF8(text), 60)) DESC, id
             LIMIT {limit:UInt64}"""
-        posts = self._rows(query, id=topic["id"], keywords=topic["keywords"], limit=limit)
+        posts = self.store.rows(query, id=topic["id"], keywords=topic["keywords"], limit=limit)
         return sorted(posts, key=lambda post: (post["created_at"], post["id"]))
 
-    def _rows(self, query: str, **parameters: object) -> list[Row]:
-        return list(self._client.query(query, parameters).named_results())
+
+def _query(table: _Table, selection: Selection, *, newest_first: bool) -> str:
+    if (not table.time and (selection.since or selection.until)) or (
+        selection.topic is not None and not table.of_topic
+    ):
+        raise InputError("Rejects have no time or topic to be filtered by.")
+    searched = "concat(label, ' ', arrayStringConcat(keywords, ' '))" if table is _TABLES["topics"] else "text"
+    conditions = {
+        "since": f"{table.since or table.time} >= fromUnixTimestamp64Milli({{since:Int64}})",
+        "until": f"{table.time} < fromUnixTimestamp64Milli({{until:Int64}})",
+        "topic": table.of_topic,
+        "text": _CONTAINS.format(searched),
+        "author": "author = {author:String}",
+        "state": "state = {state:String}",
+        "kind": "kind = {kind:String}",
+    }
+    where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
+    order = ", ".join(f"{column} DESC" for column in table.order.split(", ")) if newest_first else table.order
+    limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
+    return f"{table.select} WHERE {where} ORDER BY {order}{limit}"
+
+
+def _parameters(selection: Selection) -> dict[str, object]:
+    given = {name: value for name, value in asdict(selection).items() if value is not None}
+    return {name: round(v.timestamp() * 1000) if isinstance(v, datetime) else v for name, v in given.items()}

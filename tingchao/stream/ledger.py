@@ -1,19 +1,32 @@
 """A Tracker and its storage, kept in step: nothing is published without the log entries that produced it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
+from tingchao.changes import Changes
 from tingchao.config import Settings
+from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
+from tingchao.errors import InputError
+from tingchao.ingest.duplicates import Sifted, sift
 from tingchao.ingest.files import read_lines
+from tingchao.ingest.records import storable
+from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.encoders import Encoder
+from tingchao.models.relevance import Relevance
 from tingchao.models.words import Segmenter
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
-from tingchao.storage.writer import Commit, Writer
+from tingchao.storage.queries import Reader
+from tingchao.storage.writer import Commit, Recount, Standing, Writer
 from tingchao.stream.profile import Profile, open_encoder
-from tingchao.tracking.tracker import Describe, LogEntry, Tracker, TrackerState
+from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
-CHECKPOINT_POSTS = 20_000  # the most that recovery has to replay, whatever the history
+REPLAY_SECONDS = 8.0  # a checkpoint is due when recovery would take this long, whatever the history
+LOG_ENTRIES = 2000
 
 
 @dataclass(frozen=True)
@@ -25,57 +38,148 @@ class Checkpoint:
 
 
 class Ledger:
-    def __init__(self, writer: Writer, settings: Settings) -> None:
+    """After a StorageError its Tracker is ahead of storage: throw it away, and recover."""
+
+    def __init__(self, writer: Writer, settings: Settings, *, keep_settings: bool = False) -> None:
         """Recovers the Tracker as it was at the last commit, and only then applies today's settings."""
-        self._writer = writer
-        stored = unpack(packed, Checkpoint) if (packed := writer.read_checkpoint()) else None
-        profile, self.encoder = open_encoder(settings, stored.profile if stored else None)
-        log = list(writer.read_log())
-        state = _recovered(stored, log) if stored else _new_state(profile)
-        state.book.min_authors = settings.min_authors or state.book.min_authors
-        self._present = Checkpoint(profile, _words_in(settings.user_dict), _words_in(settings.stop_words), state)
-        self.tracker = Tracker(state, Segmenter(self._present.user_words, self._present.stop_words))
+        self._writer, self._settings = writer, settings
+        packed, log = writer.read_state()
+        self._replay_seconds, self._logged = 0.0, len(log)
+        if packed:
+            stored: Checkpoint = unpack(packed, Checkpoint)
+            stored.profile.check(settings)
+            self._recover(stored, log)
+        else:
+            profile, _ = open_encoder(settings, None)
+            state = TrackerState.new(profile.method, len(profile.probe), static_vectors=profile.encoder == "static")
+            stored, keep_settings = Checkpoint(profile, [], [], state), False
+        self._present, book = stored, stored.state.book
+        was = stored.user_words, stored.stop_words, book.min_authors
+        now = _words_in(settings.user_dict), _words_in(settings.stop_words), settings.min_authors or book.min_authors
+        if not keep_settings:
+            self._present, book.min_authors = Checkpoint(stored.profile, now[0], now[1], stored.state), now[2]
+        # A log is only ever replayed under the settings that wrote it.
+        self._needs_checkpoint_first = not packed or (now != was and not keep_settings)
+        self.profile = stored.profile
+        self._segmenter = Segmenter(self._present.user_words, self._present.stop_words)
+        self.tracker = Tracker(stored.state, self._segmenter)
+        self._advanced_at = writer.standing.advanced_at
         self._log: list[LogEntry] = []
-        # The first entries go into a checkpoint, so that a log is only ever replayed under the settings that wrote it.
-        self._checkpoint_due_at = 0
-        self._has_stored_log = bool(log)
+        self._posts: list[Post] = []
+        self._recounts: list[Recount] = []
+        self._rejects: list[Reject] = []
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return open_encoder(self._settings, self.profile)[1]
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        return Relevance(self.encoder, self._segmenter)
+
+    @property
+    def positions(self) -> str:
+        return self._writer.standing.positions
+
+    @property
+    def quiet_seconds(self) -> float:
+        """On the wall clock, since a post or a tick last moved the stream's."""
+        return max(time.time() - self._advanced_at, 0) if self._advanced_at else 0
 
     def apply(self, entry: LogEntry) -> None:
+        if self._needs_checkpoint_first:
+            self.plan_checkpoint()()
+        started = time.process_time()
         self._log.append(entry)
         self.tracker.apply(entry)
+        self._replay_seconds += time.process_time() - started
+        if isinstance(entry, Batch | Tick):
+            self._advanced_at = time.time()
 
-    def commit(self, posts: Sequence[Post] = (), recrawls: Sequence[Post] = (), rejects: Sequence[Reject] = ()) -> None:
-        """Publishes what was applied. `posts` are the posts of those batches."""
+    def admit(self, posts: list[Post], rejects: Sequence[Reject] = ()) -> Sifted:
+        """Once for each commit. The caller must `place` the new posts."""
+        sifted = sift(posts, self._writer.stored_copies)
+        self._recounts = self._writer.recounts(sifted.recrawls, sifted.new)
+        self._rejects = [*rejects, *sifted.clashes]
+        return sifted
+
+    def place(self, posts: list[Post], encoded: Batch | None = None) -> None:
+        batch = encoded or encode_batch(posts, self.encoder)
+        if watches := list(self.tracker.state.alerter.watches.values()):
+            scores = self._relevance.of([post.text for post in posts], watches)
+            scored = [replace(post, relevance=found) for post, found in zip(batch.posts, scores, strict=True)]
+            batch = Batch(scored, batch.vectors)
+        self._posts += posts
+        self.apply(batch)
+
+    def commit(self, *, positions: str | None = None, is_replay: bool = False) -> Changes:
+        """Publishes what was admitted and applied."""
+        if gains := self._gains():
+            self.apply(Gains(gains))
         if self._log:
             self.apply(Describe())
-        state = self.tracker.state
-        commit = Commit(state.posts, state.book.now, self.tracker.take_changes(), posts, recrawls, rejects)
-        if state.posts >= self._checkpoint_due_at and (self._log or self._has_stored_log):
-            commit.checkpoint = pack(self._present)
-            self._checkpoint_due_at, self._has_stored_log = state.posts + CHECKPOINT_POSTS, False
-        elif self._log:
-            commit.log = [pack(entry) for entry in self._log]
-            self._has_stored_log = True
-        self._writer.commit(commit)
-        self._log.clear()
+        state, changes = self.tracker.state, self.tracker.take_changes()
+        model = self.profile.encoder, self.profile.dimensions or 0
+        standing = Standing(state.posts, state.book.now, self._advanced_at, positions or self.positions, *model)
+        log = [pack(entry) for entry in self._log]
+        self._writer.commit(Commit(standing, changes, self._posts, self._recounts, self._rejects, log, is_replay))
+        self._logged += len(log)
+        self._log, self._posts, self._recounts, self._rejects = [], [], [], []
+        return changes
+
+    def obey(self, command: Command) -> None:
+        """Applies and commits it. Raises InputError, with nothing changed, if it cannot be done."""
+        self.apply(self._checked(command))
+        self.commit()
+        if isinstance(command, Erase):
+            self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
+
+    @property
+    def is_checkpoint_due(self) -> bool:
+        return self._replay_seconds >= REPLAY_SECONDS or self._logged >= LOG_ENTRIES
+
+    def plan_checkpoint(self) -> Callable[[], None]:
+        """Only straight after a commit. The job that stores it may run beside later ones."""
+        assert not self._log
+        self._replay_seconds, self._logged, self._needs_checkpoint_first = 0.0, 0, False
+        return partial(self._writer.store_checkpoint, self._writer.start_segment(), pack(self._present))
 
     def close(self) -> None:
         """Leaves a checkpoint and no log, so that the next run, or the next version, has nothing to replay."""
-        if self._log or self._has_stored_log:
-            self._checkpoint_due_at = 0
-            self.commit()
+        if self._logged:
+            self.plan_checkpoint()()
 
+    def _recover(self, checkpoint: Checkpoint, log: list[bytes]) -> None:
+        if log:
+            started = time.process_time()
+            tracker = Tracker(checkpoint.state, Segmenter(checkpoint.user_words, checkpoint.stop_words))
+            for entry in log:
+                tracker.apply(unpack(entry, LogEntry))
+                tracker.take_changes()  # already published
+            self._replay_seconds = time.process_time() - started
 
-def _recovered(checkpoint: Checkpoint, log: list[bytes]) -> TrackerState:
-    tracker = Tracker(checkpoint.state, Segmenter(checkpoint.user_words, checkpoint.stop_words))
-    for entry in log:
-        tracker.apply(unpack(entry, LogEntry))
-        tracker.take_changes()  # already published
-    return checkpoint.state
+    def _gains(self) -> dict[int, int]:
+        risen = [recount for recount in self._recounts if recount.gain]
+        topics, gains = self._writer.topics_of({recount.id for recount in risen}), Counter[int]()
+        for recount in risen:
+            gains[topics.get(recount.id, 0)] += recount.gain
+        return dict(gains)
 
-
-def _new_state(profile: Profile) -> TrackerState:
-    return TrackerState.new(profile.method, len(profile.probe), static_vectors=profile.encoder == "static")
+    def _checked(self, command: Command) -> Command:
+        """Ids are resolved here, where no refit can merge them in between."""
+        listed_id = Reader(self._writer.store).listed_id
+        match command:
+            case Edit(edit):
+                name = edit.name and " ".join(storable(edit.name).split())
+                return Edit(replace(edit, topic=listed_id(edit.topic), name=name))
+            case Merge(topic, into):
+                merge = Merge(listed_id(topic), listed_id(into))
+                if merge.topic == merge.into:
+                    raise InputError(f"Topics {topic} and {into} are one topic already.")
+                return merge
+            case SetWatch(name, None) if name not in self.tracker.state.alerter.watches:
+                raise InputError(f"No watch is named {name}.")
+        return command
 
 
 def _words_in(word_list: Path | None) -> list[str]:

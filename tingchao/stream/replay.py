@@ -1,18 +1,15 @@
 """Tracks recorded posts. Batches and refits fall at fixed places, so the same posts always give the same result."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from clickhouse_connect.driver import Client
-
-from tingchao.config import Settings
-from tingchao.models.batch import encode_batch
+from tingchao.entries import Tick, Vitals
 from tingchao.post import Post, Reject
-from tingchao.storage.writer import Writer
-from tingchao.stream.duplicates import sift
 from tingchao.stream.ledger import Ledger
+from tingchao.stream.progress import Progress
 
 BATCH_POSTS = 200
 COMMIT_POSTS = 4000
@@ -20,38 +17,43 @@ COMMIT_POSTS = 4000
 T = TypeVar("T")
 
 
-@dataclass
-class Progress:
-    new: int = 0
-    known: int = 0  # stored before, or repeated in the input
-    clashing: int = 0  # rejected for having another post's id
-    is_refitting: bool = False
-
-
 def replay(
     posts: Iterable[Post],
     rejects: Iterable[Reject],
-    client: Client,
-    settings: Settings,
+    ledger: Ledger,
     report: Callable[[Progress], None] = lambda _: None,
 ) -> Progress:
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
-    writer = Writer(client)
-    ledger = Ledger(writer, settings)
     progress = Progress()
+
+    def commit() -> None:
+        ledger.commit(is_replay=True)
+        if ledger.is_checkpoint_due:
+            ledger.plan_checkpoint()()
+
     for chunk in _chunks(posts):
-        sifted = sift(chunk, writer)
+        sifted = ledger.admit(chunk)
         progress.known += len(sifted.recrawls)
         progress.clashing += len(sifted.clashes)
         _track(sifted.new, ledger, progress, report)
-        ledger.commit(sifted.new, sifted.recrawls, sifted.clashes)
+        commit()
         report(progress)
     for rejected in _chunks(rejects):
-        ledger.commit(rejects=rejected)
+        ledger.admit([], rejected)
+        commit()
     if ledger.tracker.awaits_refit:
         _refit(ledger, progress, report)
-    ledger.close()
+        commit()
     return progress
+
+
+def check_feed(ledger: Ledger, progress: Progress, rejects: int, free_bytes: int) -> None:
+    """For a run that stands for a live feed: one that brings nothing new lets time pass, as `serve` does."""
+    if not progress.new:
+        ledger.apply(Tick(ledger.quiet_seconds))
+    rejects += progress.clashing
+    ledger.apply(Vitals(time.time(), progress.new + progress.known + rejects, rejects, free_bytes=free_bytes))
+    ledger.commit(is_replay=True)
 
 
 def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
@@ -59,7 +61,7 @@ def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callab
     remaining = iter(posts)
     # Counting from the stream's first post puts refits where they would fall had all files come in one run.
     while batch := list(islice(remaining, BATCH_POSTS - tracker.state.posts % BATCH_POSTS)):
-        ledger.apply(encode_batch(batch, ledger.encoder))
+        ledger.place(batch)
         progress.new += len(batch)
         report(progress)
         if tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from tingchao.changes import NO_TOPIC, Assignment, Changes, LineageEvent
-from tingchao.tracking.alerts import emerging_alert
 from tingchao.tracking.clock import DAY
 from tingchao.tracking.schedule import WINDOW
 from tingchao.tracking.topic import Member, Topic
@@ -72,6 +71,10 @@ class TopicBook:
     def is_ready(self, topic: Topic) -> bool:
         return not topic.is_listed and topic.size >= self.min_authors and topic.authors >= self.min_authors
 
+    def is_beyond_doubt(self, topic: Topic) -> bool:
+        """What a candidate needs that is loose, or much like a listed topic. Most such are fragments, and stop short."""
+        return topic.authors >= min(2 * self.min_authors - 1, self.min_authors + 4)
+
     def promote(self, topic: Topic, story: int) -> None:
         topic.born_at = self.now
         topic.active_since = min(self.now, topic.touched_at)  # a refit can find a story after it is over
@@ -79,15 +82,17 @@ class TopicBook:
         self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
         if topic.parent:
             self.changes.lineage.append(LineageEvent(self.now, "split", topic.id, topic.parent))
-        self.changes.alerts.append(emerging_alert(topic, self.now))
         self._note_change(topic, topic.held)
 
     def revive_if_returned(self, topic: Topic) -> None:
         """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
         needed = min(REVIVING_AUTHORS, self.min_authors)
         if topic.ended_at is not None and topic.authors_since(topic.ended_at) >= needed:
-            topic.ended_at, topic.active_since = None, self.now
-            self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
+            self.revive(topic)
+
+    def revive(self, topic: Topic) -> None:
+        topic.ended_at, topic.active_since = None, self.now
+        self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
 
     def fade(self) -> list[Topic]:
         """Ends the topics that fell silent, and the stalest ones beyond the cap."""
@@ -95,7 +100,7 @@ class TopicBook:
         excess = len(live) - MAX_LIVE_TOPICS
         faded = [t for rank, t in enumerate(live) if rank < excess or self.now - t.touched_at >= FADE_AFTER]
         for topic in faded:
-            at = max(min(self.now, topic.touched_at + FADE_AFTER), topic.born_at or 0)
+            at = max(min(self.now, topic.touched_at + FADE_AFTER), topic.born_at or 0.0)
             topic.end(at)
             self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
         return faded

@@ -28,6 +28,10 @@ class EventClock:
     now: float = 0.0
     latest: list[float] = field(default_factory=list)
 
+    def doubts(self, time: float) -> bool:
+        """Whether the next posts may yet move the clock to this time."""
+        return not self.now - _LONGEST_DELAY <= time <= self.now
+
     def observe(self, time: float) -> float:
         self.latest = [*self.latest, time][-CONFIRMING_POSTS:]
         if max(self.latest) < self.now - _LONGEST_DELAY:

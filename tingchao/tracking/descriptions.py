@@ -8,6 +8,7 @@ from tingchao.changes import TopicDescription, WindowKeywords
 from tingchao.models.ctfidf import ClassTfidf
 from tingchao.models.labels import choose_label
 from tingchao.models.words import Segmenter
+from tingchao.tracking.alerting.evidence import marks
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import HOUR
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
@@ -54,9 +55,10 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> Topi
     keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS)
     if topic.description:
         del labels[topic.description.label]
-    label = choose_label([member.text for member in topic.held], keywords, taken=labels)
+    texts = [member.text for member in topic.held if member.text]
+    label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
     labels[label] += 1
-    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at)
+    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at, marks(topic))
 
 
 def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:

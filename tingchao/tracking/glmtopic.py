@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import msgspec
@@ -115,8 +115,9 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         for match in self._match(clusters, model, book):
             heir = match.heir or book.open(self.members[match.slots[0]], match.parent)
             for topic in match.absorbed:
-                heir, absorbed = (topic, heir) if topic.is_listed and not heir.is_listed else (heir, topic)
-                self.merge(absorbed, heir, book)
+                if topic.can_merge(heir):
+                    heir, absorbed = (topic, heir) if topic.seniority[:2] > heir.seniority[:2] else (heir, topic)
+                    self.merge(absorbed, heir, book)
             model.topics[match.cluster] = heir.id
             self._gather(match.slots, heir, book)
 
@@ -152,7 +153,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         self.centres[target.id] = self._centre(slots)
         for slot in slots:
             source, member = book.topics.get(self.topics[slot]), self.members[slot]
-            if source is not target and (source is None or source.can_spare(member)):
+            if source is not target and (source is None or (source.can_spare(member) and not source.is_pinned)):
                 book.move(member, source, target)
                 self.topics[slot] = target.id
                 if source and not source.size:
@@ -167,6 +168,9 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         is_same = cosine >= _SAME_STORY_COSINE and (nearest.has_ended or nearest.id not in self.model.topics)
         return Kin(nearest, is_same) if cosine >= _RELATED_COSINE else None
 
+    def is_distinct(self, candidate: Topic, book: TopicBook) -> bool:
+        return True  # it is a cluster
+
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)
         self._rename(absorbed.id, survivor.id)
@@ -176,6 +180,11 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
 
     def forget(self, topic: Topic) -> None:
         self.centres.pop(topic.id, None)
+
+    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
+        for slot, member in enumerate(self.members):
+            if is_due(member):
+                self.members[slot] = replace(member, text="")
 
     def _rename(self, old: int, new: int) -> None:
         self.centres.pop(old, None)

@@ -46,9 +46,15 @@ class Method(Protocol):
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None: ...
 
+    def is_distinct(self, candidate: Topic, book: TopicBook) -> bool:
+        """Whether its posts clearly belong together, and to no listed topic."""
+
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None: ...
 
     def archive(self, topic: Topic) -> None:
         """The topic has ended: keep just enough to know it again."""
 
     def forget(self, topic: Topic) -> None: ...
+
+    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
+        """Drops the texts of those posts and, with `terms_too`, the hashed terms from which they could be guessed."""

@@ -1,10 +1,11 @@
 """One group of posts, candidate or topic, with the bounded sample of them that is kept in memory."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 from tingchao.changes import NO_TOPIC, State, TopicDescription
+from tingchao.tracking.alerting.memory import AlertMemory
 from tingchao.tracking.clock import HOUR
 
 RECENT_POSTS = 32
@@ -12,7 +13,7 @@ EARLIER_POSTS = 24
 ARCHIVED_POSTS = 12
 _EARLIER_AUTHORS = 20
 
-_FAST, _SLOW = HOUR, 4 * HOUR  # half-lives of the two rates that the state compares
+_HALF_LIVES = _FAST, _SLOW, _ = HOUR, 4 * HOUR, 12 * HOUR  # of the two rates that the state compares, and of the volume
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Member:
     time: float
     author: int
     text: str
+    relevance: dict[str, float] | None = None  # to each watch
 
 
 @dataclass(slots=True)
@@ -34,8 +36,7 @@ class Topic:
     recent: list[Member] = field(default_factory=list)  # the last to arrive, in that order
     earlier: list[Member] = field(default_factory=list)  # an even sample of the rest
     earlier_authors: list[int] = field(default_factory=list)  # so that one loud account cannot hide the others
-    fast_count: float = 0.0
-    slow_count: float = 0.0
+    counts: tuple[float, ...] = (0.0, 0.0, 0.0)  # of posts, decayed to `touched_at` by each half-life
     parent: int = NO_TOPIC
     story: int = NO_TOPIC
     born_at: float | None = None  # None while it is a candidate
@@ -43,6 +44,9 @@ class Topic:
     ended_at: float | None = None
     word_counts: dict[str, int] = field(default_factory=dict)
     description: TopicDescription | None = None
+    alerts: AlertMemory = field(default_factory=AlertMemory)
+    is_pinned: bool = False  # an analyst has named, muted or merged it
+    is_muted: bool = False
 
     @property
     def is_listed(self) -> bool:
@@ -61,6 +65,10 @@ class Topic:
         """Exact up to 20."""
         return len({*self.earlier_authors, *(member.author for member in self.recent)})
 
+    @property
+    def volume(self) -> float:
+        return self.counts[-1]
+
     def authors_since(self, time: float) -> int:
         return len({member.author for member in self.recent if member.time >= time})
 
@@ -68,17 +76,34 @@ class Topic:
         """A topic keeps its last exemplar: it may merge, but it never just vanishes."""
         return not self.is_listed or self.recent != [member]
 
+    def can_merge(self, other: "Topic") -> bool:
+        """A refit undoes no analyst's word: it drops no name, and neither lifts a muting nor spreads it."""
+        both_listed = self.is_listed and other.is_listed
+        return not (self.is_pinned and other.is_pinned) and not (both_listed and (self.is_muted or other.is_muted))
+
+    @property
+    def seniority(self) -> tuple[bool, bool, int, int]:
+        """In a merge the senior topic keeps its id."""
+        return self.is_pinned, self.is_listed, self.size, -self.id
+
+    def erase(self, is_due: Callable[[Member], bool]) -> bool:
+        """Blanks the texts that are due, and says whether there were any."""
+        members = [self.first, *self.earlier, *self.recent]
+        self.first, *held = (replace(member, text="") if is_due(member) else member for member in members)
+        self.earlier, self.recent = held[: len(self.earlier)], held[len(self.earlier) :]
+        return any(member.text and is_due(member) for member in members)
+
     def add(self, member: Member) -> None:
         self.size += 1
         self._hold([member])
-        self._count(1, 1, member.time)
+        self._count((1, 1, 1), member.time)
         self.first = min(self.first, member, key=lambda member: member.time)
 
     def remove(self, member: Member) -> None:
         self.size -= 1
         self.recent = [held for held in self.recent if held.number != member.number]
         self.earlier = [held for held in self.earlier if held.number != member.number]
-        self._count(-1, -1, member.time)
+        self._count((-1, -1, -1), member.time)
         if self.first.number == member.number and self.held:
             self.first = min(self.held, key=lambda member: member.time)
 
@@ -88,16 +113,17 @@ class Topic:
         self._set_aside(other.earlier)
         self._note_authors(other.earlier_authors)
         self._hold(other.recent)
-        self._count(other.fast_count, other.slow_count, other.touched_at)
+        self._count(other.counts, other.touched_at)
+        self.alerts.absorb(other.alerts, self.volume)
         self.first = min(self.first, other.first, key=lambda member: member.time)
 
     def touch(self, at: float, number: int) -> None:
-        self.fast_count, self.slow_count = self._counts_at(at)
+        self.counts = self._counts_at(at)
         self.touched_at = max(self.touched_at, at)
         self.touched_number = max(self.touched_number, number)
 
     def end(self, at: float) -> None:
-        self.ended_at = at
+        self.ended_at, self.alerts = at, AlertMemory()  # if the story returns, that is news again
         self._hold([], ARCHIVED_POSTS)
 
     def state(self, now: float) -> State:
@@ -107,7 +133,7 @@ class Topic:
             return self.description.state
         if now - self.active_since < HOUR:
             return "emerging"
-        fast, slow = self._counts_at(now)
+        fast, slow, _ = self._counts_at(now)
         age = max(now - self.first.time, HOUR)
         if fast < 1 or _rate(fast, _FAST, age) < 0.6 * _rate(slow, _SLOW, age):
             return "fading"
@@ -127,14 +153,16 @@ class Topic:
     def _note_authors(self, authors: list[int]) -> None:
         self.earlier_authors = list(dict.fromkeys(self.earlier_authors + authors))[:_EARLIER_AUTHORS]
 
-    def _count(self, fast: float, slow: float, at: float) -> None:
-        age = max(self.touched_at - at, 0)
-        self.fast_count = max(self.fast_count + fast * 0.5 ** (age / _FAST), 0)
-        self.slow_count = max(self.slow_count + slow * 0.5 ** (age / _SLOW), 0)
+    def _count(self, counts: tuple[float, ...], at: float) -> None:
+        added = _decayed(counts, self.touched_at - at)
+        self.counts = tuple(max(count + more, 0.0) for count, more in zip(self.counts, added, strict=True))
 
-    def _counts_at(self, at: float) -> tuple[float, float]:
-        age = max(at - self.touched_at, 0)
-        return self.fast_count * 0.5 ** (age / _FAST), self.slow_count * 0.5 ** (age / _SLOW)
+    def _counts_at(self, at: float) -> tuple[float, ...]:
+        return _decayed(self.counts, at - self.touched_at)
+
+
+def _decayed(counts: tuple[float, ...], age: float) -> tuple[float, ...]:
+    return tuple(count * 0.5 ** (max(age, 0) / life) for count, life in zip(counts, _HALF_LIVES, strict=True))
 
 
 def _rate(decayed_count: float, half_life: float, age: float) -> float:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from tingchao.changes import Changes
+from tingchao.changes import NO_TOPIC, Changes
 from tingchao.config import MethodName
+from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick, Vitals
 from tingchao.models.batch import Batch
 from tingchao.models.words import Segmenter
+from tingchao.tracking import edits
+from tingchao.tracking.alerting.alerter import Alerter
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import CONFIRMING_POSTS, HOUR, EventClock
 from tingchao.tracking.descriptions import describe_topics
@@ -21,12 +24,7 @@ from tingchao.tracking.topic import Member, Topic
 DEFAULT_MIN_AUTHORS = 5
 _SWEEP_POSTS = 2000
 
-
-class Describe(msgspec.Struct, frozen=True, tag="describe"):
-    """Brings keywords, labels and states up to date. Without it, now and then, new posts pile up undescribed."""
-
-
-LogEntry = Batch | Proposal | Describe
+LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Command
 
 
 @dataclass
@@ -37,9 +35,10 @@ class TrackerState:
     book: TopicBook
     schedule: RefitSchedule
     clock: EventClock = field(default_factory=EventClock)
+    alerter: Alerter = field(default_factory=Alerter)
     posts: int = 0
     swept_at: float = 0.0
-    unsettled: list[tuple[int, int, float]] = field(default_factory=list)  # a post's topic, number and time
+    unsettled: list[tuple[int, Member]] = field(default_factory=list)  # each post with its topic
 
     @classmethod
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
@@ -53,7 +52,7 @@ class TrackerState:
 class Tracker:
     def __init__(self, state: TrackerState, segmenter: Segmenter) -> None:
         self.state = state
-        self._book = state.book
+        self._book, self._alerter = state.book, state.alerter
         self._method: Method = state.method
         self._segmenter = segmenter
 
@@ -65,6 +64,23 @@ class Tracker:
                 self._adopt(entry)
             case Describe():
                 describe_topics(self._book, self._segmenter)
+            case Tick(seconds):
+                self._let_pass(seconds)
+            case Gains(engagement):
+                self._alerter.engagement_rose(engagement, self._book)
+            case Vitals():
+                self._alerter.vitals_came(entry, self._book)
+            case Edit(edit):
+                edits.edit_topic(edit, self._book)
+            case Merge(topic, into):
+                edits.merge_topics(topic, into, self._method, self._book)
+            case SetWatch(name, watch):
+                self._book.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
+                self._alerter.watches.pop(name, None)
+                self._alerter.watches |= {name: watch} if watch else {}
+            case Erase():
+                self.state.unsettled = [pair for pair in self.state.unsettled if pair[1].id not in entry.ids]
+                edits.erase(entry, self._method, self._book)
 
     def take_changes(self) -> Changes:
         """What there is to publish since the last call."""
@@ -85,33 +101,49 @@ class Tracker:
         return self._method.plan_refit(self.state.schedule, self._book.now)
 
     def _place(self, batch: Batch) -> None:
-        state = self.state
-        for topic in self._method.place(batch, self._admit(batch), self._book):
+        state, book = self.state, self._book
+        members: list[Member] = []
+        placed = self._method.place(batch, self._admit(batch, members), book)
+        for post, topic in zip(batch.posts, placed, strict=True):
             state.schedule.observe(placed=topic is not None and topic.size > 1)
-            if topic:
-                state.unsettled.append((topic.id, state.posts, state.clock.latest[-1]))
+            self._alerter.post_arrived(topic, post.engagement, book)
+            state.unsettled.append((topic.id if topic else NO_TOPIC, members.pop()))
             self._settle_arrivals()
 
-    def _settle_arrivals(self) -> None:
-        """A post ahead of the clock waits until the next ones confirm its time or refute it."""
-        state, waiting = self.state, []
-        for topic_id, number, time in state.unsettled:
-            if time > self._book.now and state.posts - number < CONFIRMING_POSTS - 1:
-                waiting.append((topic_id, number, time))
-            elif topic := self._book.topics.get(topic_id):
-                topic.touch(self._book.now, number)
-                self._settle(topic)
-        state.unsettled = waiting
-
-    def _admit(self, batch: Batch) -> Iterator[Member]:
+    def _admit(self, batch: Batch, admitted: list[Member]) -> Iterator[Member]:
         """Time passes post by post, so the result does not depend on where batches are cut."""
-        state = self.state
-        for post in batch.posts:
+        state, first_id = self.state, self._book.next_id
+        for position, post in enumerate(batch.posts):
+            # Each post uses up an id, whether it opens a candidate or not. If another CPU replays the log and rounds
+            # one decision the other way, no later id shifts and none is issued twice.
+            self._book.next_id = first_id + position
             now = self._book.now = state.clock.observe(post.time)
             if abs(now - state.swept_at) >= HOUR or state.posts % _SWEEP_POSTS == 0:
                 self._sweep()
             state.posts += 1
-            yield Member(state.posts, post.id, post.time, post.author, post.text)
+            admitted.append(Member(state.posts, post.id, post.time, post.author, post.text, post.relevance or None))
+            yield admitted[-1]
+        self._book.next_id = first_id + len(batch.posts)
+
+    def _settle_arrivals(self, *, may_wait: bool = True) -> None:
+        """A post far from the clock waits until the next ones confirm its time or refute it."""
+        state, waiting = self.state, []
+        for topic_id, member in state.unsettled:
+            if may_wait and state.clock.doubts(member.time) and state.posts - member.number < CONFIRMING_POSTS - 1:
+                waiting.append((topic_id, member))
+                continue
+            if topic := self._book.topics.get(topic_id):
+                topic.touch(self._book.now, member.number)
+                topic = self._settle(topic)
+            self._alerter.post_settled(member, topic, self._book)
+        state.unsettled = waiting
+
+    def _let_pass(self, seconds: float) -> None:
+        if self.state.posts:
+            self._book.now = self.state.clock.now = self._book.now + seconds
+            self._settle_arrivals(may_wait=False)
+            self._sweep()
+            self._alerter.time_passed(self._book)
 
     def _sweep(self) -> None:
         self.state.swept_at = self._book.now
@@ -121,18 +153,22 @@ class Tracker:
             self._method.forget(topic)
 
     def _adopt(self, proposal: Proposal) -> None:
+        first_id = self._book.next_id
         self._method.adopt(proposal, self._book)
+        self._book.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1  # one for each cluster, as above
         self.state.schedule.restart(self._book.now)
         for topic in [topic for topic in self._book.topics.values() if topic.size > 1]:
             self._settle(topic)
 
-    def _settle(self, topic: Topic) -> None:
-        """A candidate with enough authors becomes a topic, unless it is an old one come back."""
+    def _settle(self, topic: Topic) -> Topic:
+        """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
         if self._book.is_ready(topic):
             kin = self._method.nearest_kin(topic, self._book)
             if kin and kin.is_same and not topic.parent:
                 self._method.merge(topic, kin.topic, self._book)
                 topic = kin.topic
-            else:
+            elif self._book.is_beyond_doubt(topic) or self._method.is_distinct(topic, self._book):
                 self._book.promote(topic, story=kin.topic.story if kin else topic.id)
+                self._alerter.topic_born(topic, self._book)
         self._book.revive_if_returned(topic)
+        return topic

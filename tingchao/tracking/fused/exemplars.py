@@ -82,6 +82,14 @@ class Exemplars:
         self._free(self.slots(topic))
         self._set_members(topic, [])
 
+    def blank(self, topic: int, numbers: set[int]) -> None:
+        """These exemplars keep their place in the group, and resemble nothing."""
+        slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in numbers]
+        for name in ("length", "terms", "weights", "tags", "trust"):
+            self.records[name][slots] = 0
+        self.vectors[slots] = 0
+        self._set_members(topic, self.slots(topic))
+
     def keep_findable(self, topic: int) -> None:
         """Newer groups push a silent one out of the postings; this puts its rarest terms back."""
         for slot in self.slots(topic):

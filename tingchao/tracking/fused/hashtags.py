@@ -37,14 +37,14 @@ class _Usage:
 
 @dataclass
 class HashtagTrust:
-    usage: dict[str, _Usage] = field(default_factory=dict)  # least recently used first
+    usage: dict[int, _Usage] = field(default_factory=dict)  # least recently used first
 
     def observe(self, tags: list[Hashtag], body: dict[int, float], number: int) -> list[float]:
         """Learns from one post, whose `body` is a unit vector, heaviest terms first. Returns each tag's trust."""
         leading_terms = dict(list(body.items())[:32])
         trusts = []
         for tag in tags:
-            usage = self.usage[tag.name] = self.usage.pop(tag.name, _Usage(number))
+            usage = self.usage[tag.key] = self.usage.pop(tag.key, _Usage(number))
             usage.uses += 1
             rate = 1 / min(usage.uses + 1, _MEMORY)
             usage.alone += rate * (1 / len(tags) - usage.alone)
@@ -58,6 +58,10 @@ class HashtagTrust:
         while len(self.usage) > MAX_HASHTAGS:
             del self.usage[next(iter(self.usage))]
         return trusts
+
+    def drop_bodies(self) -> None:
+        for usage in self.usage.values():
+            usage.bodies = []
 
 
 def _is_on_subject(tag: Hashtag, body: dict[int, float], earlier_bodies: list[dict[int, float]]) -> bool:

@@ -20,6 +20,7 @@ from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
 JOIN_SCORE = 0.2
+DISTINCT_MARGIN = 0.52
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
 
@@ -73,13 +74,22 @@ class FusedMethod(msgspec.Struct, tag="fused"):
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
         slots = self.exemplars.slots(candidate.id)
-        nearby = Counter(topic for slot in slots for topic in self.exemplars.shortlist(slot))
-        listed = [topic for topic, _ in nearby.most_common() if book.topics[topic].is_listed][:8]
+        listed = self._listed_near(slots, book)
         overlaps = [(self.exemplars.overlap(slots, self.exemplars.slots(topic)), topic) for topic in listed]
         overlap, nearest = max(overlaps, default=(0.0, 0))
         if overlap < RELATED_OVERLAP:
             return None
         return Kin(book.topics[nearest], is_same=book.topics[nearest].has_ended and overlap >= SAME_STORY_OVERLAP)
+
+    def is_distinct(self, candidate: Topic, book: TopicBook) -> bool:
+        slots = self.exemplars.slots(candidate.id)
+        topics = [candidate.id, *self._listed_near(slots, book)]
+        own, *rivals = np.mean([self.score(slot, topics) for slot in slots], axis=0).tolist()
+        return bool(own - max(rivals, default=0) >= DISTINCT_MARGIN)
+
+    def _listed_near(self, slots: list[int], book: TopicBook) -> list[int]:
+        nearby = Counter(topic for slot in slots for topic in self.exemplars.shortlist(slot))
+        return [topic for topic, _ in nearby.most_common() if book.topics[topic].is_listed][:8]
 
     def member(self, slot: int, topic: Topic) -> Member:
         number = self.exemplars.records["number"][slot]
@@ -103,3 +113,10 @@ class FusedMethod(msgspec.Struct, tag="fused"):
 
     def forget(self, topic: Topic) -> None:
         self.exemplars.forget(topic.id)
+
+    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
+        if terms_too:
+            self.weighting.hashtags.drop_bodies()
+            for topic in book.topics.values():
+                if numbers := {member.number for member in topic.recent if is_due(member)}:
+                    self.exemplars.blank(topic.id, numbers)

@@ -50,7 +50,7 @@ def _split(topic: Topic, part: list[int], main_cluster: list[int], method: "Fuse
     """Returns the topic that now holds `part`."""
     slots = method.exemplars.slots(topic.id)
     main_part = [slot for slot in slots if slot in main_cluster]
-    if not topic.is_listed or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
+    if not topic.is_listed or topic.is_pinned or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
         return topic
     if method.exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
         return topic
@@ -68,13 +68,13 @@ def _draw_in(
     """Merges `topic` with the cluster's anchor, or moves some of its posts there. Returns the anchor."""
     slots = method.exemplars.slots(topic.id)
     sampled = sum(member.number in cluster_of for member in topic.recent)
-    if 2 * len(part) > sampled:
+    if 2 * len(part) > sampled and topic.can_merge(anchor):
         needed = MERGE_SCORE if topic.is_listed and anchor.is_listed else ADOPT_SCORE
         if sum(method.score(slot, [anchor.id])[0] for slot in slots) / len(slots) >= needed:
-            survivor, absorbed = sorted((anchor, topic), key=lambda t: (not t.is_listed, -t.size, t.id))
+            absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
             method.merge(absorbed, survivor, book)
             return survivor
-    if anchor.is_listed:
+    if anchor.is_listed and not topic.is_pinned:
         scores = {slot: method.score(slot, [anchor.id, topic.id]) for slot in part}
         leaving = [slot for slot, (there, here) in scores.items() if there >= here + MOVE_SCORE]
         method.move(leaving, topic, anchor, book)

@@ -1,7 +1,6 @@
 """Turns a post into the weighted terms that it is compared by, using only the posts before it."""
 
 from dataclasses import dataclass, field
-from zlib import crc32
 
 import numpy as np
 
@@ -52,7 +51,7 @@ class Weighting:
         for rank, position in enumerate(ranking):
             tag, trust = post.hashtags[position], trusts[position]
             if rank < TAGS:
-                record["tags"][rank], record["trust"][rank] = crc32(tag.name.encode()), trust
+                record["tags"][rank], record["trust"][rank] = tag.key, trust
             boost = trust * _LEADING_TAG_WEIGHT / (2 if rank else 1)
             for term in tag.terms:
                 boosts[term] = max(boosts.get(term, 0), boost)

@@ -1,7 +1,7 @@
-"""Cuts a span of time into a few round steps, for curves in a terminal."""
+"""Cuts a span of time into a few round steps, for curves."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 _DAY = 86_400
@@ -18,16 +18,20 @@ class Timeline:
     @classmethod
     def over(cls, first: datetime, last: datetime, zone: ZoneInfo, most_steps: int) -> "Timeline":
         start, end = int(first.timestamp()), int(last.timestamp())
-        least = (end - start) / (most_steps - 1)
-        step = next((step for step in _ROUND_STEPS if step >= least), int(least // _DAY + 1) * _DAY)
+        step = _round_step((end - start) / (most_steps - 1))
         midnight = int(first.astimezone(zone).replace(hour=0, minute=0, second=0).timestamp())
         origin = start - (start - midnight) % step
         return cls(origin, step, (end - origin) // step + 1)
 
+    @classmethod
+    def within(cls, since: int, until: int, most_steps: int) -> "Timeline":
+        step = _round_step((until - since) / most_steps)
+        return cls(since, step, -((since - until) // step))
+
     def position(self, moment: datetime) -> int:
         return (int(moment.timestamp()) - self.origin) // self.step
 
-    def start(self, position: int, zone: ZoneInfo) -> datetime:
+    def start(self, position: int, zone: tzinfo) -> datetime:
         return datetime.fromtimestamp(self.origin + position * self.step, zone)
 
     def sparkline(self, posts: dict[int, int]) -> str:
@@ -39,3 +43,7 @@ class Timeline:
         return "".join(
             _LEVELS[(posts[i] * len(_LEVELS) - 1) // peak] if i in posts else " " for i in range(self.length)
         )
+
+
+def _round_step(least: float) -> int:
+    return next((step for step in _ROUND_STEPS if step >= least), int(-(-least // _DAY)) * _DAY)

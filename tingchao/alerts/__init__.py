@@ -1,0 +1,1 @@
+"""The outbox, and the channels that it is delivered to."""

@@ -1,0 +1,82 @@
+"""Turns messages from the outbox into text for people."""
+
+import hashlib
+import re
+from datetime import datetime
+
+from tingchao.alerts.channels import Letter
+from tingchao.changes import SEVERITIES
+from tingchao.config import Settings
+from tingchao.storage.store import Row
+from tingchao.wording import post_link, words
+
+_EXCERPT = 100
+_DIGEST_LINES = 30
+# Without these a text cannot mention anyone, in any bot: @all, <at user_id="all">, <@id>, <!channel>.
+_HARMLESS = str.maketrans("@<>", "＠＜＞")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Users' text as one line that a chat client only shows."""
+    return _CONTROL.sub(" ", text).translate(_HARMLESS)
+
+
+def write_letter(messages: list[Row], posts: dict[str, Row], settings: Settings, most_bytes: int) -> Letter:
+    """One message in full, or several as a digest."""
+    records = [_record(message, posts, settings) for message in messages]
+    if len(messages) == 1:
+        return Letter(messages[0]["id"], _in_full(messages[0], posts, settings), records)
+    digest = hashlib.blake2b("\n".join(sorted(message["id"] for message in messages)).encode(), digest_size=8)
+    return Letter(f"digest-{digest.hexdigest()}", _digest(messages, settings, most_bytes), records)
+
+
+def _headline(message: Row, settings: Settings) -> str:
+    say = words(settings.language)
+    subject = message["label"] or message["watch"] or say["product"]
+    marks = "".join(f" [{say[mark]}]" for mark in message["marks"])
+    return f"[{say[message['kind']]}·{say[message['severity']]}] {harmless(subject)}{marks}"
+
+
+def _reason(message: Row, settings: Settings) -> str:
+    return harmless(message["reason_zh" if settings.language == "zh" else "reason"])
+
+
+def _in_full(message: Row, posts: dict[str, Row], settings: Settings) -> str:
+    say = words(settings.language)
+    lines = [_headline(message, settings), _reason(message, settings)]
+    latest = message["post_ids"][-1] if message["post_ids"] else ""
+    for post_id, role in zip(
+        dict.fromkeys([message["first_post"], latest]), ("first_post", "latest_post"), strict=False
+    ):
+        if (post := posts.get(post_id)) and post["text"]:
+            excerpt = post["text"][:_EXCERPT] + "…" * (len(post["text"]) > _EXCERPT)
+            heading = f"{say[role]} {_minute(post['created_at'], settings)} {post['author'] or ''}".rstrip()
+            lines.append(harmless(f"{heading}{say['colon']}{excerpt}") + f" {post_link(post_id) or ''}".rstrip())
+    topic = f"{say['topic']} {message['topic']} · " if message["label"] else ""
+    return "\n".join([*lines, topic + _minute(message["at"], settings)])
+
+
+def _digest(messages: list[Row], settings: Settings, most_bytes: int) -> str:
+    say = words(settings.language)
+    lines = [say["digest"].format(count=len(messages))]
+    for message in sorted(
+        messages, key=lambda m: (m["kind"] != "health", -SEVERITIES.index(m["severity"]), -m["posts"])
+    ):
+        heading = f"{_minute(message['at'], settings)} {_headline(message, settings)}"
+        line = heading + say["colon"] + _reason(message, settings)
+        if len(lines) > _DIGEST_LINES or len("\n".join([*lines, line]).encode()) > most_bytes - 100:
+            lines.append(say["and_more"].format(count=len(messages) - len(lines) + 1))
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _record(message: Row, posts: dict[str, Row], settings: Settings) -> Row:
+    record = {name: value for name, value in message.items() if name not in ("dated", "story")}
+    first_text = posts.get(message["first_post"], {}).get("text")
+    return record | {"at": message["at"].astimezone(settings.timezone).isoformat(), "first_post_text": first_text}
+
+
+def _minute(moment: datetime, settings: Settings) -> str:
+    return f"{moment.astimezone(settings.timezone):%m-%d %H:%M}"

@@ -1,0 +1,97 @@
+"""Commands that show what is stored."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tingchao.cli.options import STORAGE, Since, Top, Until, moment, with_settings
+from tingchao.config import Settings
+from tingchao.errors import InputError
+
+app = typer.Typer()
+
+Export = Literal[
+    "posts", "assignments", "topics", "prevalence", "keywords", "lineage", "labels", "alerts", "messages", "rejects"
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Its ending names the format.")]
+
+
+@app.command()
+@with_settings(*STORAGE, "timezone")
+def topics(
+    settings: Settings,
+    topic: Annotated[int | None, typer.Argument(metavar="[ID]", min=0, max=2**63, help="Show this topic.")] = None,
+    top: Top = 20,
+    posts: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many posts to show.")] = 8,
+) -> None:
+    """List the largest topics, or show one in full."""
+    from tingchao.cli.board import show_board
+    from tingchao.cli.session import open_store
+    from tingchao.cli.topic_page import show_topic
+    from tingchao.storage.queries import Reader
+
+    with open_store(settings) as store:
+        if topic is None:
+            show_board(Reader(store), settings, top)
+        else:
+            show_topic(Reader(store), settings, topic, posts)
+
+
+@app.command()
+@with_settings(*STORAGE, "timezone")
+def export(
+    settings: Settings,
+    what: Annotated[Export, typer.Argument()],
+    output: Output = None,
+    form: Annotated[Literal["jsonl", "csv", "xlsx", "parquet"] | None, typer.Option("--format")] = None,
+    since: Since = None,
+    until: Until = None,
+    topic: Annotated[int | None, typer.Option(metavar="ID", min=0, max=2**63, help="Only this topic's.")] = None,
+) -> None:
+    """Write stored results: JSON Lines on stdout, or CSV, xlsx or Parquet."""
+    from tingchao.cli.exports import export_rows
+    from tingchao.cli.session import open_store
+    from tingchao.storage.queries import Reader, Selection
+
+    selection = Selection(moment(since, settings), moment(until, settings), topic)
+    with open_store(settings) as store:
+        export_rows(Reader(store), what, selection, form, output, settings.timezone)
+
+
+@app.command()
+@with_settings(*STORAGE, "language", "timezone")
+def brief(
+    settings: Settings,
+    since: Since = None,
+    until: Until = None,
+    hours: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="The period, without --since.")] = 24,
+    output: Output = None,
+    form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
+) -> None:
+    """Write the briefing for a period, by default the data's last day."""
+    from tingchao.alerts.briefing import prepare_briefing
+    from tingchao.cli.session import open_store
+    from tingchao.storage.periods import Period
+    from tingchao.storage.queries import Reader
+
+    with open_store(settings) as store:
+        overview = Reader(store).overview()
+        if not overview["posts"]:
+            raise InputError(f"{settings.place} has no posts yet.")
+        newest = min(overview["last"], Reader(store).standing()["clock"])  # one post from the future is not the end
+        end = moment(until, settings) or newest + timedelta(seconds=1)
+        period = Period.ending(end, moment(since, settings) or timedelta(hours=hours))
+        if period.until <= period.since:
+            raise InputError(
+                f"The period is empty: it would end at {end.astimezone(settings.timezone):%Y-%m-%d %H:%M}."
+            )
+        is_page = output is not None and output.suffix.lower() in (".html", ".htm")
+        text = prepare_briefing(store, period, settings).render(form or ("html" if is_page else "md"))
+    if output is None:
+        return print(text, end="")
+    try:
+        output.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}") from error

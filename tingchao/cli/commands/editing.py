@@ -1,0 +1,95 @@
+"""Commands that change what is stored."""
+
+from typing import Annotated
+
+import typer
+
+from tingchao.cli.options import LLM, STORAGE, TopicId, with_settings
+from tingchao.config import Settings
+from tingchao.errors import InputError
+
+app = typer.Typer()
+
+
+def _edit(settings: Settings, topic: int, name: str | None = None, muted: bool | None = None) -> None:
+    from tingchao.changes import TopicEdit
+    from tingchao.cli.session import obey, open_store
+    from tingchao.entries import Edit
+
+    with open_store(settings) as store:
+        obey(store, settings, Edit(TopicEdit(topic, name, muted)))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def rename(
+    settings: Settings, topic: TopicId, name: Annotated[str, typer.Argument(help="'' withdraws yours.")]
+) -> None:
+    """Give a topic your own name. No refit or LLM changes it."""
+    _edit(settings, topic, name=name)
+
+
+@app.command()
+@with_settings(*STORAGE)
+def merge(settings: Settings, topic: TopicId, into: Annotated[int, typer.Argument(min=0, max=2**63)]) -> None:
+    """Merge a topic into another, for good."""
+    from tingchao.cli.session import obey, open_store
+    from tingchao.entries import Merge
+
+    with open_store(settings) as store:
+        obey(store, settings, Merge(topic, into))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def mute(settings: Settings, topic: TopicId) -> None:
+    """Keep a topic out of messages, briefings and the list. It is still counted."""
+    _edit(settings, topic, muted=True)
+
+
+@app.command()
+@with_settings(*STORAGE)
+def unmute(settings: Settings, topic: TopicId) -> None:
+    """Undo `mute`."""
+    _edit(settings, topic, muted=False)
+
+
+@app.command()
+@with_settings(*STORAGE, *LLM)
+def label(settings: Settings) -> None:
+    """Have GLM name the topics that are new or have changed."""
+    from tingchao.cli.labels import label_topics
+    from tingchao.cli.session import open_store
+    from tingchao.models.llm import Llm
+
+    llm = Llm(settings)
+    with open_store(settings) as store:
+        label_topics(store, llm, settings)
+
+
+@app.command()
+@with_settings(*STORAGE)
+def forget(
+    settings: Settings,
+    post: Annotated[list[str] | None, typer.Option(metavar="ID", help="A post. May be repeated.")] = None,
+    author: Annotated[list[str] | None, typer.Option(metavar="NAME", help="All posts by an author.")] = None,
+) -> None:
+    """Erase the text and author of posts, for good. Counts stay."""
+    from tingchao.cli.output import counted, note
+    from tingchao.cli.session import obey, open_store
+    from tingchao.entries import Erase
+    from tingchao.storage.erasure import erase, plan_erasure
+
+    posts, authors = (
+        [name.strip().lstrip("@") for name in given or () if name.strip("@ ")] for given in (post, author)
+    )
+    if not posts and not authors:
+        raise InputError("Say what to erase, with --post ID or --author NAME.")
+    with open_store(settings) as store:
+        erasure = plan_erasure(store, posts, authors)
+        if erasure.texts:
+            obey(store, settings, Erase([*erasure.texts, *erasure.reposts], erasure.topics))
+        erase(store, erasure)
+    if not erasure.texts:
+        raise InputError("No stored post has that id or author. Any rejects and mentions that name it are erased.")
+    note(f"{counted(len(erasure.texts), 'post')} erased. Kafka, backups, exports and sent messages are out of reach.")

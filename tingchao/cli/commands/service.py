@@ -1,0 +1,95 @@
+"""Commands for the live service."""
+
+import threading
+from typing import Annotated
+
+import typer
+
+from tingchao.cli.options import KAFKA, LLM, MODEL, READING, STORAGE, TRACKING, Files, with_settings
+from tingchao.config import Settings
+from tingchao.errors import InputError, TingchaoError
+
+app = typer.Typer()
+notify_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Check the channels that alerts go to.")
+
+
+@app.command()
+@with_settings(*STORAGE, "host", "port", *KAFKA, *TRACKING, "timezone", *LLM)
+def serve(
+    settings: Settings,
+    encoded: Annotated[bool, typer.Option("--encoded", help="Read what `tingchao encode` workers write.")] = False,
+) -> None:
+    """Track posts live, from HTTP and Kafka, and answer the API."""
+    from tingchao.cli.daemon import run_until_stopped
+
+    def job(stopping: threading.Event) -> None:
+        from tingchao.cli import serve
+
+        serve.serve(settings.model_copy(update={"encoded": encoded or settings.encoded}), stopping)
+
+    run_until_stopped(job)
+
+
+@app.command()
+@with_settings(*KAFKA, *MODEL)
+def encode(settings: Settings) -> None:
+    """Clean and encode a Kafka topic's posts for `serve --encoded`. Run as many as you need."""
+    from tingchao.cli.daemon import run_until_stopped
+
+    def job(stopping: threading.Event) -> None:
+        from tingchao.stream.kafka.encoding import EncodingWorker
+
+        EncodingWorker(settings).run(stopping)
+
+    run_until_stopped(job)
+
+
+@app.command()
+@with_settings(*KAFKA, *READING)
+def produce(
+    settings: Settings,
+    files: Files,
+    speed: Annotated[
+        float | None, typer.Option(min=0.001, metavar="N", help="N times real time. [default: full speed]")
+    ] = None,
+) -> None:
+    """Send the files' posts to Kafka, in time order."""
+    from contextlib import closing
+
+    from tingchao.cli.output import counted, note, progress_bar
+    from tingchao.ingest.files import read_files
+    from tingchao.ingest.records import Hints
+    from tingchao.ingest.spool import Spool
+    from tingchao.stream.kafka import producer
+
+    with closing(Spool(read_files(files, Hints.of(settings), note))) as spool, progress_bar() as bar:
+        task = bar.add_task("Sending", total=spool.post_count)
+        producer.produce(spool.in_time_order(), settings, speed, lambda: bar.advance(task))
+    unsent = f" {counted(spool.reject_count, 'record')} could not be read; `tingchao preview` says why." * bool(
+        spool.reject_count
+    )
+    note(f"{counted(spool.post_count, 'post')} sent to {settings.topic}.{unsent}")
+
+
+@notify_app.command()
+@with_settings("language")
+def test(settings: Settings, channel: Annotated[str | None, typer.Argument(help="[default: all]")] = None) -> None:
+    """Send a test message."""
+    from tingchao.alerts.channels import DeliveryError, Letter, send
+    from tingchao.cli.output import note
+    from tingchao.wording import words
+
+    chosen = {name: each for name, each in settings.channels.items() if channel in (None, name)}
+    if not chosen:
+        known = ", ".join(settings.channels) or "none; docs/alerts.md shows how to add one"
+        raise InputError(f"No such channel. tingchao.toml has: {known}")
+    failed = []
+    for name, each in chosen.items():
+        try:
+            send(each, Letter("test", words(settings.language)["test"], []))
+            note(f"{name}: sent.")
+        except DeliveryError as error:
+            note(f"{name}: {settings.without_secrets(str(error))}")
+            failed.append(name)
+    if failed:
+        raise TingchaoError(f"Could not send to {', '.join(failed)}.")

@@ -1,0 +1,140 @@
+"""`watch`: add, try, list and remove."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tingchao.changes import Severity
+from tingchao.cli.options import MODEL, STORAGE, Since, Top, Until, moment, with_settings
+from tingchao.config import Settings
+from tingchao.errors import InputError
+from tingchao.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Hear of an interest that you name in free text.")
+
+Phrase = Annotated[str, typer.Argument(help="The interest, like 食品安全问题. It is matched by meaning.")]
+Required = Annotated[list[str] | None, typer.Option("--require", metavar="WORD", help="Must occur; a|b means either.")]
+Excluded = Annotated[list[str] | None, typer.Option("--exclude", metavar="WORD", help="Must not occur.")]
+Words = Annotated[
+    Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Words, any one of which is a match.")
+]
+OnPosts = Annotated[bool, typer.Option("--posts", help="Fire on a single post, and not only on a topic.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(min=0.01, max=1, metavar="X", help=f"[default: {TOPIC_THRESHOLD}, or {POST_THRESHOLD} with --posts]"),
+]
+
+
+@app.command()
+@with_settings(*STORAGE, *MODEL, "method")
+def add(
+    settings: Settings,
+    phrase: Phrase = "",
+    name: Annotated[str | None, typer.Option(help="[default: the phrase]")] = None,
+    require: Required = None,
+    exclude: Excluded = None,
+    words: Words = None,
+    posts: OnPosts = False,
+    threshold: Threshold = None,
+    severity: Annotated[Severity, typer.Option()] = "medium",
+    channel: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Push to these only.")] = None,
+) -> None:
+    """Watch the posts that come from now on. A watch of the same name is replaced."""
+    from dataclasses import replace
+
+    from tingchao.cli.output import note
+    from tingchao.cli.session import obey, open_store
+    from tingchao.entries import SetWatch
+    from tingchao.storage.queries import Reader
+
+    watch = _watch(phrase, require, exclude, words, posts, threshold)
+    if unknown := set(channel or ()) - settings.channels.keys():
+        raise InputError(
+            f"No channel is named {', '.join(unknown)}. tingchao.toml has: {', '.join(settings.channels) or 'none'}"
+        )
+    watch = replace(watch, name=" ".join((name or watch.name).split())[:100], severity=severity, channels=channel or [])
+    with open_store(settings, create=True) as store:
+        obey(store, settings, SetWatch(watch.name, watch))
+        is_literal = watch.phrase and Reader(store).standing()["encoder"] == "none"
+    note(f"Watching {watch.name}." + " With encoder none, only posts with its very words match." * bool(is_literal))
+
+
+@app.command("try")
+@with_settings(*STORAGE, "model_folder", "timezone")
+def try_on_history(
+    settings: Settings,
+    phrase: Annotated[str, typer.Argument(help="An interest, or the name of a watch.")] = "",
+    require: Required = None,
+    exclude: Excluded = None,
+    words: Words = None,
+    posts: OnPosts = False,
+    threshold: Threshold = None,
+    since: Since = None,
+    until: Until = None,
+    top: Top = 20,
+) -> None:
+    """Show what a watch would have caught in the stored posts. Nothing is stored or pushed."""
+    from tingchao.cli.session import open_store
+    from tingchao.cli.watch_trial import show_trial
+    from tingchao.storage.outbox import Outbox
+    from tingchao.storage.queries import Selection
+
+    with open_store(settings) as store:
+        is_bare = not (require or exclude or words or posts or threshold)
+        stored = Outbox(store).watches().get(phrase) if is_bare else None
+        watch = stored or _watch(phrase, require, exclude, words, posts, threshold)
+        show_trial(store, watch, Selection(moment(since, settings), moment(until, settings)), settings, top)
+
+
+@app.command("list")
+@with_settings(*STORAGE)
+def list_watches(settings: Settings) -> None:
+    """Print the watches, as JSON Lines."""
+    from dataclasses import asdict
+
+    from tingchao.cli.output import print_json
+    from tingchao.cli.session import open_store
+    from tingchao.storage.outbox import Outbox
+
+    with open_store(settings) as store:
+        for watch in Outbox(store).watches().values():
+            print_json(asdict(watch), settings.timezone)
+
+
+@app.command()
+@with_settings(*STORAGE)
+def remove(settings: Settings, name: str) -> None:
+    """Stop watching. Its past alerts stay."""
+    from tingchao.cli.session import obey, open_store
+    from tingchao.entries import SetWatch
+
+    with open_store(settings) as store:
+        obey(store, settings, SetWatch(name, None))
+
+
+@app.command("risk-words")
+def risk_words() -> None:
+    """Print an example for --words, to save and edit."""
+    print(files("tingchao.cli").joinpath("risk_words.txt").read_text(encoding="utf-8"), end="")
+
+
+def _watch(
+    phrase: str,
+    required: list[str] | None,
+    excluded: list[str] | None,
+    file: Path | None,
+    on_posts: bool,
+    threshold: float | None,
+) -> Watch:
+    from tingchao.ingest.files import read_lines
+
+    lines = read_lines(file) if file else []
+    words = [word for line in lines if not line.startswith("#") for word in line.split()]
+    required, excluded = ([word.strip() for word in given or () if word.strip("| ")] for given in (required, excluded))
+    if not (phrase.strip() or words or required):
+        raise InputError("A watch needs a phrase, --words or --require.")
+    name = phrase.strip() or " ".join(required) or (file.stem if file else "")
+    threshold = threshold or (POST_THRESHOLD if on_posts else TOPIC_THRESHOLD)
+    return Watch(name, phrase.strip(), words, required, excluded, on_posts, threshold)

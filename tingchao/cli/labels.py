@@ -1,0 +1,21 @@
+"""`label`: has the LLM name a stored run's topics."""
+
+from tingchao.cli.output import counted, note, progress_bar
+from tingchao.config import Settings
+from tingchao.models.llm import Llm
+from tingchao.storage.store import Store
+from tingchao.stream.labeller import Labeller
+
+
+def label_topics(store: Store, llm: Llm, settings: Settings) -> None:
+    with progress_bar() as bar:
+        task = bar.add_task("Labelling", total=None)
+        outcomes = Labeller(store, llm, settings).label(lambda done, due: bar.update(task, completed=done, total=due))
+    labelled, waiting = outcomes.pop("labelled", 0), outcomes.pop("waiting", 0)
+    note(f"{counted(labelled, 'topic')} labelled by {llm.model}.")
+    if outcomes:
+        why = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+        note(f"{counted(outcomes.total(), 'topic')} kept the label from before ({why}).")
+    if waiting:
+        budget = f"the budget of {settings.llm_budget} calls an hour is spent"
+        note(f"{counted(waiting, 'topic')} left: {budget}. --llm-budget 0 lifts it.")

@@ -1,0 +1,97 @@
+"""The flags that stand for settings. A command names those that it takes, and gets one Settings."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import typer
+
+from tingchao.config import Settings, load_settings
+from tingchao.errors import InputError
+
+_FLAGS = {
+    "data": ("DIR", "The data directory. [default: tingchao-data]"),
+    "clickhouse": ("URL", "A ClickHouse server, in place of --data: http://user:password@host:8123/database"),
+    "timezone": ("ZONE", "Show times in it, like UTC or Europe/Paris. [default: Asia/Shanghai]"),
+    "language": ("zh|en", "Of briefings, messages and LLM labels. [default: zh]"),
+    "encoder": ("NAME", "static, acge, none, or any sentence-transformers model. [default: static]"),
+    "model_folder": ("DIR", "A local copy of the encoder's model."),
+    "dimensions": ("N", "Cut a Matryoshka model's vectors."),
+    "method": ("NAME", "fused or glmtopic. [default: fused]"),
+    "min_authors": ("N", "Authors to be a topic. [default: 5]"),
+    "user_dict": ("FILE", "Your own words, one a line."),
+    "stop_words": ("FILE", "Words that are never keywords."),
+    "retention_days": ("N", "Erase the text of posts older than this. [default: keep]"),
+    **{
+        f"{field}_column": ("NAME", f"The column with the {field}, if it is not recognised.")
+        for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes")
+    },
+    "reference_time": ("TIME", "When the file was crawled, for times like 5分钟前."),
+    "date_order": ("dmy|mdy|ymd", "For dates like 01/02/2026."),
+    "host": ("ADDRESS", "Any but loopback needs TINGCHAO_TOKEN. [default: 127.0.0.1]"),
+    "port": ("N", "[default: 8600]"),
+    "kafka": ("HOST:PORT", "Kafka's brokers, with commas between."),
+    "topic": ("NAME", "The Kafka topic of posts. [default: weibo-posts]"),
+    "llm": ("NAME", "vllm, zhipu, or openai for any other compatible endpoint."),
+    "llm_url": ("URL", "The endpoint, like http://127.0.0.1:8000/v1."),
+    "llm_model": ("NAME", "The model that it serves."),
+    "llm_budget": ("N", "Calls an hour; 0 is no limit. [default: 120]"),
+}
+
+STORAGE = ("data", "clickhouse")
+MODEL = ("encoder", "model_folder", "dimensions")
+TRACKING = (*MODEL, "method", "min_authors", "user_dict", "stop_words", "retention_days")
+READING = (*(name for name in _FLAGS if name.endswith("_column")), "reference_time", "date_order")
+KAFKA = ("kafka", "topic")
+LLM = ("llm", "llm_url", "llm_model", "llm_budget", "language")
+
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this time on, like '2026-08-15 08:00'.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to, and without, this time.")]
+TopicId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**63)]
+Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to list.")]
+Files = Annotated[list[str], typer.Argument(help="Files or folders: CSV, xlsx, JSON, Parquet, or gzipped. - is stdin.")]
+
+
+def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replaces a command's first parameter, `settings`, with a flag for each name."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            from tingchao.cli.output import log_to_stderr
+
+            flags = {name: arguments.pop(name) for name in names}
+            settings = load_settings(**flags)
+            if flags.get("data") and not flags.get("clickhouse"):  # a flag beats a server named in the environment
+                settings = settings.model_copy(update={"clickhouse": None})
+            log_to_stderr(settings)
+            command(settings, **arguments)
+
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *map(_flag, names))]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def _flag(name: str) -> inspect.Parameter:
+    metavar, meaning = _FLAGS[name]
+    option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
+    )
+
+
+def moment(value: str | None, settings: Settings) -> datetime | None:
+    """Without a zone it is in the zone that times are shown in."""
+    if not value:
+        return None
+    try:
+        found = datetime.fromisoformat(value.strip())
+        return (found if found.tzinfo else found.replace(tzinfo=settings.timezone)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InputError(f"The time {value!r} is not understood. Write it like '2026-08-15 08:00'.") from None

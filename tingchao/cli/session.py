@@ -1,0 +1,77 @@
+"""How a command reaches the data: by itself, or through the `serve` that holds it. It waits for any other holder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
+from typing import TYPE_CHECKING
+
+from tingchao.cli.output import note
+from tingchao.config import Settings
+from tingchao.entries import Command
+from tingchao.storage.database import BusyError, Database, open_database
+from tingchao.storage.lease import HeldError, take_lease
+from tingchao.web.remote import Remote, address_file
+
+if TYPE_CHECKING:
+    from tingchao.stream.ledger import Ledger
+
+_POLL_SECONDS = 0.3
+
+
+@contextmanager
+def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database | Remote]:
+    with ExitStack() as stack:
+        for attempt in count():
+            try:
+                store: Database | Remote | None = stack.enter_context(open_database(settings, create=create))
+            except BusyError as error:
+                store = _reach_or_wait(served_at(settings), attempt, error, stack)
+            if store:
+                yield store
+                return
+
+
+@contextmanager
+def open_writer(
+    store: Database | Remote, settings: Settings, *, keep_settings: bool = False
+) -> Iterator["Ledger | Remote"]:
+    with ExitStack() as stack:
+        for attempt in count():
+            if isinstance(store, Remote):
+                yield store
+                return
+            try:
+                lease = stack.enter_context(take_lease(store))
+                break
+            except HeldError as error:
+                store = _reach_or_wait(error.address, attempt, error, stack) or store
+        from tingchao.storage.writer import Writer
+        from tingchao.stream.ledger import Ledger  # takes seconds
+
+        ledger = Ledger(Writer(store, lease), settings, keep_settings=keep_settings)
+        yield ledger
+        ledger.close()
+
+
+def obey(store: Database | Remote, settings: Settings, command: Command) -> None:
+    with open_writer(store, settings, keep_settings=True) as writer:
+        writer.obey(command)
+
+
+def served_at(settings: Settings) -> str:
+    with suppress(OSError):
+        return address_file(settings.data).read_text(encoding="utf-8")
+    return ""
+
+
+def _reach_or_wait(address: str, attempt: int, error: BusyError, stack: ExitStack) -> Remote | None:
+    if address:
+        remote = Remote(address)
+        if remote.is_up():
+            return stack.enter_context(closing(remote))
+        remote.close()
+    if not attempt:
+        note(f"{error} Waiting for it.")
+    time.sleep(_POLL_SECONDS)
+    return None

@@ -1,0 +1,111 @@
+"""Finds the header and the records of a table, and splits CSV into one."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from tingchao.errors import InputError
+from tingchao.ingest.fields import Overrides, find_fields
+from tingchao.ingest.limits import MAX_RECORD_LENGTH
+from tingchao.ingest.records import Row
+
+HEADER_LINES = 20  # titles and notes may stand above the header
+
+_DELIMITERS = ",\t;|"
+_SHIELDED_FORMULA = re.compile(r"^'(?=[=+\-@])")
+_SENTENCE = re.compile(r"[，。！：:]|\d{4}|^.{41}")
+
+csv.field_size_limit(MAX_RECORD_LENGTH)
+
+
+class NoPostsError(InputError):
+    """A readable file that holds something other than posts."""
+
+
+class Cells(NamedTuple):
+    line: int
+    raw: str
+    values: Sequence[str] | None  # None if a quote is not closed
+
+
+def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
+    """A later header, as an appended run writes one, holds from there on, even if its columns differ."""
+    head = list(islice(table, HEADER_LINES))
+    filled = [cells.values for cells in head if cells.values and any(cells.values)]
+    if not filled:
+        return
+    header = max(filled, key=lambda values: _header_score(values, overrides))
+    check_columns(header if _header_score(header, overrides) else max(filled, key=len), overrides)
+    start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
+    for line, raw, values in chain(head[start:], table):
+        if values is None:
+            yield Row(line, raw, "a quote is not closed")
+        elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, overrides):
+            header = values
+        elif any(cell.strip() for cell in values[len(header) :]):
+            yield Row(line, raw, f"{len(values)} cells under {len(header)} columns; is a quote missing?")
+        elif any(cell.strip() for cell in values):
+            record: dict[str, object] = dict.fromkeys(header)
+            record.update(reversed([(name, cell) for name, cell in zip(header, values, strict=False) if cell]))
+            yield Row(line, raw, record)
+
+
+def check_columns(columns: Sequence[str], overrides: Overrides) -> None:
+    layout, shown = find_fields(tuple(columns), overrides), ", ".join(columns)[:300]
+    for name, column in overrides:
+        if name not in layout:
+            raise NoPostsError(f"it has no column {column!r}. Its columns are: {shown}")
+    for name, word in (("text", "text"), ("created_at", "time")):
+        if name not in layout:
+            raise NoPostsError(f"it has no {word} column. Name one with --{word}-column. Its columns are: {shown}")
+
+
+def _header_score(values: Sequence[str], overrides: Overrides) -> int:
+    """How many fields the cells name, or 0 without a text and a time. A title may mention both, but as a sentence."""
+    named = {column for _, column in overrides}
+    layout = find_fields(tuple(cell for cell in values if cell in named or not _SENTENCE.search(cell)), overrides)
+    text, time = layout.get("text"), layout.get("created_at")
+    return len(layout) if text and time and text[0] != time[0] else 0
+
+
+def csv_rows(head: list[str], lines: Iterator[str], overrides: Overrides) -> Iterator[Row]:
+    """`head` is the first of `lines`, to judge the separator by."""
+
+    def fitness(delimiter: str) -> tuple[int, int]:
+        rows = [next(_read([line], delimiter, strict=False), []) for line in head if len(line) < 20_000]
+        return max(((_header_score(cells, overrides), len(cells)) for cells in rows), default=(0, 0))
+
+    return table_rows(_split(lines, max(_DELIMITERS, key=fitness)), overrides)
+
+
+def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
+    """A line that opens a quote in vain has no cells, and swallows no later row."""
+    unread: deque[str] = deque()
+    taken: list[str] = []
+    number = 1
+
+    def take() -> str:
+        taken.append(unread.popleft() if unread else next(lines))
+        return taken[-1]
+
+    while True:
+        try:
+            for cells in _read(iter(take, ""), delimiter, strict=True):
+                yield Cells(number, "".join(taken), [_SHIELDED_FORMULA.sub("", cell) for cell in cells])
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            # An even number of quotes is a text that merely begins with a quotation.
+            is_open = taken[0].count('"') % 2
+            yield Cells(number, taken[0], None if is_open else next(_read(taken[:1], delimiter, strict=False)))
+            number += 1
+            unread.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _read(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)

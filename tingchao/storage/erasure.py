@@ -1,0 +1,146 @@
+"""Erases text from storage. Ids, times, counts and topics stay, so totals hold and a post cannot be stored again."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from tingchao.errors import StorageError
+from tingchao.models.text import fold
+from tingchao.storage.store import Row, Store, in_chunks, look_up
+
+_BLANK_POST = "text = '', raw_text = '', author = NULL, region = NULL"
+_AGING = (
+    ("post_rows", _BLANK_POST, "created_at < toDateTime({before:UInt32}) AND (raw_text != '' OR author != '')"),
+    ("reject_rows", "raw = ''", "at < toDateTime({before:UInt32}) AND raw != ''"),
+)
+_REPOSTS_AT_ONCE = 8
+_SWEEP_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What is to go. Nothing has been changed yet."""
+
+    names: list[str]  # ids and authors, as the user gave them
+    authors: list[str]
+    texts: dict[str, str]  # by post
+    reposts: list[str]  # other people's posts that took those texts over
+    topics: list[int]  # every listed topic that ever held one of the posts
+
+
+def plan_erasure(store: Store, post_ids: list[str], authors: list[str]) -> Erasure:
+    texts: dict[str, str] = {}
+    for column, keys in (("id", post_ids), ("author", authors)):
+        query = f"SELECT id, text FROM post_rows WHERE {column} IN {{keys:Array(String)}}"
+        texts |= {row["id"]: row["text"] for row in look_up(store, query, keys)}
+    query = "SELECT id FROM post_rows WHERE repost_of IN {keys:Array(String)}"
+    reposts = [row["id"] for row in look_up(store, query, texts)]
+    query = """
+        WITH held AS (SELECT topic FROM assignment_rows WHERE id IN {keys:Array(String)})
+        SELECT DISTINCT id FROM topic_rows
+        WHERE id IN held OR id IN (SELECT survivor FROM merge_rows WHERE topic IN held)"""
+    topics = {row["id"] for row in look_up(store, query, [*texts, *reposts])}
+    return Erasure(post_ids + authors, authors, texts, reposts, sorted(topics))
+
+
+def erase(store: Store, erasure: Erasure) -> None:
+    """The posts go last, so that after a kill the same command finds them again."""
+    for topics in in_chunks(erasure.topics):
+        store.execute("ALTER TABLE label_rows DELETE WHERE topic IN {topics:Array(UInt64)}", topics=topics)
+        for phrases in in_chunks(_phrases_only_in(store, erasure, topics)):
+            _drop_phrases(store, topics, phrases)
+    for names in _patterns([*erasure.names, *erasure.texts]):
+        store.execute(
+            "ALTER TABLE reject_rows UPDATE raw = '', reason = 'erased' WHERE match(raw, {p:String})", p=names
+        )
+    for author in erasure.authors:
+        store.execute(
+            "ALTER TABLE post_rows UPDATE raw_text = replaceRegexpAll(raw_text, {p:String}, '\\\\1…\\\\2') "
+            "WHERE match(raw_text, {p:String})",
+            p=rf"(@|/n/|原始用户: ?){_literal(author)}([^\p{{L}}\p{{N}}_-]|$)",
+        )
+    _cut_from_reposts(store, erasure)
+    for ids in in_chunks(erasure.texts):
+        store.execute(f"ALTER TABLE post_rows UPDATE {_BLANK_POST} WHERE id IN {{ids:Array(String)}}", ids=ids)
+    _sweep(store)
+
+
+def has_older(store: Store, before: int) -> bool:
+    return any(
+        store.rows(f"SELECT 1 FROM {table} WHERE {is_old} LIMIT 1", before=before) for table, _, is_old in _AGING
+    )
+
+
+def erase_older(store: Store, before: int) -> None:
+    """Posts go by their own time, and rejects by when they came."""
+    for table, blanks, is_old in _AGING:
+        store.execute(f"ALTER TABLE {table} UPDATE {blanks} WHERE {is_old}", before=before)
+
+
+def _phrases_only_in(store: Store, erasure: Erasure, topics: list[int]) -> set[str]:
+    """The labels and keywords, past and present, that no remaining post of those topics bears out."""
+    query = """SELECT arrayJoin(arrayPushBack(keywords, label)) AS phrase FROM topic_rows
+        WHERE id IN {ids:Array(UInt64)}
+        UNION DISTINCT SELECT arrayJoin(keywords) FROM keyword_rows WHERE topic IN {ids:Array(UInt64)}"""
+    erased = fold("\n".join(erasure.texts.values()))
+    folded = {row["phrase"]: fold(row["phrase"].removesuffix("…")) for row in store.rows(query, ids=topics)}
+    doubtful = {phrase: spelled for phrase, spelled in folded.items() if spelled and spelled in erased}
+    query = """SELECT id, text FROM post_rows
+        WHERE id IN (SELECT id FROM assignment_rows WHERE topic IN {ids:Array(UInt64)})"""
+    gone = {*erasure.texts, *erasure.reposts}
+    for row in store.stream(query, ids=topics):
+        if doubtful and row["id"] not in gone:
+            text = fold(row["text"])
+            doubtful = {phrase: spelled for phrase, spelled in doubtful.items() if spelled not in text}
+    return set(doubtful)
+
+
+def _drop_phrases(store: Store, topics: list[int], phrases: list[str]) -> None:
+    kept = "arrayFilter(({0}word) -> NOT has({{gone:Array(String)}}, word), {1}keywords)"
+    keywords, weights = kept.format("", ""), kept.format("weight, ", "weights, ")
+    for table, column, updates in (
+        ("topic_rows", "id", f"keywords = {keywords}, label = if(has({{gone:Array(String)}}, label), '', label)"),
+        ("keyword_rows", "topic", f"keywords = {keywords}, weights = {weights}"),
+    ):
+        store.execute(
+            f"ALTER TABLE {table} UPDATE {updates} WHERE {column} IN {{ids:Array(UInt64)}}", gone=phrases, ids=topics
+        )
+
+
+def _cut_from_reposts(store: Store, erasure: Erasure) -> None:
+    query = "SELECT DISTINCT repost_of FROM post_rows WHERE id IN {keys:Array(String)}"
+    originals = iter({row["repost_of"] for row in look_up(store, query, erasure.reposts)})
+    while ids := list(islice(originals, _REPOSTS_AT_ONCE)):
+        original = "transform(assumeNotNull(repost_of), {ids:Array(String)}, {texts:Array(String)}, '')"
+        store.execute(
+            f"ALTER TABLE post_rows UPDATE text = trimRight(replaceAll(text, {original}, '')) "
+            "WHERE repost_of IN {ids:Array(String)}",
+            ids=ids,
+            texts=[erasure.texts[post_id] for post_id in ids],
+        )
+
+
+def _patterns(names: list[str]) -> Iterator[str]:
+    """Each name as a whole word, plain or with JSON's escapes."""
+    spellings = dict.fromkeys(_literal(spelling) for name in names for spelling in (name, json.dumps(name)[1:-1]))
+    for chunk in in_chunks(spellings):
+        yield rf"(?:^|[^\p{{L}}\p{{N}}_\\])(?:{'|'.join(chunk)})(?:[^\p{{L}}\p{{N}}_]|$)"
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[!-/:-@\[-^`{-~]", lambda found: "\\" + found[0], text)
+
+
+def _sweep(store: Store) -> None:
+    """A finished mutation's file holds its statement, and a replaced part stays on disk until it is cleaned up."""
+    store.execute("KILL MUTATION WHERE database = currentDatabase() AND is_done")
+    query = "SELECT table, name FROM system.parts WHERE database = currentDatabase() AND NOT active"
+    replaced: list[Row] = store.rows(query)
+    deadline = time.monotonic() + _SWEEP_SECONDS
+    while replaced := [part for part in store.rows(query) if part in replaced]:
+        if time.monotonic() > deadline:
+            raise StorageError("The text is erased, but a running query keeps old copies on disk until it ends.")
+        time.sleep(0.2)

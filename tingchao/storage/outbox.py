@@ -1,0 +1,61 @@
+"""The outbox's messages, and what has become of them on each channel."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from tingchao.storage.store import Row, Store
+from tingchao.watch import Watch
+
+
+class Attempt(NamedTuple):
+    at: datetime
+    is_sent: bool
+    error: str
+
+
+class Outbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def unsent(self, channel: str, since: datetime, *, with_replays: bool) -> list[Row]:
+        """Oldest first, under each topic's present id and label, and without those of muted topics."""
+        waiting = """SELECT * EXCEPT is_replay FROM messages
+            WHERE dated >= fromUnixTimestamp64Milli({since:Int64}) AND ({with_replays:Bool} OR NOT is_replay)
+                AND id NOT IN (SELECT message FROM deliveries WHERE channel = {channel:String} AND is_sent)"""
+        parameters = {"channel": channel, "since": _ticks(since), "with_replays": with_replays}
+        messages = self._store.rows(f"{waiting} ORDER BY at, posts, id", **parameters)
+        if not messages:
+            return []
+        query = f"""SELECT waiting.topic AS was, d.id AS topic, label, story, muted
+            FROM (SELECT DISTINCT assumeNotNull(topic) AS topic FROM ({waiting})) AS waiting
+            LEFT JOIN merges ON merges.topic = waiting.topic
+            JOIN descriptions AS d ON d.id = if(survivor = 0, waiting.topic, survivor)"""
+        topics = {row.pop("was"): row for row in self._store.rows(query, **parameters)}
+        unlisted = {"label": None, "story": None, "muted": False}
+        described = (message | topics.get(message["topic"], unlisted) for message in messages)
+        return [message for message in described if not message.pop("muted")]
+
+    def attempts(self, channel: str, since: datetime) -> list[Attempt]:
+        """Oldest first. A digest is one attempt."""
+        query = """SELECT DISTINCT at, is_sent, error FROM deliveries
+            WHERE channel = {channel:String} AND at > fromUnixTimestamp64Milli({since:Int64}) ORDER BY at"""
+        return [Attempt(**row) for row in self._store.rows(query, channel=channel, since=_ticks(since))]
+
+    def last_sent(self, channel: str, id_prefix: str) -> Row | None:
+        query = """SELECT message, at FROM deliveries
+            WHERE channel = {channel:String} AND is_sent AND startsWith(message, {prefix:String})
+            ORDER BY at DESC LIMIT 1"""
+        return next(iter(self._store.rows(query, channel=channel, prefix=id_prefix)), None)
+
+    def record(self, channel: str, message_ids: list[str], attempt: Attempt) -> None:
+        self._store.insert("deliveries", [(message, channel, *attempt) for message in message_ids])
+
+    def watches(self) -> dict[str, Watch]:
+        rows = self._store.rows("SELECT * FROM watches ORDER BY name")
+        return {row["name"]: msgspec.json.decode(row["definition"], type=Watch) for row in rows}
+
+
+def _ticks(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)

@@ -1,0 +1,47 @@
+"""Creates the tables and views, and checks their format."""
+
+import re
+from importlib.resources import files
+from string import Template
+
+from tingchao.errors import InputError
+from tingchao.storage.store import COMMITTED, Store
+
+FORMAT_VERSION = 1
+
+_ALERT_COLUMNS = """id String, kind LowCardinality(String), at DateTime64(3, 'UTC'), severity LowCardinality(String),
+    reason String, reason_zh String, topic Nullable(UInt64), post_ids Array(String), first_post Nullable(String),
+    posts UInt64, authors UInt64, marks Array(String), watch Nullable(String)"""
+_TABLE_SETTINGS = (
+    # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
+    "fsync_after_insert = 1, fsync_part_directory = 1, "
+    # The HTTP client sends an insert again when its answer is lost; the token of `Database.insert` drops the copy.
+    "non_replicated_deduplication_window = 20, "
+    # Replaced parts leave the disk at once, and erased text with them.
+    "old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 2, "
+    "cleanup_delay_period_random_add = 0"
+)
+
+
+def has_schema(store: Store, place: str) -> bool:
+    """Raises InputError if it is of a format that this release cannot read."""
+    if not store.rows("SELECT 1 FROM system.tables WHERE database = currentDatabase() AND name = 'schema_version'"):
+        return False
+    version = store.rows("SELECT max(version) AS latest FROM schema_version")[0]["latest"]
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{place} is in format {version}, written by a newer Tingchao; this one reads format {FORMAT_VERSION}."
+        )
+    return bool(version)
+
+
+def create_schema(store: Store) -> None:
+    """The version is written last, so a kill part-way is finished by the next run."""
+    script = re.sub(r"--.*", "", files("tingchao.storage").joinpath("schema.sql").read_text(encoding="utf-8"))
+    script = Template(script).substitute(committed=COMMITTED, alert_columns=_ALERT_COLUMNS)
+    version_table = "CREATE TABLE IF NOT EXISTS schema_version (version UInt32) ENGINE = MergeTree ORDER BY version"
+    for statement in [*script.split(";")[:-1], version_table]:
+        if "ENGINE" in statement:
+            statement += (", " if "SETTINGS" in statement else " SETTINGS ") + _TABLE_SETTINGS
+        store.execute(statement.strip())
+    store.insert("schema_version", [[FORMAT_VERSION]])

@@ -1,0 +1,45 @@
+"""What the rest of the package asks of ClickHouse, whether it is embedded, a server, or behind `serve`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+Row = dict[str, Any]
+Key = TypeVar("Key", str, int)
+
+COMMITTED = "commit <= (SELECT lasts FROM frontier)[bitShiftRight(commit, 32)]"
+
+_PARAMETER_BYTES = 60_000  # a server takes 128 KiB in one parameter, and escaping can double a key
+
+
+class Store(Protocol):
+    """Safe to share between threads. Every method raises StorageError when ClickHouse fails."""
+
+    def rows(self, query: str, /, **parameters: object) -> list[Row]: ...
+
+    def stream(self, query: str, /, **parameters: object) -> Iterator[Row]: ...
+
+    def execute(self, statement: str, /, **parameters: object) -> None: ...
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        """All columns, in order. It takes effect once, even if the client sends it again."""
+
+
+def in_chunks(keys: Iterable[Key]) -> Iterator[list[Key]]:
+    """Lists that are each small enough to be one parameter."""
+    chunk: list[Key] = []
+    size = 0
+    for key in keys:
+        length = len(str(key).encode()) + 4
+        if chunk and size + length > _PARAMETER_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(key)
+        size += length
+    if chunk:
+        yield chunk
+
+
+def look_up(store: Store, query: str, keys: Iterable[Key], **parameters: object) -> Iterator[Row]:
+    """Runs a query with a `keys` parameter over any number of them."""
+    for chunk in in_chunks(keys):
+        yield from store.rows(query, keys=chunk, **parameters)

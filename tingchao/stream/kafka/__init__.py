@@ -1,0 +1,1 @@
+"""Kafka: the Faust consumer, the producer, and the encoding workers."""

@@ -1,0 +1,56 @@
+"""A topic's records in event-time order, for the tracker and for the encoders alike."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Mapping
+
+from tingchao.config import Settings
+from tingchao.stream.kafka.consumer import KafkaSource, Message
+from tingchao.stream.kafka.merger import Merger
+from tingchao.stream.kafka.messages import Opened
+from tingchao.stream.parcels import Item, Position
+
+
+class Feed:
+    def __init__(
+        self,
+        settings: Settings,
+        topic: str,
+        group: Callable[[], str],
+        open_message: Callable[[Message], Opened],
+        *,
+        partition_limit: int,
+        positions: Mapping[int, Position] | None = None,
+        lane_of: Callable[[int], Hashable] = lambda partition: partition,
+    ) -> None:
+        self._merger, self._lock = Merger(partition_limit), threading.Lock()
+        self._open, self._lane_of = open_message, lane_of
+        self.source = KafkaSource(settings, topic, group, self._deliver, self._expect, self._full_partitions, positions)
+
+    def __len__(self) -> int:
+        with self._lock:
+            return len(self._merger)
+
+    @property
+    def lanes_behind(self) -> set[Hashable]:
+        with self._lock:
+            return self._merger.lanes_behind
+
+    def take(self, limit: int) -> tuple[list[Item], dict[int, Position]]:
+        """Records, and the positions to pass to `source.commit` once they are stored."""
+        with self._lock:
+            return self._merger.take(limit, time.monotonic()), self._merger.finished()
+
+    def _deliver(self, message: Message) -> None:
+        opened = self._open(message)
+        with self._lock:
+            self._merger.add(opened.parcel, opened.items)
+            self._merger.expect(message.partition, opened.has_more)
+
+    def _expect(self, partition: int) -> None:
+        with self._lock:
+            self._merger.expect(partition, {self._lane_of(partition): True})
+
+    def _full_partitions(self) -> set[int]:
+        with self._lock:
+            return self._merger.full_partitions

@@ -1,0 +1,90 @@
+"""Has the LLM name the topics that are new or have changed. It works from storage, so placement never waits for it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from tingchao.config import Settings
+from tingchao.models.llm import BusyLlmError, Llm, NoAnswerError
+from tingchao.models.naming import name_topic
+from tingchao.storage.labels import Call, LabelStore
+from tingchao.storage.store import Row, Store
+
+KEPT_KEYWORDS = 0.5  # a topic has changed when less than this share of its keywords stands
+LEAST_GROWTH, LEAST_CHANGED_POSTS = 0.25, 5  # and its posts have changed by this much, so that it is no mere noise
+MOST_TIMEOUTS = 3
+RETRY_SECONDS = (2.0, 8.0)
+_STATE_WEIGHTS = {"emerging": 4, "rising": 4, "steady": 2, "fading": 1, "ended": 0.25}
+
+
+def why_due(topic: Row) -> str | None:
+    if topic["muted"] or topic["labelled_by"] == "analyst" or not topic["weighted_keywords"]:
+        return None
+    if not topic["outcome"]:
+        return "new topic"
+    keywords, then = topic["weighted_keywords"], topic["posts_then"]
+    kept = len(set(keywords) & set(topic["basis"]))
+    has_moved = abs(topic["posts"] - then) >= max(LEAST_CHANGED_POSTS, min(LEAST_GROWTH * then, 50))
+    if has_moved and kept < KEPT_KEYWORDS * len(keywords):
+        return f"{len(keywords) - kept} of {len(keywords)} keywords changed, from {then} to {topic['posts']} posts"
+    return None
+
+
+class Labeller:
+    def __init__(self, store: Store, llm: Llm, settings: Settings) -> None:
+        self._labels, self._llm, self._settings = LabelStore(store), llm, settings
+
+    def label(self, report: Callable[[int, int], None] = lambda *_: None, most: int | None = None) -> Counter[str]:
+        """One round, most important first. Counts each outcome, and as `waiting` the topics that the budget left.
+
+        Raises BusyLlmError when the endpoint stays away, and UnusableLlmError. What was done until then is kept.
+        """
+        topics = self._labels.topics()
+        names = {topic["id"]: topic["label"] for topic in topics if topic["state"] != "ended"}
+        due = sorted(((topic, why) for topic in topics if (why := why_due(topic))), key=lambda pair: _rank(pair[0]))
+        outcomes = Counter[str]()
+        for topic, why in due[:most]:
+            report(outcomes.total(), len(due))
+            call = self._call_patiently(topic, why, [name for other, name in names.items() if other != topic["id"]])
+            if call is None:
+                break
+            outcomes[call.outcome] += 1
+            names |= {topic["id"]: call.name} if call.name else {}
+        return outcomes + Counter(waiting=len(due) - outcomes.total())
+
+    def _call_patiently(self, topic: Row, why: str, other_names: list[str]) -> Call | None:
+        """None when the budget is spent."""
+        for pause in (*RETRY_SECONDS, None):
+            if self._settings.llm_budget and self._labels.calls_in_the_last_hour() >= self._settings.llm_budget:
+                break
+            try:
+                return self._call(topic, why, other_names)
+            except BusyLlmError:
+                self._labels.record(Call(topic["id"], "unanswered", why, self._llm.model))
+                if pause is None:
+                    raise
+                time.sleep(pause)
+        return None
+
+    def _call(self, topic: Row, why: str, other_names: list[str]) -> Call:
+        texts, basis = self._labels.texts(topic), (topic["weighted_keywords"], topic["posts"])
+        current = topic["label"] if topic["labelled_by"] == "llm" else ""
+        try:
+            if not texts:
+                raise NoAnswerError("no text")
+            weights = self._labels.keyword_weights(topic)
+            naming = name_topic(self._llm, weights, texts, other_names, current, self._settings.language)
+        except NoAnswerError as error:
+            call = Call(topic["id"], error.outcome, why, self._llm.model, "", "", [], *basis)
+        else:
+            call = Call(
+                topic["id"], "labelled", why, self._llm.model, naming.name, naming.description, naming.keywords, *basis
+            )
+        self._labels.record(call)
+        return call
+
+
+def _rank(topic: Row) -> tuple[bool, float]:
+    """A topic that the endpoint keeps timing out on goes last, so that it blocks no other."""
+    unnamed = 1 if topic["outcome"] else 2
+    return topic["timeouts"] >= MOST_TIMEOUTS, -topic["posts"] * unnamed * _STATE_WEIGHTS[topic["state"]]

@@ -1,0 +1,127 @@
+"""The live tracker: waits on standby, leads while it holds the lease, and recovers after every failure of storage."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tingchao.config import Settings
+from tingchao.errors import StorageError, TingchaoError
+from tingchao.storage.database import Database
+from tingchao.storage.lease import HeldError, Lease, take_lease
+from tingchao.storage.queries import Reader
+from tingchao.storage.writer import Writer
+from tingchao.stream.ledger import Ledger
+from tingchao.stream.live.metrics import Metrics
+from tingchao.stream.live.refitter import Refitter
+from tingchao.stream.live.requests import UnavailableError
+from tingchao.stream.live.term import Term
+
+logger = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 4.0
+STARTING = "starting"
+_RETRY_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Chore:
+    """Work that only the leader does, in a thread of its own so that it never holds up placement."""
+
+    name: str
+    seconds: float  # between rounds
+    work: Callable[[], object]
+
+
+class LiveTracker:
+    def __init__(self, database: Database, settings: Settings, address: str, stopping: threading.Event) -> None:
+        self.metrics, self.stopping = Metrics(), stopping
+        self.state = STARTING  # or why it takes no posts; "ready" while it does
+        self._database, self._settings, self._address = database, settings, address
+        self._term: Term | None = None
+        self._lease: Lease | None = None
+
+    @property
+    def term(self) -> Term:
+        """Raises UnavailableError unless this process is the tracker now."""
+        if (term := self._term) is None:
+            raise UnavailableError(f"Not tracking: {self.state}.")
+        return term
+
+    @property
+    def waiting(self) -> int:
+        return term.waiting if (term := self._term) else 0
+
+    @property
+    def trouble(self) -> str:
+        """Empty when it is ready."""
+        term = self._term
+        if term is None or self.stopping.is_set():
+            return self.state
+        return term.feed.source.trouble if term.feed is not None else ""
+
+    def run(self, chores: Sequence[Chore] = ()) -> None:
+        """Returns once `stopping` is set. Raises what trying again cannot mend, such as a wrong setting."""
+        refitter = Refitter()
+        for chore in chores:
+            threading.Thread(target=self._do_chore, args=(chore,), name=chore.name, daemon=True).start()
+        try:
+            while not self.stopping.is_set():
+                try:
+                    self._database.prepare(create=True)
+                    with take_lease(self._database, self._address, after=self._lease) as self._lease:
+                        self._lead(self._lease, refitter)
+                except HeldError:
+                    self._become("on standby")
+                except StorageError as error:
+                    self._become("waiting for ClickHouse", error)
+                self.stopping.wait(_RETRY_SECONDS)
+        finally:
+            refitter.close()
+
+    def _lead(self, lease: Lease, refitter: Refitter) -> None:
+        self.state = STARTING
+        ledger = Ledger(Writer(self._database, lease), self._settings)
+        term = self._term = Term(ledger, Reader(self._database), self._settings, refitter, self.metrics)
+        self.metrics.leader.set(1)
+        self._become("ready")
+        try:
+            while not self.stopping.is_set():
+                if lease.is_lost:
+                    raise StorageError("The lease could not be renewed.")
+                term.step()
+            self._drain(term)
+        finally:
+            self._term = None
+            self.metrics.leader.set(0)
+            term.abandon("The tracker stopped before all of it was stored. Send it again.")
+        term.finish()
+
+    def _drain(self, term: Term) -> None:
+        """What was read from Kafka and not stored is simply read again."""
+        self._become("stopping")
+        term.requests.close("The tracker is stopping.")
+        if term.feed is not None:
+            term.feed.source.stop()
+        deadline = time.monotonic() + DRAIN_SECONDS
+        while term.waiting and time.monotonic() < deadline:
+            term.step()
+
+    def _become(self, state: str, cause: Exception | None = None) -> None:
+        if state != self.state:
+            logger.log(logging.WARNING if cause else logging.INFO, "The tracker is %s. %s", state, cause or "")
+        self.state = state
+
+    def _do_chore(self, chore: Chore) -> None:
+        last_failure, pause = "", _RETRY_SECONDS
+        while not self.stopping.wait(pause):
+            pause = chore.seconds if self._term else _RETRY_SECONDS
+            try:
+                if self._term:
+                    chore.work()
+                last_failure = ""
+            except Exception as error:  # no chore may stop the tracker, or stop for good itself
+                if str(error) != last_failure:
+                    logger.warning("%s failed: %s", chore.name, error, exc_info=not isinstance(error, TingchaoError))
+                last_failure = str(error)

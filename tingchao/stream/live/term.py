@@ -1,0 +1,197 @@
+"""One term as the tracker: from recovery until it stops, loses its lease, or loses ClickHouse."""
+
+import logging
+import time
+import uuid
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from tingchao.config import Settings
+from tingchao.entries import Tick, Vitals
+from tingchao.errors import InputError
+from tingchao.ingest.records import Hints
+from tingchao.models.batch import Batch, EncodedPost
+from tingchao.post import Post, Reject
+from tingchao.storage.queries import Reader
+from tingchao.stream.kafka.consumer import Message
+from tingchao.stream.kafka.feed import Feed
+from tingchao.stream.kafka.messages import Opened, encoded_lane, encoded_topic, open_envelope, open_posts
+from tingchao.stream.ledger import Ledger
+from tingchao.stream.live.metrics import Metrics
+from tingchao.stream.live.refitter import Refitter
+from tingchao.stream.live.requests import Requests
+from tingchao.stream.parcels import Item, Position
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 30.0
+_IDLE_SECONDS = 0.02
+_BUFFERED_POSTS = 3000  # for each partition
+_BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far they may drift apart
+_JUDGED_RECORDS = 100
+
+Positions = dict[str, dict[int, Position]]
+
+
+class Term:
+    def __init__(
+        self, ledger: Ledger, reader: Reader, settings: Settings, refitter: Refitter, metrics: Metrics
+    ) -> None:
+        self.ledger, self.requests = ledger, Requests(settings.queue_posts)
+        self._reader, self._settings, self._refitter, self._metrics = reader, settings, refitter, metrics
+        self._positions = msgspec.json.decode(ledger.positions, type=Positions)
+        self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
+        self._checkpoint: Future[None] | None = None
+        self._closed_at = self._checked_at = self._advanced_at = time.monotonic()
+        self._records = self._rejects = 0  # since the Tracker was last told
+        self._has_warned = False
+        ledger.encoder.encode([])  # a model that cannot be loaded stops the service before it takes a post
+        self.feed = self._open_feed() if settings.kafka else None
+
+    @property
+    def waiting(self) -> int:
+        return len(self.requests) + len(self.feed or ())
+
+    def step(self) -> None:
+        """Handles what is due, in one commit, or sleeps a moment."""
+        self._obey_commands()
+        now = time.monotonic()
+        if self._settings.batch_posts > self.waiting and now - self._closed_at < self._settings.batch_seconds:
+            time.sleep(_IDLE_SECONDS)
+            return
+        items = self.requests.take(self._settings.batch_posts // (2 if self.feed else 1) or 1)
+        is_replay = bool(items) and items[0].parcel.is_replay
+        positions: dict[int, Position] = {}
+        if self.feed is not None and not is_replay:
+            from_kafka, positions = self.feed.take(self._settings.batch_posts - len(items))
+            items += from_kafka
+        has_entries = self._adopt_refit() | self._check_feed(now)
+        if not (items or positions or has_entries):
+            time.sleep(_IDLE_SECONDS)
+            return
+        self._closed_at = now if items else self._closed_at
+        with self._metrics.batch_seconds.time():
+            self._commit(items, positions, is_replay=is_replay)
+        self._start_side_work()
+
+    def finish(self) -> None:
+        self._await_checkpoint()
+        self.ledger.close()
+
+    def abandon(self, reason: str) -> None:
+        self.requests.abandon(reason)
+        self._checkpointer.shutdown(wait=False)
+        if self.feed is not None:
+            self.feed.source.stop()
+
+    def _commit(self, items: list[Item], positions: dict[int, Position], *, is_replay: bool) -> None:
+        posted = [item for item in items if isinstance(item.record, Post)]
+        rejects = [item.record for item in items if isinstance(item.record, Reject)]
+        sifted = self.ledger.admit([item.record for item in posted if isinstance(item.record, Post)], rejects)
+        encodings = []
+        for item, verdict in zip(posted, sifted.verdicts, strict=True):
+            progress = item.parcel.progress
+            progress.new += isinstance(verdict, Post)
+            progress.known += verdict is None
+            progress.clashing += isinstance(verdict, Reject)
+            if isinstance(verdict, Post):
+                encodings.append(item.encoded if verdict is item.record else None)
+        schedule = self.ledger.tracker.state.schedule
+        unplaced = schedule.unplaced
+        if sifted.new:
+            self.ledger.place(sifted.new, _batch_of(encodings))
+            self._advanced_at = time.monotonic()
+        if self.feed is not None:
+            self._positions.setdefault(self.feed.source.topic, {}).update(positions)
+        self.ledger.commit(positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay)
+
+        if self.feed is not None:
+            self.feed.source.commit(positions)
+        rejected = len(rejects) + len(sifted.clashes)
+        self._records, self._rejects = self._records + len(items), self._rejects + rejected
+        self._metrics.count_batch(len(sifted.new), schedule.unplaced - unplaced, len(sifted.recrawls), rejected)
+        self._metrics.clock.set(self.ledger.tracker.state.book.now)
+        for parcel in {item.parcel for item in items if not item.parcel.remaining and not item.parcel.position}:
+            parcel.stored.set_result(parcel.progress)
+
+    def _obey_commands(self) -> None:
+        while order := self.requests.take_command():
+            command, done = order
+            self._await_checkpoint()  # or one from before an erasure could land after it
+            try:
+                self.ledger.obey(command)
+            except InputError as error:
+                done.set_exception(error)
+            else:
+                done.set_result(None)
+
+    def _adopt_refit(self) -> bool:
+        if finished := self._refitter.collect(self):
+            self.ledger.apply(finished[0])
+            self._metrics.refit_seconds.observe(finished[1])
+        return finished is not None
+
+    def _start_side_work(self) -> None:
+        tracker = self.ledger.tracker
+        # With glmtopic only a refit finds a topic, so a stream that has gone quiet gets a last one.
+        is_stranded = tracker.awaits_refit and time.monotonic() - self._advanced_at >= TICK_SECONDS
+        if self._refitter.is_idle and (tracker.is_refit_due or is_stranded):
+            self._refitter.submit(tracker.plan_refit(), self)
+        if self._checkpoint is None or self._checkpoint.done():
+            self._await_checkpoint()
+            if self.ledger.is_checkpoint_due:
+                self._checkpoint = self._checkpointer.submit(self.ledger.plan_checkpoint())
+
+    def _await_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.result()
+
+    def _check_feed(self, now: float) -> bool:
+        unread = self.feed.source.unread if self.feed is not None else 0
+        lag = (self.waiting + unread) / max(self._metrics.rate, 1)
+        self._metrics.queued.set(self.waiting)
+        self._metrics.lag_messages.set(unread)
+        self._metrics.lag_seconds.set(lag)
+        if now - self._checked_at < TICK_SECONDS:
+            return False
+        if self._advanced_at <= self._checked_at:
+            self.ledger.apply(Tick(now - self._checked_at))
+        self._checked_at = now
+        records = rejects = 0
+        if self._records >= _JUDGED_RECORDS or self._rejects >= _JUDGED_RECORDS / 5:
+            records, rejects, self._records, self._rejects = self._records, self._rejects, 0, 0
+        self.ledger.apply(Vitals(time.time(), records, rejects, lag, self._reader.free_bytes()))
+        return True
+
+    def _open_feed(self) -> Feed:
+        """Where to resume is in the last commit, so each start takes a new group and waits for no dead member."""
+        settings = self._settings
+        topic = encoded_topic(settings.topic) if settings.encoded else settings.topic
+        feed = Feed(
+            settings,
+            topic,
+            lambda: f"tingchao-track-{uuid.uuid4().hex[:12]}",
+            self._open_envelope if settings.encoded else partial(open_posts, topic=topic, hints=Hints.of(settings)),
+            partition_limit=_BUFFERED_ENCODED_POSTS if settings.encoded else _BUFFERED_POSTS,
+            positions=self._positions.get(topic, {}),
+            lane_of=encoded_lane if settings.encoded else lambda partition: partition,
+        )
+        feed.source.start()
+        return feed
+
+    def _open_envelope(self, message: Message) -> Opened:
+        opened, is_usable = open_envelope(message, encoded_topic(self._settings.topic), self.ledger.profile)
+        if not is_usable and not self._has_warned:
+            self._has_warned = True
+            logger.warning("An encoder runs another model or release than the tracker, which encodes its posts again.")
+        return opened
+
+
+def _batch_of(encodings: list[tuple[EncodedPost, np.ndarray] | None]) -> Batch | None:
+    ready = [encoding for encoding in encodings if encoding]
+    if len(ready) < len(encodings):
+        return None
+    return Batch([post for post, _ in ready], np.stack([vector for _, vector in ready]))

@@ -1,0 +1,41 @@
+"""A request or a Kafka message on its way to a commit."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tingchao.models.batch import EncodedPost
+from tingchao.post import Post, Reject
+from tingchao.stream.progress import Progress
+
+_BYTES_PER_POST = 2000
+
+
+class Position(NamedTuple):
+    """A message in its partition. The checksum tells it from one at the same offset of a topic that was made anew."""
+
+    offset: int
+    checksum: int
+
+
+@dataclass(eq=False)
+class Parcel:
+    remaining: int
+    size: int  # in bytes
+    partition: int = -1
+    position: Position | None = None
+    is_replay: bool = False
+    progress: Progress = field(default_factory=Progress)
+    stored: Future[Progress] = field(default_factory=Future)
+
+    def __post_init__(self) -> None:
+        # Queues are measured in posts. A long one counts for several, so that the limit bounds memory too.
+        self.item_weight = max(self.size / _BYTES_PER_POST / max(self.remaining, 1), 1)
+
+
+class Item(NamedTuple):
+    record: Post | Reject
+    parcel: Parcel
+    encoded: tuple[EncodedPost, np.ndarray] | None = None

@@ -1,0 +1,20 @@
+"""Erases the text of old posts, when the user has set a retention."""
+
+import time
+from collections.abc import Callable
+
+from tingchao.config import Settings
+from tingchao.entries import Command, Erase
+from tingchao.storage.erasure import erase_older, has_older
+from tingchao.storage.store import Store
+
+_DAY_SECONDS = 86_400
+
+
+def apply_retention(store: Store, settings: Settings, obey: Callable[[Command], object]) -> None:
+    """The limit moves once a day, since erasing rewrites the stored text."""
+    if settings.retention_days:
+        before = int(max(time.time() // _DAY_SECONDS - settings.retention_days, 0) * _DAY_SECONDS)
+        if has_older(store, before):
+            obey(Erase(before=before))
+            erase_older(store, before)

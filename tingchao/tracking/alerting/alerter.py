@@ -1,0 +1,143 @@
+"""Raises alerts as posts arrive, and passes one message for each story to the outbox."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from tingchao.changes import SEVERITIES, Alert
+from tingchao.entries import Vitals
+from tingchao.tracking.alerting.evidence import alert_on, size_in_words
+from tingchao.tracking.alerting.health import Health
+from tingchao.tracking.alerting.memory import Told
+from tingchao.tracking.alerting.reasons import reason
+from tingchao.tracking.alerting.severity import Ranking
+from tingchao.tracking.alerting.surges import Surges
+from tingchao.tracking.book import TopicBook
+from tingchao.tracking.clock import HOUR
+from tingchao.tracking.topic import Member, Topic
+from tingchao.watch import Watch, topic_relevance
+
+_ESCALATING_GROWTH = 2
+_NEW_WAVE_AFTER = 12 * HOUR
+_SPREADING_HITS = 10
+
+
+@dataclass
+class Alerter:
+    watches: dict[str, Watch] = field(default_factory=dict)
+    surges: Surges = field(default_factory=Surges)
+    ranking: Ranking = field(default_factory=Ranking)
+    health: Health = field(default_factory=Health)
+
+    def post_arrived(self, topic: Topic | None, engagement: int, book: TopicBook) -> None:
+        self.surges.advance(book.now, book.topics.values())
+        self.surges.count(topic, 1, engagement)
+        _raise_troubles(self.health.observe_post(book.now), book)
+
+    def post_settled(self, member: Member, topic: Topic | None, book: TopicBook) -> None:
+        """After the post's topic has been promoted or revived, if it was due."""
+        for watch in self.watches.values():
+            if watch.on_posts and (relevance := (member.relevance or {}).get(watch.name, 0)) >= watch.threshold:
+                self._watched_post(watch, member, relevance, topic, book)
+        if topic and topic.is_listed:
+            self._check_watches(topic, book)
+            self._check_surge(topic, book)
+            self._check_growth(topic, book)
+
+    def topic_born(self, topic: Topic, book: TopicBook) -> None:
+        why = size_in_words("split" if topic.parent else "new", topic, book.now)
+        alert = alert_on(topic, book.now, f"emerging-{topic.id}", "emerging", self.ranking.rate(topic, book.now), why)
+        book.changes.alerts.append(alert)
+        _tell(alert, topic, book)
+        self.surges.count(topic, 0, 0)
+        self._check_watches(topic, book)
+
+    def engagement_rose(self, gains: dict[int, int], book: TopicBook) -> None:
+        for topic_id, gain in gains.items():
+            self.surges.count(book.topics.get(topic_id), 0, gain)
+        for topic in filter(None, map(book.topics.get, gains)):
+            self._check_surge(topic, book)
+
+    def time_passed(self, book: TopicBook) -> None:
+        self.surges.advance(book.now, book.topics.values())
+        _raise_troubles(self.health.check_silence(book.now), book)
+
+    def vitals_came(self, vitals: Vitals, book: TopicBook) -> None:
+        _raise_troubles(self.health.check_vitals(vitals, book.now or vitals.wall_time), book)
+
+    def _check_surge(self, topic: Topic, book: TopicBook) -> None:
+        if why := self.surges.check(topic, book.now, book.min_authors):
+            alert_id = f"surge-{topic.id}-{book.now:.0f}"
+            alert = alert_on(topic, book.now, alert_id, "surge", self.ranking.rate(topic, book.now), why)
+            book.changes.alerts.append(alert)
+            _tell(alert, topic, book)
+
+    def _check_growth(self, topic: Topic, book: TopicBook) -> None:
+        """A topic is small when it emerges. Its alert is told again, as it is now, when it proves to be large."""
+        severity, told = self.ranking.rate(topic, book.now), topic.alerts.told.get("")
+        if SEVERITIES.index(severity) > (told.level if told else 0):
+            why = size_in_words("escalated" if told and told.level else "grown", topic, book.now)
+            alert_id = f"emerging-{topic.id}-{severity}-{book.now:.0f}"
+            _tell(alert_on(topic, book.now, alert_id, "emerging", severity, why), topic, book)
+
+    def _check_watches(self, topic: Topic, book: TopicBook) -> None:
+        for watch in self.watches.values():
+            if watch.on_posts or watch.name in topic.alerts.hits:
+                continue
+            scored = (member.relevance for member in topic.held if member.relevance)
+            relevance = topic_relevance(scores[watch.name] for scores in scored if watch.name in scores)
+            if relevance >= watch.threshold:
+                topic.alerts.hits[watch.name] = 1
+                why = reason("watched_topic", posts=topic.size, watch=watch.name, relevance=f"{relevance:.2f}")
+                alert_id = f"watch-{watch.name}-{topic.id}-{topic.touched_number}"
+                alert = replace(alert_on(topic, book.now, alert_id, "watch", watch.severity, why), watch=watch.name)
+                book.changes.alerts.append(alert)
+                _tell(alert, topic, book)
+
+    def _watched_post(self, watch: Watch, post: Member, relevance: float, topic: Topic | None, book: TopicBook) -> None:
+        """The first match in a group is told, and the tenth, as an escalation."""
+        hits = topic.alerts.hits.get(watch.name, 0) + 1 if topic else 1
+        if topic:
+            topic.alerts.hits[watch.name] = hits
+        alert_id = f"watch-{watch.name}-post-{post.number}"
+        if hits == 1:
+            why = reason("watched_post", watch=watch.name, relevance=f"{relevance:.2f}")
+            alert = Alert(
+                alert_id, "watch", book.now, watch.severity, *why, topic.id if topic else 0, [post.id], post.id, 1, 1
+            )
+        elif topic and hits == _SPREADING_HITS:
+            why = reason("watched_spread", hits=hits, watch=watch.name)
+            alert = alert_on(topic, book.now, alert_id, "watch", "high", why)
+        else:
+            return
+        book.changes.alerts.append(alert := replace(alert, watch=watch.name))
+        _tell(alert, topic, book)
+
+
+def _raise_troubles(alerts: Iterable[Alert], book: TopicBook) -> None:
+    for alert in alerts:
+        book.changes.alerts.append(alert)
+        book.changes.messages.append(alert)
+
+
+def _tell(alert: Alert, topic: Topic | None, book: TopicBook) -> None:
+    """Sends the alert to the outbox if it is its story's first, or an escalation."""
+    if topic is None:
+        book.changes.messages.append(alert)
+        return
+    if topic.is_muted:
+        return
+    kin = [other for other in book.topics.values() if other.story == topic.story] if topic.story else [topic]
+    known = [other.alerts.told[alert.watch] for other in kin if alert.watch in other.alerts.told]
+    told, level = max(known, key=lambda told: (told.level, told.at), default=None), SEVERITIES.index(alert.severity)
+    if told is None or _escalates(alert, level, topic.volume, told):
+        told = Told(level, alert.at, topic.volume)
+        book.changes.messages.append(alert)
+    topic.alerts.told[alert.watch] = told
+
+
+def _escalates(alert: Alert, level: int, volume: float, told: Told) -> bool:
+    if alert.kind == "surge" and level > 0 and alert.at - told.at >= _NEW_WAVE_AFTER:
+        return True
+    return level > told.level and (
+        told.level == 0 or alert.kind == "watch" or volume >= _ESCALATING_GROWTH * told.volume
+    )

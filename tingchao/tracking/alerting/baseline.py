@@ -1,0 +1,59 @@
+"""What is usual for a topic in half an hour, and whether the present one is far from it."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from river.stats import EWMean
+
+_FADING = 0.1  # some five hours
+_SPREADS = 4
+
+
+class Average(EWMean):
+    """river's exponentially weighted mean, made storable. It starts at the first value that it is given."""
+
+    def __array__(self, *_: object, **__: object) -> np.ndarray:
+        return np.array([self.fading_factor, self.get()])
+
+    @classmethod
+    def from_array(cls, array: np.ndarray) -> "Average":
+        average = cls(float(array[0]))
+        average.update(float(array[1]))
+        return average
+
+
+@dataclass(slots=True)
+class Baseline:
+    """Of one measure: posts, or engagement."""
+
+    current: int = 0
+    level: Average = field(default_factory=partial(Average, _FADING))
+    variance: Average = field(default_factory=partial(Average, _FADING))
+    elsewhere: Average = field(default_factory=partial(Average, _FADING))
+
+    def close(self, whole_stream: int) -> None:
+        # river takes a mean of zero for one that has not started, so none is let reach it.
+        self.variance.update((self.current - (self.level.get() or self.current)) ** 2 + 1e-9)
+        self.level.update(self.current + 1e-9)
+        self.elsewhere.update(max(whole_stream - self.current, 0) + 1)
+        self.current = 0
+
+    def expected(self, whole_stream: int) -> float:
+        """It rises with the rest of the stream, so a busy morning is no surge."""
+        return self.level.get() * self._growth(whole_stream)
+
+    def is_left(self, whole_stream: int, *, least: int, factor: float) -> bool:
+        expected = self.expected(whole_stream)
+        spread = math.sqrt(max(self.variance.get() * self._growth(whole_stream), expected))
+        return self.current >= max(least, factor * expected, expected + _SPREADS * spread)
+
+    def absorb(self, other: "Baseline") -> None:
+        self.current += other.current
+        for name in ("level", "variance"):
+            total = getattr(self, name).get() + getattr(other, name).get()
+            setattr(self, name, Average.from_array(np.array([_FADING, total])))
+
+    def _growth(self, whole_stream: int) -> float:
+        return max((whole_stream - self.current + 1) / max(self.elsewhere.get(), 1), 1)

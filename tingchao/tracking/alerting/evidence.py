@@ -1,0 +1,41 @@
+"""An alert about a group of posts, with what a reader needs to judge it."""
+
+from collections import Counter
+
+from tingchao.changes import Alert, AlertKind, Severity
+from tingchao.models.text import body
+from tingchao.tracking.alerting.reasons import Reason, duration, reason
+from tingchao.tracking.clock import HOUR
+from tingchao.tracking.topic import Member, Topic
+
+EVIDENCE_POSTS = 20
+
+
+def alert_on(topic: Topic, now: float, alert_id: str, kind: AlertKind, severity: Severity, why: Reason) -> Alert:
+    shown = [member.id for member in _evidence(topic, now)]
+    return Alert(
+        alert_id, kind, now, severity, *why, topic.id, shown, topic.first.id, topic.size, topic.authors, marks(topic)
+    )
+
+
+def size_in_words(key: str, topic: Topic, now: float) -> Reason:
+    latest = max((member.time for member in _evidence(topic, now)), default=now)
+    span = duration(latest - topic.first.time)
+    said = reason(key, parent=topic.parent, posts=topic.size, authors=topic.authors, span=span)
+    return said.then(reason("late", age=duration(now - latest))) if now - latest >= 2 * HOUR else said
+
+
+def marks(topic: Topic) -> list[str]:
+    """These are marked and never hidden: syndicated news and a busy newsroom look the same."""
+    held = topic.held
+    openings = Counter(opening for member in held if (opening := "".join(filter(str.isalpha, body(member.text)))[:20]))
+    loudest = Counter(member.author for member in held).most_common(3)
+    found = {
+        "copy-paste": sum(count for _, count in openings.most_common(2) if count >= 4) >= 0.7 * len(held),
+        "few-authors": sum(count for _, count in loudest) >= max(8, 0.6 * len(held)),
+    }
+    return [mark for mark, is_found in found.items() if is_found]
+
+
+def _evidence(topic: Topic, now: float) -> list[Member]:
+    return sorted((m for m in topic.held if m.time <= now), key=lambda member: member.time)[-EVIDENCE_POSTS:]

@@ -1,0 +1,76 @@
+"""Tells a broken feed from a calm day. Each trouble is raised once, and again only after it has cleared."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from tingchao.changes import Alert, Severity
+from tingchao.entries import Vitals
+from tingchao.tracking.alerting.baseline import Average
+from tingchao.tracking.alerting.reasons import Reason, duration, reason
+from tingchao.tracking.clock import DAY, HOUR, MINUTE
+
+SHORTEST_SILENCE = HOUR
+SILENT_GAPS = 100  # so many of the usual gaps between posts
+LEAST_REJECTS = 20
+LONGEST_LAG = 5 * MINUTE
+LEAST_FREE_BYTES = 10**9
+_FEWEST_POSTS = 100
+
+
+@dataclass
+class Health:
+    posts: int = 0
+    last_post_at: float = 0.0
+    gap: Average = field(default_factory=partial(Average, 0.02))
+    long_gaps: list[tuple[float, float]] = field(default_factory=list)  # the last week's: length and end
+    reject_share: Average = field(default_factory=partial(Average, 0.1))
+    troubles: list[str] = field(default_factory=list)
+    raised: int = 0
+
+    def observe_post(self, now: float) -> Iterator[Alert]:
+        yield from self.check_silence(now)
+        if self.posts and now >= self.last_post_at:
+            gap = now - self.last_post_at
+            if gap >= SHORTEST_SILENCE / 2:
+                week = [pair for pair in self.long_gaps if abs(now - pair[1]) < 7 * DAY]
+                self.long_gaps = sorted([*week, (gap, now)], reverse=True)[:20]
+            if "silence" not in self.troubles:
+                self.gap.update(gap + 1e-3)
+        self.troubles = [trouble for trouble in self.troubles if trouble != "silence"]
+        self.posts, self.last_post_at = self.posts + 1, now
+
+    def check_silence(self, now: float) -> Iterator[Alert]:
+        silence = now - self.last_post_at
+        habit = self.long_gaps[1][0] if len(self.long_gaps) > 1 else 0  # a crawler that sleeps every night
+        if self.posts >= _FEWEST_POSTS and silence > max(SHORTEST_SILENCE, SILENT_GAPS * self.gap.get(), 1.5 * habit):
+            why = reason("silence", span=duration(silence), gap=duration(self.gap.get()))
+            yield from self._set("silence", now, "high", why)
+
+    def check_vitals(self, vitals: Vitals, now: float) -> Iterator[Alert]:
+        if vitals.records:
+            share = vitals.rejects / vitals.records
+            is_rising = share >= max(0.1, min(3 * self.reject_share.get(), 0.9))
+            is_bad = is_rising and (vitals.rejects >= LEAST_REJECTS or "rejects" in self.troubles)
+            why = reason("rejects", rejects=f"{vitals.rejects:,}", records=f"{vitals.records:,}")
+            yield from self._set("rejects", now, "medium", why if is_bad else None)
+            if not is_bad:
+                self.reject_share.update(share + 1e-9)
+        # It clears well below where it is raised, so that a value at the edge does not raise it again and again.
+        is_behind = vitals.lag_seconds > LONGEST_LAG / (5 if "lag" in self.troubles else 1)
+        yield from self._set(
+            "lag", now, "medium", reason("lag", span=duration(vitals.lag_seconds)) if is_behind else None
+        )
+        if vitals.free_bytes is not None:
+            is_low = vitals.free_bytes < LEAST_FREE_BYTES * (2 if "disk" in self.troubles else 1)
+            yield from self._set(
+                "disk", now, "high", reason("disk", free=vitals.free_bytes // 10**6) if is_low else None
+            )
+
+    def _set(self, trouble: str, now: float, severity: Severity, why: Reason | None) -> Iterator[Alert]:
+        if why and trouble not in self.troubles:
+            self.troubles.append(trouble)
+            self.raised += 1
+            yield Alert(f"health-{trouble}-{self.raised}", "health", now, severity, *why)
+        elif not why and trouble in self.troubles:
+            self.troubles.remove(trouble)

@@ -1,0 +1,42 @@
+"""What is remembered of a topic in order to alert on it once."""
+
+from dataclasses import dataclass, field
+
+from tingchao.tracking.alerting.baseline import Baseline
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """The last message about a story."""
+
+    level: int  # a position in SEVERITIES
+    at: float
+    volume: float
+
+
+@dataclass(slots=True)
+class Pulse:
+    posts: Baseline = field(default_factory=Baseline)
+    engagement: Baseline = field(default_factory=Baseline)
+    periods: int = 0
+    surged_at: float | None = None
+
+
+@dataclass(slots=True)
+class AlertMemory:
+    pulse: Pulse | None = None  # only a listed topic has one
+    told: dict[str, Told] = field(default_factory=dict)  # by watch; "" is for the story as such
+    hits: dict[str, int] = field(default_factory=dict)  # by watch
+
+    def absorb(self, other: "AlertMemory", volume: float) -> None:
+        """`volume` is the merged topic's. A merge is no escalation, so growth is counted from there."""
+        for watch in dict.fromkeys([*self.told, *other.told]):
+            told = [memory.told[watch] for memory in (self, other) if watch in memory.told]
+            was = max(each.volume for each in told)
+            self.told[watch] = Told(max(t.level for t in told), max(t.at for t in told), volume if other.pulse else was)
+        self.hits |= {watch: max(count, self.hits.get(watch, 0)) for watch, count in other.hits.items()}
+        if self.pulse and other.pulse:
+            self.pulse.posts.absorb(other.pulse.posts)
+            self.pulse.engagement.absorb(other.pulse.engagement)
+            self.pulse.periods = min(self.pulse.periods, other.pulse.periods)
+            self.pulse.surged_at = max(self.pulse.surged_at or 0.0, other.pulse.surged_at or 0.0) or None

@@ -1,0 +1,62 @@
+"""Finds the known topics that leave their own baseline."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tingchao.tracking.alerting.memory import Pulse
+from tingchao.tracking.alerting.reasons import Reason, reason
+from tingchao.tracking.clock import HOUR, MINUTE
+from tingchao.tracking.topic import Topic
+
+PERIOD = 30 * MINUTE
+KNOWN_PERIODS = 4  # until then a topic is emerging, and has no baseline
+QUIET_AFTER = 6 * HOUR
+LEAST_POSTS, POSTS_FACTOR = 10, 3
+LEAST_ENGAGEMENT, ENGAGEMENT_FACTOR = 2000, 10  # engagement is far more uneven
+_LEAST_AUTHORS = 5
+_ENGAGEMENT_SHARE = 0.1
+
+
+@dataclass
+class Surges:
+    period: int = 0
+    posts: int = 0  # in the whole stream, this period
+    engagement: int = 0
+
+    def advance(self, now: float, topics: Iterable[Topic]) -> None:
+        """A period without any post is skipped: a crawler's pause says nothing of a topic."""
+        if int(now // PERIOD) == self.period:
+            return
+        for pulse in (topic.alerts.pulse for topic in topics if self.posts):
+            if pulse:
+                pulse.posts.close(self.posts)
+                pulse.engagement.close(self.engagement)
+                pulse.periods += 1
+        self.period, self.posts, self.engagement = int(now // PERIOD), 0, 0
+
+    def count(self, topic: Topic | None, posts: int, engagement: int) -> None:
+        self.posts += posts
+        self.engagement += engagement
+        if topic and topic.is_listed:
+            pulse = topic.alerts.pulse = topic.alerts.pulse or Pulse()
+            pulse.posts.current += posts
+            pulse.engagement.current += engagement
+
+    def check(self, topic: Topic, now: float, min_authors: int) -> Reason | None:
+        """Why the topic is surging, the first time that it is."""
+        pulse = topic.alerts.pulse
+        if not pulse or pulse.periods < KNOWN_PERIODS or (pulse.surged_at and abs(now - pulse.surged_at) < QUIET_AFTER):
+            return None
+        if pulse.posts.is_left(self.posts, least=LEAST_POSTS, factor=POSTS_FACTOR):
+            if len({m.author for m in topic.recent[-pulse.posts.current :]}) < min(_LEAST_AUTHORS, min_authors):
+                return None
+            key, baseline, whole = "posts_surge", pulse.posts, self.posts
+        elif self.engagement * _ENGAGEMENT_SHARE <= pulse.engagement.current and pulse.engagement.is_left(
+            self.engagement, least=LEAST_ENGAGEMENT, factor=ENGAGEMENT_FACTOR
+        ):
+            key, baseline, whole = "engagement_surge", pulse.engagement, self.engagement
+        else:
+            return None
+        pulse.surged_at = now
+        expected = baseline.expected(whole)
+        return reason(key, now=f"{baseline.current:,}", expected=f"{expected:,.0f}" if expected >= 1 else "0–1")

@@ -1,0 +1,105 @@
+"""The API's records, as OpenAPI describes them."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from tingchao.changes import AlertKind, Severity, State
+
+
+class Status(BaseModel):
+    posts: int = Field(description="Stored so far")
+    clock: datetime | None = Field(description="The stream's own time")
+    state: str = Field(description="`ready`, or why this process takes no posts")
+    waiting: int = Field(description="Records in memory that wait to be tracked")
+
+
+class RejectedRecord(BaseModel):
+    line: int
+    reason: str
+
+
+class Receipt(BaseModel):
+    accepted: int = Field(description="New posts, now stored")
+    duplicates: int = Field(description="Posts that were stored before")
+    rejected: int = Field(description="Records now in `rejects`")
+    rejects: list[RejectedRecord] = Field(description="The first 20 that could not be read")
+
+
+class Post(BaseModel):
+    id: str
+    created_at: datetime
+    text: str
+    raw_text: str
+    author: str | None
+    region: str | None
+    reposts: int | None
+    comments: int | None
+    likes: int | None
+    repost_of: str | None
+    topic: int | None = Field(description="Today's answer. It may be a candidate's id.")
+    first_topic: int | None
+
+
+class Topic(BaseModel):
+    id: int
+    label: str
+    description: str
+    labelled_by: str = Field(description="`posts`, `llm` or `analyst`")
+    keywords: list[str]
+    posts: int
+    authors: int
+    reposts: int
+    comments: int
+    likes: int
+    state: State
+    marks: list[str] = Field(description="`copy-paste`, `few-authors`")
+    muted: bool
+    story: int = Field(description="Related topics share it")
+    born_at: datetime
+    first_bucket: datetime
+    last_bucket: datetime
+
+
+class TopicChange(BaseModel, extra="forbid"):
+    name: str | None = Field(None, max_length=100, description="Empty gives the label back to Tingchao")
+    muted: bool | None = None
+
+
+class MergeOrder(BaseModel, extra="forbid"):
+    into: int = Field(ge=0, lt=2**63)
+
+
+class Prevalence(BaseModel):
+    topic: int
+    start: datetime = Field(description="Of a five-minute bucket")
+    posts: int
+    share: float = Field(description="`posts` over `all_posts`")
+    authors: int
+    reposts: int
+    comments: int
+    likes: int
+    all_posts: int
+
+
+class LineageEvent(BaseModel):
+    at: datetime
+    event: str = Field(description="`born`, `merged` (into `other`), `split` (from `other`), `faded`, `revived`")
+    topic: int
+    other: int | None
+
+
+class Alert(BaseModel):
+    id: str
+    kind: AlertKind
+    at: datetime
+    severity: Severity
+    reason: str
+    reason_zh: str
+    topic: int | None
+    post_ids: list[str]
+    first_post: str | None
+    posts: int
+    authors: int
+    marks: list[str]
+    watch: str | None

@@ -1,0 +1,94 @@
+"""The API's writes: posts, and what an analyst says of a topic."""
+
+import asyncio
+import time
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+
+from tingchao.changes import TopicEdit
+from tingchao.config import Settings
+from tingchao.entries import Command, Edit, Merge
+from tingchao.ingest.files import read_json
+from tingchao.ingest.records import Hints
+from tingchao.post import Reject
+from tingchao.storage.queries import Reader
+from tingchao.storage.store import Row
+from tingchao.stream.live.service import STARTING, LiveTracker
+from tingchao.stream.live.term import Term
+from tingchao.web import shapes
+from tingchao.web.reading import TopicId, found_topic
+
+MAX_RECORDS = 100_000
+_START_SECONDS = 120
+_SHOWN_REJECTS = 20
+
+_RECORD = {"type": "object", "description": "A post's fields, as in a file, or a raw Weibo status"}
+_POSTS_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/x-ndjson": {"schema": {"type": "string", "description": "One record a line"}},
+            "application/json": {"schema": {"type": "array", "items": _RECORD}},
+        },
+    }
+}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    400: {"description": "The body cannot be read. Nothing was stored."},
+    413: {"description": "The body is too large. Nothing was stored."},
+    429: {"description": "The queue is full. Nothing was stored; send it again after `Retry-After`."},
+    503: {"description": "This process is not tracking. Send it again: no post is counted twice."},
+}
+
+
+async def current_term(tracker: LiveTracker) -> Term:
+    """A request that comes while the tracker recovers waits for it."""
+    deadline = time.monotonic() + _START_SECONDS
+    while tracker.state == STARTING and time.monotonic() < deadline and not tracker.stopping.is_set():
+        await asyncio.sleep(0.05)
+    return tracker.term
+
+
+async def obey(tracker: LiveTracker, command: Command) -> None:
+    await asyncio.wrap_future((await current_term(tracker)).requests.order(command))
+
+
+def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> APIRouter:
+    routes, hints = APIRouter(prefix="/api"), Hints.of(settings)
+    parsing = asyncio.Lock()  # parsed records take many times the body's memory
+
+    @routes.post("/posts", openapi_extra=_POSTS_BODY, responses=_REFUSALS)
+    async def add_posts(request: Request) -> shapes.Receipt:
+        """Answers once the posts are stored, tracked and queryable."""
+        if request.headers.get("content-encoding", "identity") != "identity":
+            raise HTTPException(415, "Send the body uncompressed.")
+        requests = (await current_term(tracker)).requests
+        body = await request.body()
+        async with parsing:
+            requests.check_room()
+            records = await run_in_threadpool(read_json, body, "http", hints, MAX_RECORDS)
+            stored = requests.submit(records, len(body))
+        progress = await asyncio.wrap_future(stored)
+        rejects = [record for record in records if isinstance(record, Reject)]
+        shown = [shapes.RejectedRecord(line=reject.line, reason=reject.reason) for reject in rejects[:_SHOWN_REJECTS]]
+        rejected = len(rejects) + progress.clashing
+        return shapes.Receipt(accepted=progress.new, duplicates=progress.known, rejected=rejected, rejects=shown)
+
+    async def topic_after(command: Command, *topic_ids: int) -> Row:
+        for topic_id in topic_ids:
+            await run_in_threadpool(found_topic, reader, topic_id, settings.timezone)
+        await obey(tracker, command)
+        return await run_in_threadpool(found_topic, reader, topic_ids[0], settings.timezone)
+
+    @routes.patch("/topics/{id}", response_model=shapes.Topic)
+    async def change_topic(id: TopicId, change: shapes.TopicChange) -> Row:
+        """Renames or mutes it. No refit or LLM undoes that."""
+        return await topic_after(Edit(TopicEdit(id, change.name, change.muted)), id)
+
+    @routes.post("/topics/{id}/merge", response_model=shapes.Topic)
+    async def merge_topic(id: TopicId, order: shapes.MergeOrder) -> Row:
+        """For good. Gives the survivor."""
+        return await topic_after(Merge(id, order.into), id, order.into)
+
+    return routes
