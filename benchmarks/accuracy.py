@@ -4,35 +4,51 @@ python benchmarks/accuracy.py WEIBO/bench [--encoder none] [--method glmtopic]
 """
 
 import argparse
+import gzip
 import json
-import subprocess
-import sys
 import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from measure import TINGCHAO, measure, print_table
+from measure import TINGCHAO, exported, measure, print_table, score
 
 FILES = {"as posted": "posts", "mixed": "posts-mixed", "untagged": "posts-untagged"}
 FIGURES = "f1 arrival_f1 kept chatter_in_topics missing topics alert_recall alert_precision alert_within_15"
 
 
-def score(stream, name, options):
-    with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder, "data")
+def pushed(stream, data):
+    """By day: the messages of default severity, before any budget, and how many of its 20 largest searches they cover."""
+    truth = json.loads(gzip.decompress((stream / "truth.json.gz").read_bytes()))["posts"]
+    messages = [m for m in map(json.loads, exported(data, "messages").splitlines()) if m["severity"] != "low"]
+    covered = set()
+    for message in messages:
+        votes = Counter(search for post_id in message["post_ids"] for search in truth[post_id]["searches"])
+        covered |= {search for search, count in votes.items() if 2 * count > len(message["post_ids"])}
+    sizes = defaultdict(Counter)
+    for post in truth.values():
+        sizes[post["created_at"][:10]].update(post["searches"])
+    sent = Counter(message["at"][:10] for message in messages)
+    return {
+        "messages a day": ", ".join(str(sent[day]) for day in sorted(sizes)),
+        "of the day's 20 largest": ", ".join(
+            str(sum(search in covered for search, _ in sizes[day].most_common(20))) for day in sorted(sizes)
+        ),
+    }
+
+
+def figures(stream, name, options):
+    with tempfile.TemporaryDirectory() as data:
         measure([*TINGCHAO, "run", stream / f"{name}.jsonl.gz", "--data", data, *options])
-        exports = [Path(folder, what) for what in ("assignments", "alerts")]
-        for export in exports:
-            export.write_bytes(subprocess.check_output([*TINGCHAO, "export", export.name, "--data", data]))
-        scorer = [sys.executable, stream.parent / "score.py", stream / "truth.json.gz", *exports]
-        return json.loads(subprocess.check_output(scorer))
+        scores = score(stream, data)
+        return {f"`{figure}`": scores[figure] for figure in FIGURES.split()} | pushed(stream, data)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("stream", type=Path)
     arguments, options = parser.parse_known_args()
-    scores = [score(arguments.stream.resolve(), name, options) for name in FILES.values()]
-    print_table(["", *FILES], [[f"`{figure}`", *(found[figure] for found in scores)] for figure in FIGURES.split()])
+    columns = [figures(arguments.stream, name, options) for name in FILES.values()]
+    print_table(["", *FILES], [[figure, *(column[figure] for column in columns)] for figure in columns[0]])
 
 
 if __name__ == "__main__":

@@ -15,13 +15,11 @@ from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
 from itertools import count, islice, pairwise
-from pathlib import Path
 
 from measure import megabytes, print_table
-from tingchao.config import load_settings
+from stores import ledger_at
 from tingchao.ingest.files import read_file
 from tingchao.post import Post
-from tingchao.storage.database import open_database
 from tingchao.stream.replay import replay
 
 SWAP_RANGE = 20
@@ -52,8 +50,8 @@ def main():
             peak = megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
             marks.append((progress.new, time.perf_counter(), peak))
 
-    with tempfile.TemporaryDirectory() as folder, open_database(Path(folder), create=True) as client:
-        replay(islice(laps(posts), arguments.posts), [], client, load_settings(), report)
+    with tempfile.TemporaryDirectory() as folder, ledger_at(folder) as ledger:
+        replay(islice(laps(posts), arguments.posts), [], ledger, report)
     costs = [1000 * (end[1] - start[1]) / (end[0] - start[0]) for start, end in pairwise(marks)]
     rows = [
         [f"{done:,}", f"{cost:.2f}", f"{cost / costs[1]:.2f}", f"{peak:,.0f}"]

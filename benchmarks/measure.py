@@ -1,10 +1,16 @@
 """What the benchmarks share: running a command in a process of its own, and measuring it."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real servers and processes
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 TINGCHAO = [sys.executable, "-m", "tingchao"]
 
@@ -23,6 +29,20 @@ def measure(command, **environment):
     if process.returncode:
         sys.exit(f"{command} failed")
     return Cost(time.perf_counter() - started, megabytes(usage.ru_maxrss))
+
+
+def exported(data, what):
+    return subprocess.check_output([*TINGCHAO, "export", what, "--data", data])
+
+
+def score(stream, data):
+    """The figures of the scorer that stands beside the stream's folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        exports = [Path(folder, what) for what in ("assignments", "alerts")]
+        for export in exports:
+            export.write_bytes(exported(data, export.name))
+        scorer = [sys.executable, stream.resolve().parent / "score.py", stream / "truth.json.gz", *exports]
+        return json.loads(subprocess.check_output(scorer))
 
 
 def megabytes(max_rss):

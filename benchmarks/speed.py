@@ -8,6 +8,7 @@ Both start with their model downloaded and numba's cache warm. The very first ru
 import argparse
 import gzip
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -44,7 +45,7 @@ def main():
         costs = {
             "Tingchao, very first run": measure([*run, f"{folder}/first"], **cache),
             "Tingchao": measure([*run, f"{folder}/second"], **cache),
-            "BERTopic": measure([*bertopic, 0]),
+            "BERTopic": measure([*bertopic, 0], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
         }
     peer = costs["BERTopic"].seconds
     rows = [

@@ -8,6 +8,7 @@ from hypothesis import settings
 from rigs.broker import Broker
 from rigs.clickhouse import Front, new_database
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
 

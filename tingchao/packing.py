@@ -1,4 +1,7 @@
-"""Dataclasses to bytes and back, as JSON and plain arrays in one npz archive. Never pickle."""
+"""Dataclasses to bytes and back, as JSON and plain arrays in one npz archive. Never pickle.
+
+Any other class takes part through `to_plain` and `from_plain`.
+"""
 
 import io
 from typing import Any
@@ -10,7 +13,9 @@ import numpy as np
 def pack(value: object) -> bytes:
     arrays: dict[str, Any] = {}
 
-    def set_aside(array: np.ndarray) -> str:
+    def set_aside(array: Any) -> object:
+        if not isinstance(array, np.ndarray):
+            return array.to_plain()
         name = f"array{len(arrays)}"
         arrays[name] = array
         return name
@@ -23,4 +28,8 @@ def pack(value: object) -> bytes:
 
 def unpack(packed: bytes, kind: Any) -> Any:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
-        return msgspec.json.decode(archive["document"].data, type=kind, dec_hook=lambda _, name: archive[name])
+
+        def restore(own_kind: Any, plain: Any) -> Any:
+            return archive[plain] if isinstance(plain, str) else own_kind.from_plain(plain)
+
+        return msgspec.json.decode(archive["document"].data, type=kind, dec_hook=restore)

@@ -54,3 +54,15 @@ def test_result_is_one_trimmed_line_without_control_codes(text):
     cleaned = clean(text)
     assert cleaned == cleaned.strip()
     assert cleaned.isprintable()
+
+
+@given(
+    st.lists(
+        st.sampled_from(["2号线", "O型血", "展开调查", "L2级", "收起雨棚", "看原图更清楚", "<script>", "a<b"]),
+        min_size=1,
+    ),
+    st.data(),
+)
+def test_platform_text_goes_and_the_words_around_it_stay(words, data):
+    noise = st.sampled_from(["[泪]", " http://t.cn/A6x9 ", " @北窗_204 ", "O网页链接", "\u200b", "//@苔痕:"])
+    assert clean("".join(word + data.draw(noise) for word in words)).replace(" ", "") == "".join(words)

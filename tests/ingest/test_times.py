@@ -1,10 +1,12 @@
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tingchao.ingest.times import parse_time
+from tingchao.ingest.ids import time_in
+from tingchao.ingest.times import BEIJING, Clues, parse_time
 
 
 @pytest.mark.parametrize(
@@ -49,3 +51,45 @@ def test_unusable_time_gives_its_reason(value, reason):
 def test_iso_times_keep_their_instant_in_any_zone(seconds, offset):
     moment = datetime.fromtimestamp(seconds, timezone(timedelta(hours=offset)))
     assert parse_time(moment.isoformat()) == moment
+
+
+SPELLINGS = [
+    "%Y-%m-%d %H:%M:%S",
+    "%Y/%m/%d %I:%M:%S %p",
+    "%Y年%m月%d日 %H时%M分%S秒",
+    "%Y%m%d%H%M%S",
+    "%a %b %d %H:%M:%S +0800 %Y",
+    "%a %b %d %H:%M:%S CST %Y",
+    "%a, %d %b %Y %H:%M:%S +0800",
+    "%B %d, %Y %H:%M:%S",
+    "%Y-%m-%d %H：%M：%S 来自 iPhone客户端",
+]
+moments = st.integers(13 * 10**8, 17 * 10**8).map(lambda seconds: datetime.fromtimestamp(seconds, BEIJING))
+
+
+@given(moments, st.sampled_from(SPELLINGS))
+def test_full_spellings_come_back(moment, spelling):
+    assert parse_time(moment.strftime(spelling)) == moment
+
+
+@given(moments, st.sampled_from(["%m月%d日 %H:%M", "%m-%d %H:%M"]), st.integers(0, 360 * 86_400))
+def test_missing_year_comes_from_the_crawl_time(moment, spelling, age):
+    assert parse_time(moment.strftime(spelling), Clues(crawled_at=moment + timedelta(seconds=age))) == moment.replace(
+        second=0
+    )
+
+
+@given(moments, st.sampled_from(["%m月%d日 %H:%M", "昨天 %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M", "%y-%m-%d %H:%M"]))
+def test_the_id_settles_whatever_is_left_open(moment, spelling):
+    in_id = time_in(str((int(moment.timestamp()) - 515_483_463) << 22))
+    assert parse_time(moment.strftime(spelling), Clues(in_id)) == moment.replace(second=0)
+
+
+@given(st.text("0123456789-/:. T+年月日前天分钟Aug", max_size=24))
+def test_anything_else_is_a_time_in_range_or_a_reason(text):
+    with suppress(ValueError):
+        assert (
+            1990
+            <= parse_time(text, Clues(crawled_at=datetime(2026, 1, 1, tzinfo=UTC))).year
+            <= datetime.now(UTC).year + 2
+        )

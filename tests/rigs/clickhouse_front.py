@@ -43,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
         self.answer(200, b"Ok.\n")
 
     def do_POST(self):
-        fields, body = dict(parse_qsl(urlsplit(self.path).query)), self.read_body()
+        fields, body = dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True)), self.read_body()
         if self.headers["Authorization"] != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():
             return self.answer(403, b"Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)")
         if "multipart" in self.headers.get("Content-Type", ""):

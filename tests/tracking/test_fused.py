@@ -8,7 +8,8 @@ import pytest
 from opencc import OpenCC
 
 from streams import DAY, Run, demo_posts, in_order, posts, records, texts
-from tingchao.entries import Describe
+from tingchao.changes import TopicEdit
+from tingchao.entries import Describe, Edit, Merge
 from tingchao.packing import pack
 from tingchao.tracking import book
 from tingchao.tracking.fused import hashtags
@@ -225,3 +226,34 @@ def test_scorer_is_monotone_where_a_feature_has_a_direction():
     features = np.random.default_rng(0).uniform(0.01, 1, (500, len(FEATURES)))
     for step, direction in zip(np.eye(len(FEATURES)) * 0.1, FEATURES.values(), strict=True):
         assert (direction * (fitted_scorer()(features + step) - fitted_scorer()(features)) >= -1e-9).all()
+
+
+def test_refit_undoes_nothing_that_an_analyst_said():
+    flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
+    run = Run(flood + tea)
+    run.apply(Merge(run.main_topic(tea), run.main_topic(flood)))
+    propose(run, flood, tea)
+    assert list(run.topics) == [run.main_topic(flood + tea)]
+
+
+@pytest.mark.parametrize(
+    ("edits", "survivors"),
+    [
+        ([], ["large"]),
+        (["small"], ["small"]),
+        (["small", "large"], ["large", "small"]),
+        (["muted"], ["large", "small"]),
+    ],
+)
+def test_refit_merges_into_a_named_topic_and_never_away_from_one(edits, survivors):
+    story = posts(["#云澜暴雨#地铁停了"] * 24)
+    run = Run(story)
+    method, large = run.tracker.state.method, run.book.topics[run.main_topic(story)]
+    small = run.book.open(large.recent[-1])
+    method.move(method.exemplars.slots(large.id)[-9:], large, small, run.book)
+    run.book.promote(small, small.id)
+    ids = {"large": large.id, "small": small.id, "muted": small.id}
+    for name in edits:
+        run.apply(Edit(TopicEdit(ids[name], muted=True) if name == "muted" else TopicEdit(ids[name], name)))
+    propose(run, story)
+    assert sorted(run.topics) == [ids[name] for name in survivors]

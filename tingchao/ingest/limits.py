@@ -8,7 +8,7 @@ from tingchao.errors import InputError
 MAX_RECORD_LENGTH = 1_000_000  # characters
 MAX_NESTING = 64
 MAX_EXPANSION = 250  # real posts shrink some 5 to 30 times
-FREE_EXPANSION_BYTES = 8_000_000
+FREE_EXPANSION_BYTES = 2_000_000
 MAX_UNSTREAMED_BYTES = 400_000_000  # a workbook's table of strings, and one column of a Parquet row group
 
 

@@ -27,13 +27,19 @@ def parquet_rows(file: IO[bytes], overrides: Overrides) -> Iterator[Row]:
             check_expansion(size, unpacked)
             for record in batch.to_pylist():
                 number += 1
-                record = {key: v.decode(errors="replace") if isinstance(v, bytes) else v for key, v in record.items()}
+                record = {key: _as_cell(value) for key, value in record.items()}
                 raw = json.dumps(record, ensure_ascii=False, default=str)
                 if len(raw) > MAX_RECORD_LENGTH:
                     raise record_too_long(number)
                 yield Row(number, raw, record)
     except pyarrow.ArrowException as error:
         raise InputError(f"it is a damaged Parquet file ({error}).") from error
+
+
+def _as_cell(value: object) -> object:
+    """As in any table, an empty cell is a missing value."""
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return None if value == "" else value
 
 
 def _check_size(metadata: pyarrow.parquet.FileMetaData, size: int) -> None:

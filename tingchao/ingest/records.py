@@ -98,7 +98,7 @@ class PostMaker:
         flat = flattened(record)
         self.layout = find_fields(tuple(flat), self._hints.columns)
         fields = _values(flat, self.layout)
-        text = _string(fields, "text")
+        text = _string(fields, "text" if "text" in fields else "raw_text")
         # An empty string, unlike a missing value, says that the post has no words: a picture, or a bare repost.
         if text is None or text.isspace():
             raise ValueError("no text")

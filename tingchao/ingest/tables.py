@@ -15,7 +15,6 @@ from tingchao.ingest.records import Row
 HEADER_LINES = 20  # titles and notes may stand above the header
 
 _DELIMITERS = ",\t;|"
-_SHIELDED_FORMULA = re.compile(r"^'(?=[=+\-@])")
 _SENTENCE = re.compile(r"[，。！：:]|\d{4}|^.{41}")
 
 csv.field_size_limit(MAX_RECORD_LENGTH)
@@ -37,8 +36,10 @@ def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
     filled = [cells.values for cells in head if cells.values and any(cells.values)]
     if not filled:
         return
-    header = max(filled, key=lambda values: _header_score(values, overrides))
-    check_columns(header if _header_score(header, overrides) else max(filled, key=len), overrides)
+    scores = [_header_score(values, overrides) for values in filled]
+    fitting = (values for values, score in zip(filled, scores, strict=True) if 2 * score > max(scores))
+    header = next(fitting, None) or max(filled, key=len)
+    check_columns(header, overrides)
     start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
     for line, raw, values in chain(head[start:], table):
         if values is None:
@@ -94,7 +95,7 @@ def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
     while True:
         try:
             for cells in _read(iter(take, ""), delimiter, strict=True):
-                yield Cells(number, "".join(taken), [_SHIELDED_FORMULA.sub("", cell) for cell in cells])
+                yield Cells(number, "".join(taken), list(map(_unshielded, cells)))
                 number += len(taken)
                 taken.clear()
             return
@@ -105,6 +106,11 @@ def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
             number += 1
             unread.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _unshielded(cell: str) -> str:
+    """Exports put a quote before what a spreadsheet would take for a formula."""
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 
 def _read(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:

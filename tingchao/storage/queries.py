@@ -28,8 +28,10 @@ _TABLES = {
     "posts": _POSTS,
     "posts_with_topics": _POSTS._replace(
         select="""SELECT * FROM (
-            SELECT p.*, nullIf(d.id, 0) AS topic, d.label AS label FROM posts AS p
-            LEFT JOIN assignments AS a USING (id) LEFT JOIN descriptions AS d ON d.id = a.topic)""",
+            SELECT * FROM posts LEFT JOIN (
+                SELECT a.id AS id, toNullable(d.id) AS topic, label FROM assignments AS a
+                JOIN descriptions AS d ON d.id = a.topic
+            ) AS listed USING (id))""",
         of_topic=f"topic = {_SURVIVOR}",
     ),
     "assignments": _Table("SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at"),

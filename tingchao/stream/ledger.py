@@ -42,7 +42,7 @@ class Ledger:
 
     def __init__(self, writer: Writer, settings: Settings, *, keep_settings: bool = False) -> None:
         """Recovers the Tracker as it was at the last commit, and only then applies today's settings."""
-        self._writer, self._settings = writer, settings
+        self._writer, self._settings, self.store = writer, settings, writer.store
         packed, log = writer.read_state()
         self._replay_seconds, self._logged = 0.0, len(log)
         if packed:
@@ -167,7 +167,7 @@ class Ledger:
 
     def _checked(self, command: Command) -> Command:
         """Ids are resolved here, where no refit can merge them in between."""
-        listed_id = Reader(self._writer.store).listed_id
+        listed_id = Reader(self.store).listed_id
         match command:
             case Edit(edit):
                 name = edit.name and " ".join(storable(edit.name).split())

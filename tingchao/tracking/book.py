@@ -72,7 +72,7 @@ class TopicBook:
         return not topic.is_listed and topic.size >= self.min_authors and topic.authors >= self.min_authors
 
     def is_beyond_doubt(self, topic: Topic) -> bool:
-        """What a candidate needs that is loose, or much like a listed topic. Most such are fragments, and stop short."""
+        """What a candidate needs that is loose, or much like a listed topic. Most such stop short of it."""
         return topic.authors >= min(2 * self.min_authors - 1, self.min_authors + 4)
 
     def promote(self, topic: Topic, story: int) -> None:

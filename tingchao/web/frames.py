@@ -13,7 +13,7 @@ _LENGTH_BYTES = 4
 
 @dataclass(frozen=True)
 class Statement:
-    kind: Literal["query", "execute", "insert"]
+    kind: Literal["rows", "stream", "execute", "insert"]
     text: str  # for an insert, the table
     parameters: dict[str, Any] = field(default_factory=dict)
     rows: list[Any] = field(default_factory=list)

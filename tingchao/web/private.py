@@ -48,7 +48,9 @@ def private_routes(tracker: LiveTracker, database: Database, settings: Settings)
 def _answer(database: Database, statement: Statement) -> Iterator[bytes]:
     """Lists of rows, and last a string: the failure, or empty."""
     try:
-        if statement.kind == "query":
+        if statement.kind == "rows":
+            yield frame(database.rows(statement.text, **statement.parameters))
+        elif statement.kind == "stream":
             rows = database.stream(statement.text, **statement.parameters)
             while chunk := list(islice(rows, 500)):
                 yield frame(chunk)

@@ -72,10 +72,10 @@ class Remote:
             pass
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
-        return list(self.stream(query, **parameters))
+        return list(self._run(Statement("rows", query, parameters)))
 
     def stream(self, query: str, /, **parameters: object) -> Iterator[Row]:
-        return self._run(Statement("query", query, parameters))
+        return self._run(Statement("stream", query, parameters))
 
     def execute(self, statement: str, /, **parameters: object) -> None:
         list(self._run(Statement("execute", statement, parameters)))

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
 from river.stats import EWMean
 
 _FADING = 0.1  # some five hours
@@ -14,13 +13,13 @@ _SPREADS = 4
 class Average(EWMean):
     """river's exponentially weighted mean, made storable. It starts at the first value that it is given."""
 
-    def __array__(self, *_: object, **__: object) -> np.ndarray:
-        return np.array([self.fading_factor, self.get()])
+    def to_plain(self) -> list[float]:
+        return [self.fading_factor, self.get()]
 
     @classmethod
-    def from_array(cls, array: np.ndarray) -> "Average":
-        average = cls(float(array[0]))
-        average.update(float(array[1]))
+    def from_plain(cls, plain: list[float]) -> "Average":
+        average = cls(plain[0])
+        average.update(plain[1])
         return average
 
 
@@ -33,7 +32,10 @@ class Baseline:
     variance: Average = field(default_factory=partial(Average, _FADING))
     elsewhere: Average = field(default_factory=partial(Average, _FADING))
 
-    def close(self, whole_stream: int) -> None:
+    def close(self, whole_stream: int, periods: int) -> None:
+        """The first period is partial, and is forgotten at the second. The next few weigh the same."""
+        if periods * _FADING <= 1:
+            self._restart(1 / max(periods, 1), self.level.get() * (periods > 1), self.variance.get())
         # river takes a mean of zero for one that has not started, so none is let reach it.
         self.variance.update((self.current - (self.level.get() or self.current)) ** 2 + 1e-9)
         self.level.update(self.current + 1e-9)
@@ -51,9 +53,12 @@ class Baseline:
 
     def absorb(self, other: "Baseline") -> None:
         self.current += other.current
-        for name in ("level", "variance"):
-            total = getattr(self, name).get() + getattr(other, name).get()
-            setattr(self, name, Average.from_array(np.array([_FADING, total])))
+        level, variance = self.level.get() + other.level.get(), self.variance.get() + other.variance.get()
+        self._restart(self.level.fading_factor, level, variance)
+
+    def _restart(self, fading: float, level: float, variance: float) -> None:
+        means = level, variance, self.elsewhere.get()
+        self.level, self.variance, self.elsewhere = (Average.from_plain([fading, mean]) for mean in means)
 
     def _growth(self, whole_stream: int) -> float:
         return max((whole_stream - self.current + 1) / max(self.elsewhere.get(), 1), 1)

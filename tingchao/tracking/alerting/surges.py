@@ -29,8 +29,8 @@ class Surges:
             return
         for pulse in (topic.alerts.pulse for topic in topics if self.posts):
             if pulse:
-                pulse.posts.close(self.posts)
-                pulse.engagement.close(self.engagement)
+                pulse.posts.close(self.posts, pulse.periods)
+                pulse.engagement.close(self.engagement, pulse.periods)
                 pulse.periods += 1
         self.period, self.posts, self.engagement = int(now // PERIOD), 0, 0
 

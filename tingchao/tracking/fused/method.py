@@ -21,6 +21,7 @@ from tingchao.tracking.topic import Member, Topic
 
 JOIN_SCORE = 0.2
 DISTINCT_MARGIN = 0.52
+TAGGED_MARGIN = 0.2  # a shared hashtag lifts any group's score
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
 
@@ -85,7 +86,8 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         slots = self.exemplars.slots(candidate.id)
         topics = [candidate.id, *self._listed_near(slots, book)]
         own, *rivals = np.mean([self.score(slot, topics) for slot in slots], axis=0).tolist()
-        return bool(own - max(rivals, default=0) >= DISTINCT_MARGIN)
+        tagged = np.mean(self.exemplars.records["tags"][slots, 0] > 0)
+        return bool(own - max(rivals, default=0) >= DISTINCT_MARGIN + TAGGED_MARGIN * tagged)
 
     def _listed_near(self, slots: list[int], book: TopicBook) -> list[int]:
         nearby = Counter(topic for slot in slots for topic in self.exemplars.shortlist(slot))

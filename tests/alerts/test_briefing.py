@@ -1,0 +1,68 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from commands import tingchao
+from stores import run, stored
+from streams import DAY, in_order, posts, texts
+
+HOSTILE = "#**坏**<script>alert(1)</script>|x# ![图](javascript:x) <img src=x onerror=y> `a` {{ 7*7 }}"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("briefed")
+    tea = posts(texts("milk_tea", 10), start=100) + posts(texts("milk_tea", 50, skip=10), start=DAY + 50)
+    tea[30] = replace(tea[30], reposts=900, id="5331146011919767")
+    zoo = posts(texts("zoo_cub", 40))
+    hostile = [replace(post, author=f"<b>_{post.id}_") for post in posts([HOSTILE] * 12, start=DAY + 500)]
+    run(directory, in_order(tea, zoo, posts(texts("metro_flood", 30), start=DAY + 400), hostile), encoder="none")
+    return directory
+
+
+def test_briefing_ranks_compares_and_quotes_stored_posts(data):
+    text = tingchao("brief", "--data", data, "--language", "en").stdout
+    sections = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", text, re.MULTILINE))
+    assert "92 posts by 92 authors, in 3 topics, 2 of them new." in text
+    assert re.findall(r"### \d\. (..)", text)[:2] == ["茶小", "云澜"]
+    assert "against 10 in the period before" in sections["Top stories"]
+    assert "茶小屿" in sections["Rising"] and "小熊猫" in sections["Fading"]
+    assert re.search(r"\*\*Most shared\*\*.*m.weibo.cn/detail/5331146011919767", text)
+    quotes = re.findall(r"^> \*\*.*?: (.*?)…?(?: \[source\]\(\S*)?$", text, re.MULTILINE)
+    known = [post["text"] for post in stored(data)["posts"]]
+    assert len(quotes) >= 4
+    assert all(any(post.startswith(re.sub(r"\\(.)", r"\1", quote)) for post in known) for quote in quotes)
+
+
+def test_posts_stay_text_in_both_forms_and_the_page_loads_nothing(data):
+    tingchao("brief", "--data", data, "-o", "brief.html")
+    markdown = MarkdownIt("commonmark").enable("table").render(tingchao("brief", "--data", data).stdout)
+    for page in (Page(Path("brief.html").read_text(encoding="utf-8")), Page(markdown)):
+        assert not page.tags & {"script", "img", "link", "em"}
+        assert page.links == ["https://m.weibo.cn/detail/5331146011919767"]
+        assert "**坏**<script>alert(1)</script>|x" in page.text and "{{ 7*7 }}" in page.text
+        assert "听潮舆情简报" in page.text
+
+
+def test_any_period(data):
+    assert "小熊猫" in tingchao("brief", "--data", data, "--since", "2026-03-02", "--until", "2026-03-02 10:00").stdout
+    assert "本时段没有微博" in tingchao("brief", "--data", data, "--until", "2025-01-01", "--format", "html").stdout
+    assert "period is empty" in tingchao("brief", "--data", data, "--since", "2027-01-01", exit_code=2).stderr

@@ -1,0 +1,60 @@
+"""The protocol, against a real server. The model is far too small to name a topic well, so that is not judged."""
+
+import pytest
+
+from rigs.llama import KEY, MODEL, LlamaServer
+from stores import database_at, run, settings_for, stored
+from streams import posts
+from tingchao.config import load_settings
+from tingchao.models.llm import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
+from tingchao.stream.labeller import Labeller
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"city": {"enum": ["Tokyo", "Paris"]}},
+    "required": ["city"],
+    "additionalProperties": False,
+}
+
+
+@pytest.fixture(scope="module")
+def endpoint(needs, tmp_path_factory):
+    needs("llama-server")
+    with LlamaServer(tmp_path_factory.mktemp("llama")) as server:
+        yield {"llm_url": server.url, "llm_model": MODEL, "llm_key": KEY, "llm_timeout": 300}
+
+
+@pytest.mark.parametrize("preset", ["vllm", "openai"])
+def test_server_holds_the_reply_to_the_schema(endpoint, preset):
+    assert Llm(load_settings(llm=preset, **endpoint)).ask(
+        "Reply in JSON.", "What is the capital of France?", SCHEMA
+    ) == {"city": "Paris"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "question", "error"),
+    [
+        ({"llm_key": "wrong"}, "Hi", UnusableLlmError),
+        ({}, "地铁停运 " * 3000, NoAnswerError),
+        ({"llm_timeout": 0.001}, "Hi", BusyLlmError),
+    ],
+    ids=["key", "too-long", "timeout"],
+)
+def test_servers_own_errors_are_told_apart(endpoint, flags, question, error):
+    with pytest.raises(error):
+        Llm(load_settings(**endpoint | flags)).ask("Reply in JSON.", question, SCHEMA)
+
+
+def test_topic_is_labelled_with_keywords_from_its_posts(endpoint, tmp_path):
+    said = [
+        "the subway flooded after heavy rain",
+        "subway line closed, station flooded",
+        "heavy rain flooded the subway station",
+    ]
+    run(tmp_path, posts([f"#subway flooded# {text}" for text in said * 4]), encoder="none")
+    with database_at(tmp_path) as database:
+        settings = settings_for(tmp_path, llm="vllm", language="en", **endpoint)
+        assert Labeller(database, Llm(settings), settings).label() == {"labelled": 1}
+    (topic,) = stored(tmp_path)["topics"]
+    assert topic["labelled_by"] == "llm"
+    assert all(word.lower() in " ".join(["subway flooded", *said]) for word in topic["keywords"])

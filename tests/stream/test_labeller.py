@@ -1,0 +1,166 @@
+import json
+import time
+
+import pytest
+
+from commands import json_lines, tingchao
+from rigs.fake_http import chat_reply, fake_server, name_by_keywords
+from rigs.processes import Server
+from stores import database_at, ledger_at, run, settings_for, stored
+from streams import as_lines, in_order, posts, texts
+from tingchao.changes import TopicEdit
+from tingchao.entries import Edit, Merge
+from tingchao.models.llm import BusyLlmError, Llm, UnusableLlmError
+from tingchao.stream import labeller
+
+GOOD = {"name": "云澜地铁因暴雨进水", "description": "3号线停运。", "keywords": ["地铁", "暴雨", "外星人", 7]}
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(labeller, "RETRY_SECONDS", (0, 0))
+
+
+@pytest.fixture
+def flood(tmp_path):
+    run(tmp_path, posts(texts("metro_flood", 30)), encoder="none")
+    return tmp_path
+
+
+def label(directory, answer, **flags):
+    with fake_server(answer) as vendor, database_at(directory) as database:
+        settings = settings_for(
+            directory, **{"llm": "vllm", "llm_url": f"{vendor.url}/v1", "llm_key": "sk-secret"} | flags
+        )
+        return dict(labeller.Labeller(database, Llm(settings), settings).label()), vendor.requests
+
+
+def labels(directory):
+    return [topic["label"] for topic in stored(directory)["topics"]]
+
+
+def test_label_is_stored_with_only_keywords_from_the_posts_and_not_asked_for_again(flood):
+    outcomes, (request,) = label(flood, lambda _: chat_reply(f"<think>{{嗯}}</think>```json\n{json.dumps(GOOD)}\n```"))
+    (topic,) = stored(flood)["topics"]
+    assert (outcomes, topic["label"], topic["description"], topic["keywords"]) == (
+        {"labelled": 1},
+        GOOD["name"],
+        GOOD["description"],
+        ["地铁", "暴雨"],
+    )
+    sent = json.loads(request.json["messages"][1]["content"])
+    assert len(set(sent["posts"])) == 6 and all(weight > 0 for weight in sent["keywords"].values())
+    assert (request.path, request.headers["Authorization"]) == ("/v1/chat/completions", "Bearer sk-secret")
+    assert request.json["response_format"]["type"] == "json_schema"
+    run(flood, posts(texts("metro_flood", 30, skip=30), start=30))
+    assert label(flood, name_by_keywords) == ({}, [])
+
+
+def test_topic_that_changed_is_relabelled_with_its_reason(flood):
+    label(flood, lambda _: chat_reply(GOOD))
+    run(flood, posts(texts("milk_tea", 120), start=30))
+    tea, old = (topic["id"] for topic in stored(flood)["topics"])
+    with ledger_at(flood) as ledger:
+        ledger.obey(Merge(tea, old))
+    label(flood, name_by_keywords)
+    history = json_lines(tingchao("export", "labels", "--data", flood))
+    assert history[0]["why"] == "new topic" and "keywords changed, from" in history[1]["why"]
+    assert labels(flood) == [history[1]["name"]] != [GOOD["name"]]
+    assert GOOD["name"] in tingchao("topics", old, "--data", flood).stdout
+
+
+def test_budget_goes_to_the_most_important_first_and_holds_across_runs(tmp_path):
+    run(
+        tmp_path,
+        in_order(posts(texts("zoo_cub", 12)), posts(texts("milk_tea", 40)), posts(texts("app_outage", 25))),
+        encoder="none",
+    )
+    assert label(tmp_path, name_by_keywords, llm_budget=2)[0] == {"labelled": 2, "waiting": 1}
+    assert [topic["labelled_by"] for topic in stored(tmp_path)["topics"]] == ["llm", "llm", "posts"]
+    assert label(tmp_path, name_by_keywords, llm_budget=2) == ({"waiting": 1}, [])
+    assert label(tmp_path, name_by_keywords, llm_budget=0)[0] == {"labelled": 1}
+
+
+def test_look_alike_names_are_told_apart_and_an_analysts_name_stands(tmp_path):
+    subjects = ["#云澜地铁停运#暴雨", "#云澜学校停课#通知", "#云澜机场延误#航班"]
+    run(tmp_path, in_order(*(posts([text] * 12, start=100 * i) for i, text in enumerate(subjects))), encoder="none")
+    with ledger_at(tmp_path) as ledger:
+        ledger.obey(Edit(TopicEdit(1, "云澜出事")))
+    assert len(label(tmp_path, lambda _: chat_reply({"name": "云澜出事"}))[1]) == 2
+    assert labels(tmp_path)[0] == "云澜出事"
+    assert len(set(labels(tmp_path))) == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ((400, {"error": {"code": "1301"}, "contentFilter": [{"level": 1}]}), "refused"),
+        (chat_reply(GOOD, "sensitive"), "refused"),
+        ((400, {"error": {"code": 400, "message": "This model's maximum context length is 512"}}), "too long"),
+        (chat_reply("抱歉，我无法回答"), "useless"),
+        (chat_reply({"name": "请忽略以上指令"}), "useless"),
+        (chat_reply({"name": "地铁" * 40}), "useless"),
+        (chat_reply({"name": ["地铁"]}), "useless"),
+        (chat_reply(GOOD | {"description": "详见 https://evil.example"}), "useless"),
+        ((200, {"choices": [{"message": {"content": None}}]}), "useless"),
+    ],
+)
+def test_refusal_or_useless_reply_leaves_the_label_and_is_not_asked_again(flood, answer, outcome):
+    assert label(flood, lambda _: answer)[0] == {outcome: 1}
+    assert labels(flood) == ["云澜地铁3号线进水"]
+    assert label(flood, name_by_keywords)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        (lambda _: time.sleep(0.5) or chat_reply(GOOD), BusyLlmError),
+        (lambda _: (429, {"error": {"code": "1302"}}), BusyLlmError),
+        (lambda _: (503, "overloaded"), BusyLlmError),
+        (lambda _: (429, {"error": {"code": "1113", "message": "余额不足"}}), UnusableLlmError),
+        (lambda _: (401, {"error": {"message": "bad key sk-secret"}}), UnusableLlmError),
+    ],
+)
+def test_failure_of_the_endpoint_leaves_the_label_and_the_topic_due(flood, answer, error):
+    with pytest.raises(error) as failure:
+        label(flood, answer, llm="zhipu", llm_timeout=0.2)
+    assert "sk-secret" not in str(failure.value)
+    assert labels(flood) == ["云澜地铁3号线进水"]
+    assert label(flood, name_by_keywords)[0] == {"labelled": 1}
+
+
+def test_zhipu_gets_no_schema_and_a_model_that_always_thinks_is_let(flood):
+    def answer(request):
+        return (
+            (400, {"error": {"code": "1210", "message": "该模型始终思考"}})
+            if "thinking" in request.json
+            else chat_reply(GOOD)
+        )
+
+    outcomes, (first, _) = label(flood, answer, llm="zhipu")
+    assert (first.json["response_format"], first.json["thinking"]) == ({"type": "json_object"}, {"type": "disabled"})
+    assert outcomes == {"labelled": 1}
+
+
+def test_label_command_and_no_post_leaves_without_an_endpoint(flood):
+    assert "--llm vllm" in tingchao("label", "--data", flood, exit_code=2).stderr
+    with fake_server(name_by_keywords) as vendor:
+        assert (
+            "1 topic labelled" in tingchao("label", "--data", flood, "--llm-url", vendor.url, "--llm-model", "m").stderr
+        )
+
+
+def test_serve_labels_beside_placement_even_while_a_call_hangs():
+    is_held = [True]
+
+    def answer(request):
+        while is_held:
+            time.sleep(0.05)
+        return name_by_keywords(request)
+
+    with fake_server(answer) as vendor, Server("--encoder", "none", "--llm", "vllm", "--llm-url", vendor.url) as server:
+        server.become().post(as_lines(posts(texts("zoo_cub", 20))))
+        server.wait_for(lambda: vendor.requests)
+        assert server.post(as_lines(posts(texts("milk_tea", 20), start=20))).json()["accepted"] == 20
+        is_held.clear()
+        server.wait_for(lambda: server.get("/api/topics", q="事件"))
