@@ -17,7 +17,7 @@ FIGURES = "f1 arrival_f1 kept chatter_in_topics missing topics alert_recall aler
 
 
 def pushed(stream, data):
-    """By day: the messages of default severity, before any budget, and how many of its 20 largest searches they cover."""
+    """By day: messages of default severity before any budget, and how many of its 20 largest searches they cover."""
     truth = json.loads(gzip.decompress((stream / "truth.json.gz").read_bytes()))["posts"]
     messages = [m for m in map(json.loads, exported(data, "messages").splitlines()) if m["severity"] != "low"]
     covered = set()

@@ -142,7 +142,7 @@ def test_posts_whose_ids_were_rounded_together_stay_distinct():
 
 
 def test_repost_takes_its_original_from_another_row():
-    rows = "mid,retweet_id,time,text\nb,a,2026-08-12 17:43,转发微博\nc,a,2026-08-12 17:44,同问\na,,2026-08-12 17:42,几点恢复\n"
+    rows = "mid,retweet_id,time,text\nb,a,2026-08-12,转发微博\nc,a,2026-08-12,同问\na,,2026-08-12,几点恢复\n"
     assert [post.text for post in Spool(read(rows)).in_file_order()] == ["几点恢复", "同问 几点恢复", "几点恢复"]
 
 

@@ -99,7 +99,11 @@ class Llm:
             response = httpx.post(self._url, json=request, headers=self._headers, timeout=self._settings.llm_timeout)
         except httpx.HTTPError as error:
             raise BusyLlmError(f"The LLM at {self._url.host} did not answer ({type(error).__name__}).") from None
-        if response.status_code == 400 and "thinking" in request and re.search("thinking|思考", response.text):
+        if (
+            response.status_code == 400
+            and "thinking" in request
+            and re.search("thinking|思考", str(_error_in(response)))
+        ):
             self._can_switch_thinking = False  # some of Zhipu's models always think
             return self.ask(instructions, data, schema)
         if not response.is_success:
@@ -107,11 +111,11 @@ class Llm:
         return _object_in(response)
 
     def _failure(self, response: httpx.Response) -> TingchaoError:
-        try:
-            code = str(response.json()["error"]["code"])
-        except (ValueError, KeyError, TypeError):
-            code = ""
-        said = self._settings.without_secrets(response.text)[:300]
+        error = _error_in(response)
+        code, said = (
+            str(error.get("code")),
+            self._settings.without_secrets(str(error.get("message") or response.text))[:300],
+        )
         message = f"The LLM at {self._url.host} answered HTTP {response.status_code}: {said}"
         if code in _FILTERED_CODES:
             return NoAnswerError("refused")
@@ -120,6 +124,13 @@ class Llm:
         if code == "1261" or re.search("context (length|size|window)", response.text):
             return NoAnswerError("too long")
         return UnusableLlmError(message)
+
+
+def _error_in(response: httpx.Response) -> dict[str, Any]:
+    try:
+        return dict(response.json()["error"])
+    except (ValueError, KeyError, TypeError):
+        return {}
 
 
 def _object_in(response: httpx.Response) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from tingchao.errors import StorageError
 from tingchao.models.text import fold
 from tingchao.storage.store import Row, Store, in_chunks, look_up
 
-_BLANK_POST = "text = '', raw_text = '', author = NULL, region = NULL"
+_BLANK_POST = "text = '', raw_text = '', author = '', region = ''"
 _AGING = (
     ("post_rows", _BLANK_POST, "created_at < toDateTime({before:UInt32}) AND (raw_text != '' OR author != '')"),
     ("reject_rows", "raw = ''", "at < toDateTime({before:UInt32}) AND raw != ''"),

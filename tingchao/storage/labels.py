@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 
-from tingchao.storage.store import COMMITTED, Row, Store
+from tingchao.storage.store import Row, Store
 
 SAMPLED_POSTS = 200
 
@@ -45,7 +45,7 @@ class LabelStore:
 
     def texts(self, topic: Row) -> list[str]:
         """An even sample."""
-        query = f"""SELECT DISTINCT text FROM post_rows WHERE text != '' AND {COMMITTED} AND id IN (
+        query = f"""SELECT DISTINCT text FROM post_texts WHERE text != '' AND id IN (
             SELECT id FROM assignments WHERE topic = {{id:UInt64}} AND toUnixTimestamp(created_at) >= {{since:UInt32}}
             ORDER BY cityHash64(id) LIMIT {SAMPLED_POSTS}) ORDER BY text"""
         since = int(topic["first_bucket"].timestamp())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tingchao.storage.store import COMMITTED, Row, Store
+from tingchao.storage.store import Row, Store
 
 BUCKET_SECONDS = 300
 
@@ -60,6 +60,6 @@ class PeriodReader:
             SELECT argMin(id, ({matches} = 0, created_at, id)) AS first,
                 argMax(id, (ifNull(reposts, 0), ifNull(comments, 0) + ifNull(likes, 0),
                     {matches} / sqrt(greatest(lengthUTF8(text), 60)), id)) AS leading
-            FROM (SELECT * FROM post_rows WHERE id IN members AND text != '' AND {COMMITTED}) AS p
+            FROM (SELECT * FROM post_texts WHERE id IN members AND text != '') AS p
             LEFT JOIN (SELECT * FROM engagement WHERE {in_period} AND id IN members) AS e USING (created_at, id)"""
         return self._store.rows(query, id=topic["id"], words=topic["weighted_keywords"], **self._bounds)[0]

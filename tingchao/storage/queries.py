@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tingchao.errors import InputError
-from tingchao.storage.store import COMMITTED, Row, Store, look_up
+from tingchao.storage.store import Row, Store, look_up
 
 _SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
 _FAMILY = f"(SELECT topic FROM merges WHERE survivor = {_SURVIVOR} UNION ALL SELECT {_SURVIVOR})"
@@ -101,16 +101,14 @@ class Reader:
 
     def search_posts(self, selection: Selection) -> list[Row]:
         """Newest first, each with its topic. Counts and topics are read for the found posts only."""
-        table = _POSTS._replace(
-            select=f"SELECT * FROM (SELECT id, created_at, text, author FROM post_rows WHERE {COMMITTED})"
-        )
+        table = _POSTS._replace(select="SELECT id FROM post_texts")
         found = self.store.rows(_query(table, selection, newest_first=True), **_parameters(selection))
         posts = self.posts([post["id"] for post in found])
         return [posts[post["id"]] for post in found]
 
     def posts(self, ids: list[str]) -> dict[str, Row]:
-        query = f"""
-            WITH wanted AS (SELECT * EXCEPT commit FROM post_rows WHERE id IN {{keys:Array(String)}} AND {COMMITTED})
+        query = """
+            WITH wanted AS (SELECT * FROM post_texts WHERE id IN {keys:Array(String)})
             SELECT * FROM wanted
             LEFT JOIN (SELECT * FROM engagement WHERE (created_at, id) IN (SELECT created_at, id FROM wanted)) AS e
                 USING (created_at, id)

@@ -14,10 +14,11 @@ ENGINE = MergeTree PARTITION BY commit ORDER BY commit;
 CREATE TABLE IF NOT EXISTS tracker_log (segment UInt64, position UInt32, entry String CODEC(LZ4), commit UInt64)
 ENGINE = MergeTree PARTITION BY segment ORDER BY (commit, position) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 8000000;
 
--- In the order of ids, so that looking for duplicates reads little of it.
+-- In the order of ids, so that looking for duplicates reads little of it. An unknown author is '', since a
+-- value that is set to NULL stays on disk under its mask.
 CREATE TABLE IF NOT EXISTS post_rows (
     id String, created_at DateTime64(3, 'UTC'), text String CODEC(ZSTD), raw_text String CODEC(ZSTD),
-    author Nullable(String), region LowCardinality(Nullable(String)), repost_of Nullable(String), commit UInt64,
+    author String, region String, repost_of Nullable(String), commit UInt64,
     INDEX times created_at TYPE minmax GRANULARITY 1
 ) ENGINE = MergeTree ORDER BY id SETTINGS index_granularity = 1024;
 
@@ -94,9 +95,13 @@ CREATE VIEW IF NOT EXISTS engagement AS
 SELECT created_at, id, max(e.reposts) AS reposts, max(e.comments) AS comments, max(e.likes) AS likes
 FROM engagement_rows AS e WHERE $committed GROUP BY created_at, id;
 
+CREATE VIEW IF NOT EXISTS post_texts AS
+SELECT id, created_at, text, raw_text, nullIf(p.author, '') AS author, nullIf(p.region, '') AS region, repost_of
+FROM post_rows AS p WHERE $committed;
+
 CREATE VIEW IF NOT EXISTS posts AS
 SELECT id, created_at, text, raw_text, author, region, reposts, comments, likes, repost_of
-FROM post_rows LEFT JOIN engagement USING (created_at, id) WHERE $committed;
+FROM post_texts LEFT JOIN engagement USING (created_at, id);
 
 CREATE VIEW IF NOT EXISTS assignments AS
 SELECT id, created_at, nullIf(if(survivor = 0, latest, survivor), 0) AS topic, nullIf(first, 0) AS first_topic

@@ -78,7 +78,7 @@ class Writer:
         return states[0]["blob"] if states else None, log
 
     def stored_copies(self, ids: list[str]) -> dict[str, Copy]:
-        query = f"SELECT id, created_at, text, author FROM post_rows WHERE id IN {{keys:Array(String)}} AND {COMMITTED}"
+        query = "SELECT id, created_at, text, author FROM post_texts WHERE id IN {keys:Array(String)}"
         return {row.pop("id"): Copy(**row) for row in look_up(self.store, query, ids)}
 
     def recounts(self, recrawls: Sequence[Post], new: Sequence[Post]) -> list[Recount]:
@@ -111,7 +111,9 @@ class Writer:
     def commit(self, commit: Commit) -> None:
         """All of it becomes visible, or none."""
         changes, now = commit.changes, _ticks(time.time())
-        posts = [(p.id, p.created_at, p.text, p.raw_text, p.author, p.region, p.repost_of) for p in commit.posts]
+        posts = [
+            (p.id, p.created_at, p.text, p.raw_text, p.author or "", p.region or "", p.repost_of) for p in commit.posts
+        ]
         self._insert("post_rows", posts)
         counts = [*map(_first_count, commit.posts), *commit.recounts]
         self._insert("engagement_rows", [(c.id, c.ticks, c.author_key, *c.counts) for c in counts])

@@ -29,7 +29,8 @@ class TopicBook:
 
     def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
         """An empty candidate, under an id that was never used."""
-        topic = self.topics[self.next_id] = Topic(self.next_id, first, self.now, first.number, parent=parent)
+        topic = Topic(self.next_id, first, min(self.now, first.time), first.number, parent=parent)
+        self.topics[topic.id] = topic
         self.next_id += 1
         return topic
 
