@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo install transformers test lint
+.PHONY: demo install transformers test lint kafka
 
 demo: install
 	$(BIN)/tingchao demo
@@ -13,6 +13,14 @@ transformers: $(VENV)/has-transformers
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest
+
+kafka:
+	bash deploy/kafka-local/start kafka-data
+
+# Fresh secrets for docker-compose.yml, which has no default ones.
+.env:
+	umask 077; $(PYTHON) -c 'import secrets, sys; [print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' \
+		CLICKHOUSE_PASSWORD TINGCHAO_TOKEN VLLM_API_KEY > $@
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

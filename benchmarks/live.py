@@ -5,7 +5,6 @@ python benchmarks/live.py accuracy WEIBO/bench    # at full speed through 4 part
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ import time
 from bisect import bisect_left
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from zlib import crc32
@@ -74,7 +74,7 @@ def latency(posts, broker, folder):
             server.become()
             seconds = kafka_latencies(server, lines, broker, topic) if more else http_latencies(server, lines)
             cuts, refits = statistics.quantiles(seconds, n=100), server.metric("refit_seconds_count")
-            backlog = [json.dumps(json.loads(line) | {"id": f"again-{number}"}) for number, line in enumerate(lines)]
+            backlog = as_lines(replace(post, id=f"again-{post.id}") for post in posts[:12_000])
             with ThreadPoolExecutor() as pool:
                 pool.submit(broker.send, topic, backlog) if more else pool.submit(server.post, backlog)
                 server.wait_for(lambda server=server: server.status["waiting"] > 1000)

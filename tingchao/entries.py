@@ -9,6 +9,8 @@ from tingchao.watch import Watch
 class Describe(msgspec.Struct, frozen=True, tag="describe"):
     """Brings keywords, labels and states up to date. Without it, now and then, new posts pile up undescribed."""
 
+    most: int | None = None  # of the topics that have a description already; those that have waited longest
+
 
 class Tick(msgspec.Struct, frozen=True, tag="tick"):
     """So much time has passed without a post."""

@@ -109,7 +109,8 @@ def test_cron_run_that_brings_nothing_for_hours_raises_the_silence(tmp_path, hoo
         ledger.place(ledger.admit(stream).new)
         ledger._advanced_at -= 3 * 3600
         ledger.commit()
-    tingchao("run", write_json_lines(Path("same.jsonl"), stream), "--notify", "--data", tmp_path, **hook.environment)
+    Path("crawl.json").write_text('{"ok": -100, "url": "signin"}')
+    tingchao("run", "crawl.json", "--notify", "--data", tmp_path, exit_code=2, **hook.environment)
     assert ["Cookie" in request.json["text"] for request in hook.requests] == [True]
 
 

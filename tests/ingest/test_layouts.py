@@ -191,3 +191,42 @@ def test_folder_is_read_whole_and_what_holds_no_posts_is_passed_over():
     Path("empty").mkdir()
     with pytest.raises(InputError, match="no file of posts"):
         list(read_files(["empty"], NO_HINTS, told.append))
+
+
+@pytest.mark.parametrize("copies", [2, 9000])
+def test_envelope_with_a_message_and_a_time_of_its_own_is_no_post(copies):
+    posts = [{"text": "停" * 120, "time": 1754741100}] * copies
+    found = read(json.dumps({"message": "success", "timestamp": 1754741100, "data": posts}, ensure_ascii=False))
+    assert [post.text for post in found] == ["停" * 120] * copies
+
+
+def test_mongodb_export():
+    record = {"_id": {"$numberLong": ID}, "created_at": {"$date": {"$numberLong": "1786527720000"}}, "text": "停了"}
+    assert [(post.id, post.created_at) for post in read(json.dumps([record]))] == [(ID, MOMENT)]
+
+
+@pytest.mark.parametrize(
+    "header", ["用户创建时间,微博创建时间,标题,内容", "user_created_at,status_created_at,title,text"]
+)
+def test_accounts_time_is_not_the_posts_and_a_title_stands_in_for_no_text(header):
+    found = read(f"{header}\n2012-01-01,2026-08-12 17:42,标题甲,正文\n2012-01-01,2026-08-12 17:42,标题乙,\n")
+    assert [(post.created_at, post.text) for post in found] == [(MOMENT, "正文"), (MOMENT, "标题乙")]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_whole"),
+    [("乙,2026-8-2 9:05", True), ("乙,2026-08-1", False), ("乙,2026-08-12 17:4", False), ("乙", False)],
+)
+def test_last_line_without_a_break_is_a_reject_only_if_it_is_cut_off(last, is_whole):
+    assert isinstance(read(f"text,time\n甲,2026-08-12 17:42\n{last}")[-1], Post) == is_whole
+
+
+def test_shared_hashtag_does_not_make_two_posts_one():
+    rows = [
+        ("5331146011919760", 12, "地铁停了"),
+        ("5331146011919760", 12, "学校停课"),
+        ("1", 9, "道路积水"),
+        ("1", 12, "航班取消"),
+    ]
+    lines = "".join(f"{id},2026-08-{day:02} 17:42,#云澜暴雨最新消息#{text}\n" for id, day, text in rows)
+    assert tingchao("preview", "-", stdin="id,time,text\n" + lines).stderr.splitlines()[-1] == "3 posts, 1 rejected"

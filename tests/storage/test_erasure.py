@@ -41,8 +41,8 @@ def traces(place):
 def stream():
     own = posts([f"#{SECRET}#地铁停了"] * 12, author=NAME)
     others = posts(["地铁停了，大家绕路，地铁停了"] * 8, start=12)
-    (mention,) = posts([f"同问//@{NAME}:几点恢复"], start=30)
-    repost = replace(posts(["转发微博"], start=31)[0], text=f"看看 {own[0].text}", repost_of=own[0].id)
+    (mention,) = posts([f"同问@{NAME} //@{NAME}:鹈鹕在哪//@苔痕:几点恢复"], start=30)
+    repost = replace(posts(["看看"], start=31)[0], text=f"看看 {own[0].text}", repost_of=own[0].id)
     return in_order(own, others, [mention, repost], posts(texts("zoo_cub", 20)))
 
 
@@ -60,7 +60,7 @@ def test_author_is_gone_from_every_table_and_does_not_come_back(place, stream):
     assert traces(place) == []
     after = stored(place)
     assert (after["assignments"], after["prevalence"]) == (before["assignments"], before["prevalence"])
-    assert [post["text"] for post in after["posts"][-2:]] == ["同问 几点恢复", "看看"]
+    assert [post["text"] for post in after["posts"][-2:]] == ["同问  几点恢复", "看看"]
     assert all(topic["label"] for topic in after["topics"])
     run(place, posts(["地铁停了，大家绕路"] * 3, start=40), rejects)
     tingchao("forget", "--author", NAME, *where, exit_code=2)

@@ -54,6 +54,7 @@ def test_label_is_stored_with_only_keywords_from_the_posts_and_not_asked_for_aga
     assert request.json["response_format"]["type"] == "json_schema"
     run(flood, posts(texts("metro_flood", 30, skip=30), start=30))
     assert label(flood, name_by_keywords) == ({}, [])
+    assert label(flood, name_by_keywords, llm_model="a better one")[0] == {"labelled": 1}
 
 
 def test_topic_that_changed_is_relabelled_with_its_reason(flood):
@@ -126,7 +127,7 @@ def test_failure_of_the_endpoint_leaves_the_label_and_the_topic_due(flood, answe
         label(flood, answer, llm="zhipu", llm_timeout=0.2)
     assert "sk-secret" not in str(failure.value)
     assert labels(flood) == ["云澜地铁3号线进水"]
-    assert label(flood, name_by_keywords)[0] == {"labelled": 1}
+    assert label(flood, name_by_keywords, llm="zhipu")[0] == {"labelled": 1}
 
 
 def test_zhipu_gets_no_schema_and_a_model_that_always_thinks_is_let(flood):

@@ -132,7 +132,27 @@ def test_silence_is_raised_once_while_time_passes_and_again_after_posts_return()
 
 def test_gap_in_a_file_is_raised_until_it_proves_a_habit():
     days = [posts(texts(None, 120, skip=120 * day), start=day * DAY, every=0.5) for day in range(6)]
-    assert len(of_kind(track(*days).changes.alerts, "health")) == 2
+    run = track(*days)
+    assert (len(of_kind(run.changes.alerts, "health")), of_kind(run.changes.messages, "health")) == (2, [])
+
+
+def test_old_outages_do_not_excuse_a_new_one():
+    run = track(*(posts(texts(None, 120, skip=120 * i), start=3 * i * DAY, every=0.2) for i in range(4)))
+    run.apply(Tick(4 * 3600))
+    assert len(of_kind(run.changes.messages, "health")) == 1
+
+
+def test_backlog_that_comes_at_once_is_no_surge():
+    run = track(paced(RAIN, 6, 20), paced(TEA, 6, 20))
+    run.feed(paced(RAIN, 3, 17))
+    assert of_kind(run.changes.alerts, "surge") == []
+
+
+def test_stray_post_on_an_ended_story_pushes_nothing():
+    run = track(paced(RAIN, 200, 1), posts(texts(None, 5), start=1.2 * DAY))
+    before = pushed(run)
+    run.feed(posts([RAIN], start=1.3 * DAY))
+    assert pushed(run) == before
 
 
 def test_sparse_streams_night_is_no_silence():

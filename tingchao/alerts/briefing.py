@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import jinja2
 
-from tingchao.alerts.letters import harmless
+from tingchao.alerts.letters import harmless, one_line
 from tingchao.config import Settings
 from tingchao.storage.periods import Period, PeriodReader
 from tingchao.storage.queries import Reader, Selection
@@ -24,7 +24,6 @@ _HITS = 20
 _LEAST_CHANGE = 5  # posts
 _EXCERPT = 160
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -164,10 +163,11 @@ def _draw_curves(topics: list[Row], stories: list[Row], timeline: Timeline, read
 
 
 def _watch_hits(reader: Reader, since: datetime, until: datetime) -> list[Row]:
-    hits = list(reader.export("alerts", Selection(since, until, kind="watch")))
+    muted = reader.muted_ids()
+    hits = [hit for hit in reader.export("alerts", Selection(since, until, kind="watch")) if hit["topic"] not in muted]
     posts = reader.posts([hit["first_post"] for hit in hits[:_HITS]])
     return [hit | {"post": posts.get(hit["first_post"])} for hit in hits]
 
 
 def _markdown_text(value: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", _CONTROL.sub(" ", str(value)))
+    return _MARKUP.sub(r"\\\g<0>", one_line(str(value)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from tingchao.alerts.outbox import Courier
 from tingchao.cli.board import show_board
 from tingchao.cli.output import command, console, counted, note, progress_bar
 from tingchao.cli.session import open_store, open_writer
@@ -15,7 +16,6 @@ from tingchao.ingest.spool import Spool
 from tingchao.models.llm import Llm, is_configured
 from tingchao.post import Post, Reject
 from tingchao.storage.queries import Reader
-from tingchao.storage.store import Store
 from tingchao.stream.progress import Progress
 from tingchao.web.remote import Remote
 
@@ -28,8 +28,14 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
         raise InputError("--notify needs a channel. Add one to tingchao.toml, as docs/alerts.md shows.")
     llm = Llm(settings) if is_configured(settings) else None
     started = time.monotonic()
-    with console(stderr=True).status("Reading"):
-        spool = Spool(records)
+    failure: TingchaoError | None = None
+    try:
+        with console(stderr=True).status("Reading"):
+            spool = Spool(records)
+    except InputError as error:
+        if not notify:
+            raise
+        spool, failure = Spool(()), error  # an expired cookie leaves such files, and the silence must still be told
     with closing(spool), open_store(settings, create=True) as store:
         with open_writer(store, settings) as writer:
             try:
@@ -38,15 +44,12 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
                 note("Stopped. Run the same command again to go on from the last commit.")
                 raise
             _report(spool, done, settings, time.monotonic() - started)
-            # Labels, retention and the outbox are the writer's chores, so a running `serve` does them itself.
-            failure = (
-                None
-                if isinstance(writer, Remote)
-                else _do_chores(writer, store, llm, spool, done, settings, notify=notify)
-            )
+            if not isinstance(writer, Remote):  # a running `serve` does these itself
+                _do_chores(writer, llm, settings)
+                failure = (_push(writer, spool, done, settings) if notify else None) or failure
         show_board(Reader(store), settings, top)
     if failure:
-        raise TingchaoError(failure)
+        raise failure
 
 
 def _track_with_bar(spool: Spool, writer: "Ledger | Remote", settings: Settings, *, is_replay: bool) -> Progress:
@@ -77,25 +80,24 @@ def _report(spool: Spool, done: Progress, settings: Settings, seconds: float) ->
         note(f"All rejects: {command('export rejects', settings)}")
 
 
-def _do_chores(
-    ledger: "Ledger", store: Store, llm: Llm | None, spool: Spool, done: Progress, settings: Settings, *, notify: bool
-) -> str | None:
-    """Returns what could not be pushed, if anything."""
-    from tingchao.alerts.outbox import Courier
+def _do_chores(ledger: "Ledger", llm: Llm | None, settings: Settings) -> None:
     from tingchao.cli.labels import label_topics
-    from tingchao.stream.replay import check_feed
     from tingchao.stream.retention import apply_retention
 
     if llm:
         try:
-            label_topics(store, llm, settings)
+            label_topics(ledger.store, llm, settings)
         except TingchaoError as error:
             note(f"{error} The remaining labels are taken from the posts.")
-    apply_retention(store, settings, ledger.obey)
-    if not notify:
-        return None
-    check_feed(ledger, done, spool.reject_count, Reader(store).free_bytes())
-    courier = Courier(store, settings, is_one_off=True)
+    apply_retention(ledger.store, settings, ledger.obey)
+
+
+def _push(ledger: "Ledger", spool: Spool, done: Progress, settings: Settings) -> TingchaoError | None:
+    from tingchao.stream.replay import check_feed
+
+    check_feed(ledger, done, spool.reject_count)
+    courier = Courier(ledger.store, settings, is_one_off=True)
     note(f"{counted(courier.deliver(), 'message')} pushed.")
-    failed = "; ".join(f"{name}: {error}" for name, error in courier.failures.items())
-    return f"The posts are stored, but a channel failed ({failed}). The next run tries again." if failed else None
+    if failed := "; ".join(f"{name}: {error}" for name, error in courier.failures.items()):
+        return TingchaoError(f"The posts are stored, but a channel failed ({failed}). The next run tries again.")
+    return None

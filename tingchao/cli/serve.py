@@ -27,7 +27,6 @@ from tingchao.web.remote import Remote, address_file
 
 logger = logging.getLogger(__name__)
 
-_CONNECTIONS = 200
 _LABELS_A_ROUND = 10  # then the order of importance is worked out afresh
 
 
@@ -55,7 +54,7 @@ def serve(settings: Settings, stopping: threading.Event) -> None:
             "server_header": False,
             "ws": "none",
         }
-        config = uvicorn.Config(app, limit_concurrency=_CONNECTIONS, timeout_graceful_shutdown=1, **options)  # type: ignore[arg-type]
+        config = uvicorn.Config(app, timeout_graceful_shutdown=1, **options)  # type: ignore[arg-type]
         server = uvicorn.Server(config)
         web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
         web.start()
@@ -90,7 +89,7 @@ def _hold(settings: Settings, stopping: threading.Event, stack: ExitStack) -> Da
 def _listen(settings: Settings) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=_CONNECTIONS)
+        listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise InputError(
             f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Try another --port."

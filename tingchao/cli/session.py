@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from tingchao.cli.output import note
 from tingchao.config import Settings
 from tingchao.entries import Command
+from tingchao.errors import TingchaoError
 from tingchao.storage.database import BusyError, Database, open_database
-from tingchao.storage.lease import HeldError, take_lease
+from tingchao.storage.lease import EXPIRY_SECONDS, HeldError, take_lease
 from tingchao.web.remote import Remote, address_file
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database
 def open_writer(
     store: Database | Remote, settings: Settings, *, keep_settings: bool = False
 ) -> Iterator["Ledger | Remote"]:
+    started = time.monotonic()
     with ExitStack() as stack:
         for attempt in count():
             if isinstance(store, Remote):
@@ -46,6 +48,9 @@ def open_writer(
                 break
             except HeldError as error:
                 store = _reach_or_wait(error.address, attempt, error, stack) or store
+                if error.address and isinstance(store, Database) and time.monotonic() - started > 3 * EXPIRY_SECONDS:
+                    url = error.address.partition("#")[0]
+                    raise TingchaoError(f"The tracker cannot be reached at {url}. Run this where it can.") from None
         from tingchao.storage.writer import Writer
         from tingchao.stream.ledger import Ledger  # takes seconds
 

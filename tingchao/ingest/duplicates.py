@@ -1,9 +1,11 @@
 """Tells new posts from copies of known ones. Ids are looked up, not held in memory."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from itertools import pairwise
 
 import msgspec
 
@@ -11,7 +13,8 @@ from tingchao.ingest.ids import may_be_rounded
 from tingchao.post import Copy, Post, Reject
 
 _SAME_TIME = timedelta(minutes=1)  # some crawlers drop the seconds
-_SAME_OPENING = 8  # and some cut the text short
+_SAME_WORDS = 0.6
+_HASHTAG = re.compile("#[^#]{1,40}#")
 
 LookUp = Callable[[list[str]], dict[str, Copy]]
 
@@ -36,7 +39,7 @@ def sift(posts: list[Post], look_up: LookUp) -> Sifted:
             known[post.id] = Copy(post.created_at, post.text, post.author)
             sifted.new.append(post)
             sifted.verdicts.append(post)
-        elif abs(post.created_at - first.created_at) < _SAME_TIME or _reads_like(post, first):
+        elif _is_same_moment(post, first) or _reads_like(post, first):
             sifted.recrawls.append(post)
             sifted.verdicts.append(None)
         else:
@@ -46,9 +49,22 @@ def sift(posts: list[Post], look_up: LookUp) -> Sifted:
     return sifted
 
 
+def _is_same_moment(post: Post, first: Copy) -> bool:
+    is_by_another = post.author and first.author and post.author != first.author
+    return abs(post.created_at - first.created_at) < _SAME_TIME and not is_by_another
+
+
 def _reads_like(post: Post, first: Copy) -> bool:
-    """An erased post is like any, so that reading its file again does not bring it back."""
-    return post.text.startswith(first.text[:_SAME_OPENING]) or first.text.startswith(post.text[:_SAME_OPENING])
+    """Crawlers cut and clean a text differently. An erased one is like any, so that it cannot come back."""
+    if post.text == first.text:
+        return True
+    fewer, more = sorted((_character_pairs(post.text), _character_pairs(first.text)), key=len)
+    return len(fewer & more) >= _SAME_WORDS * len(fewer)
+
+
+def _character_pairs(text: str) -> set[tuple[str, str]]:
+    """Without hashtags, which different posts share."""
+    return set(pairwise(filter(str.isalnum, _HASHTAG.sub("", text) or text)))
 
 
 def _is_twin(post: Post, first: Copy) -> bool:
@@ -59,4 +75,4 @@ def _is_twin(post: Post, first: Copy) -> bool:
 
 
 def _twin_id(post: Post) -> str:
-    return f"{post.id}-{hashlib.blake2b(post.text[:_SAME_OPENING].encode(), digest_size=3).hexdigest()}"
+    return f"{post.id}-{hashlib.blake2b(post.text.encode(), digest_size=3).hexdigest()}"

@@ -17,11 +17,13 @@ class _Rule:
     like: str = "(?!)"
     unlike: str = "(?!)"
     last_resort: list[str] = field(default_factory=list)
+    spare: list[str] = field(default_factory=list)
     is_about_original: bool = False
 
 
 _TABLE = tomllib.loads(files("tingchao.ingest").joinpath("fields.toml").read_text(encoding="utf-8"))
 _RULES = {name: _Rule(**rule) for name, rule in _TABLE["fields"].items()}
+ORIGINALS = _RULES["original"].names
 _LONGEST_NAME = 60  # a longer cell is a sentence, not a name
 _UNIT = re.compile(r"[(（].*[)）]$")
 
@@ -34,7 +36,8 @@ def find_fields(columns: tuple[str, ...], overrides: Overrides = ()) -> Layout:
     """
     keys = {column: _key(column) for column in columns if len(column) <= _LONGEST_NAME}
     layout = {
-        name: _named(keys, rule.names) or _alike(keys, rule) or _named(keys, rule.last_resort)[:1]
+        name: (_named(keys, rule.names) or _alike(keys, rule) or _named(keys, rule.last_resort)[:1])
+        + _named(keys, rule.spare)
         for name, rule in _RULES.items()
     }
     layout |= {name: [column] if column in columns else _named(keys, [column]) for name, column in overrides}

@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Overrides, find_fields
+from tingchao.ingest.fields import ORIGINALS, Layout, Overrides, find_fields
 from tingchao.ingest.limits import MAX_NESTING, MAX_RECORD_LENGTH, record_too_long, whole_lines
-from tingchao.ingest.records import Row
+from tingchao.ingest.records import Row, unwrapped
 
 _DECODER = json.JSONDecoder(strict=False, parse_float=str)  # a float would round an id
 _SEPARATORS = re.compile(r"[\s,:\ufeff]*")
@@ -58,18 +58,33 @@ def _rows_in(value: Any, line: int, raw: str, overrides: Overrides, *, must_be_p
 
 def _records_in(value: Any, overrides: Overrides) -> Iterator[dict[str, Any]]:
     """What a post holds, such as the original of a repost, is part of it and not another post."""
-    if isinstance(value, dict) and _is_post(value, overrides):
+    if not isinstance(value, dict | list):
+        return
+    layout = _layout(value, overrides) if isinstance(value, dict) else {}
+    has_inner = False
+    if not _is_surely_post(layout):  # an envelope may have a message and a timestamp of its own
+        inner = [item for key, item in value.items() if key not in ORIGINALS] if isinstance(value, dict) else value
+        for item in inner:
+            for record in _records_in(item, overrides):
+                has_inner = True
+                yield record
+    if isinstance(value, dict) and _is_post(layout) and not has_inner:
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _records_in(item, overrides)
 
 
-def _is_post(record: dict[str, Any], overrides: Overrides) -> bool:
+def _layout(record: dict[str, Any], overrides: Overrides) -> Layout:
+    """Of the keys that hold one value: an envelope's `content` or `user` is no text or author."""
+    plain = (key for key, value in record.items() if not isinstance(unwrapped(value), dict | list))
+    return find_fields(tuple(plain), overrides)
+
+
+def _is_post(layout: Layout) -> bool:
     """Two of the three, so that a post that lacks its text or time is a reject and does not pass for a card."""
-    plain = tuple(key for key, value in record.items() if not isinstance(value, dict | list))
-    layout = find_fields(plain, overrides)
     return sum(name in layout for name in ("text", "created_at", "reposts")) >= 2
+
+
+def _is_surely_post(layout: Layout) -> bool:
+    return _is_post(layout) and any(name in layout for name in ("id", "author", "reposts"))
 
 
 def _check_nesting(value: Any, raw: str, depth: int = 0) -> None:
@@ -144,7 +159,7 @@ class _Document:
         except ValueError:
             is_in_plain_value = not self._text.startswith(("{", "["), position)
         pairs = zip(items[::2], items[1::2], strict=False)
-        return is_in_plain_value or _is_post({str(key): value for key, value in pairs}, self._overrides)
+        return is_in_plain_value or _is_surely_post(_layout({str(key): value for key, value in pairs}, self._overrides))
 
     def _failure(self, error: ValueError) -> Exception:
         reason, position = getattr(error, "msg", str(error)), getattr(error, "pos", self._position)

@@ -23,6 +23,7 @@ MAX_NAME_LENGTH = 200
 Record = Mapping[str, object]
 
 _TIME_OF_DAY = re.compile(r"\s?(?:[上下]午 ?)?\d{1,2}:")
+_MIDNIGHT = re.compile(r"[ T]0?0:00(?::00)?$")  # what a spreadsheet adds to a date
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _REGION_LEAD = re.compile(r"^(?:发布于|来自|IP属地[:：]?)\s?")
 _PLACEHOLDERS = {"无", "null", "NULL", "None", "nan", "NaN", "N/A", "NA", "-", r"\N"}
@@ -68,8 +69,17 @@ def flattened(record: Record) -> dict[str, object]:
     flat = dict(record)
     for key, value in record.items():
         if isinstance(value, dict):
+            flat[key] = value = unwrapped(value)
+        if isinstance(value, dict):
             flat.update((f"{key}.{inner}", item) for inner, item in value.items())
     return flat
+
+
+def unwrapped(value: object) -> object:
+    """MongoDB exports a plain value as `{"$oid": value}`."""
+    while isinstance(value, dict) and len(value) == 1 and str(key := next(iter(value))).startswith("$"):
+        value = value[key]
+    return value
 
 
 class PostMaker:
@@ -124,7 +134,7 @@ class PostMaker:
         if not time or time.isspace():
             raise ValueError("no time")
         if _TIME_OF_DAY.match(time):
-            time = f"{(_string(fields, 'day') or '').removesuffix(' 00:00:00')} {time}"
+            time = f"{_MIDNIGHT.sub('', _string(fields, 'day') or '')} {time}"
         crawled_at = self._hints.reference_time
         if "crawled_at" in fields:
             with suppress(ValueError):

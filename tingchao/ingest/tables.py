@@ -15,6 +15,7 @@ from tingchao.ingest.records import Row
 HEADER_LINES = 20  # titles and notes may stand above the header
 
 _DELIMITERS = ",\t;|"
+_DIGITS = re.compile(r"(?<![:\d])\d+|\d")  # of any length, but for minutes and seconds
 _SENTENCE = re.compile(r"[，。！：:]|\d{4}|^.{41}")
 
 csv.field_size_limit(MAX_RECORD_LENGTH)
@@ -41,9 +42,12 @@ def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
     header = next(fitting, None) or max(filled, key=len)
     check_columns(header, overrides)
     start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
+    shortest: Sequence[str] = ()
     for line, raw, values in chain(head[start:], table):
         if values is None:
             yield Row(line, raw, "a quote is not closed")
+        elif not raw.endswith(("\n", "\r")) and _is_cut_off(values, shortest):
+            yield Row(line, raw, "the last line is cut off")
         elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, overrides):
             header = values
         elif any(cell.strip() for cell in values[len(header) :]):
@@ -52,6 +56,15 @@ def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
             record: dict[str, object] = dict.fromkeys(header)
             record.update(reversed([(name, cell) for name, cell in zip(header, values, strict=False) if cell]))
             yield Row(line, raw, record)
+            shortest = values if not shortest or len(values) <= len(shortest) else shortest
+
+
+def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:
+    """Many files simply end without a line break, so it takes a missing cell, or a time that stops early."""
+    if not any(values) or len(values) != len(shortest_row):
+        return any(values) and len(values) < len(shortest_row)
+    shape, whole_shape = (_DIGITS.sub("0", row[-1]) for row in (values, shortest_row))
+    return ":" in whole_shape and shape.startswith("0") and shape != whole_shape and whole_shape.startswith(shape)
 
 
 def check_columns(columns: Sequence[str], overrides: Overrides) -> None:

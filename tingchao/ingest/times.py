@@ -15,9 +15,13 @@ _LATEST_FROM_NOW = timedelta(days=366)  # generous, because the machine's own cl
 _LONGEST = 100
 _SLACK = timedelta(days=1)  # between a shown time and the id's, or the crawl's
 
-_REMARK = re.compile(r"^(?:发布于|发表于|') ?| ?(?:转赞人数|来自|发布于|已编辑|via ).*|(?:星期|周)[一二三四五六日天]")
+_REMARK = re.compile(
+    r"^(?:发布于|发表于|') ?| ?(?:转赞人数|来自|发布于|已编辑|via ).*| ?\(.*\)$|(?:星期|周)[一二三四五六日天]"
+)
 _HALF_DAY = re.compile(r" ?([上下])午 ?(.*)")
 _SPOKEN_CLOCK = re.compile(r"(\d{1,2})[时点](\d{1,2})分?(?:(\d{1,2})秒)?")
+_NAMED_OFFSET = re.compile(r" ?(?:UTC|GMT)([+-])(\d{1,2}):?(\d\d)?")
+_ONE_DIGIT = re.compile(r":(\d)(?!\d)")
 _EPOCH = re.compile(r"(1\d{9})(?:\.(\d{1,3})\d*|(\d{3})(?:\d{3}){0,2}(?:\.0)?)?")
 _COMPACT = re.compile(r"(20\d{6})(\d{4}|\d{6})")
 _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
@@ -30,7 +34,7 @@ _DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
 _AGO = re.compile(r"刚刚|(\d{1,4}) ?(秒|分|小时|天)钟?前")
 _UNIT_SECONDS = {"秒": 1, "分": 60, "小时": 3600, "天": 86_400}
 _ENGLISH = re.compile(r"(?=.*\b20\d\d\b).*\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", re.IGNORECASE)
-_ZONES = {None: BEIJING, "CST": BEIJING, "UTC": UTC, "GMT": UTC, "Z": UTC}
+_ZONES = {None: BEIJING, "UTC": UTC, "GMT": UTC, "Z": UTC}
 
 
 class UndecidedTimeError(ValueError):
@@ -61,7 +65,7 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
         moment = _zoned(_read(_tidied(value), clues))
     except UndecidedTimeError as error:
         raise UndecidedTimeError(f"time {value[:40]!r} {error}") from None
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise ValueError(f"time {value[:40]!r} is not understood; write it like 2026-08-15 09:30") from None
     if moment < _EARLIEST:
         raise ValueError(f"time {value[:40]!r} is before {_EARLIEST.year}")
@@ -73,6 +77,8 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
 def _tidied(value: str) -> str:
     value = " ".join(unicodedata.normalize("NFKC", " ".join(value.split())[:_LONGEST]).split())
     value = _SPOKEN_CLOCK.sub(lambda found: f"{found[1]}:{found[2]:0>2}:{found[3] or 0:0>2}", _REMARK.sub("", value))
+    value = _NAMED_OFFSET.sub(lambda found: f" {found[1]}{found[2]:0>2}{found[3] or '00'}", value)
+    value = _ONE_DIGIT.sub(r":0\1", value.replace("半小时", "30分钟").replace(" CST", " +0800"))
     return _HALF_DAY.sub(lambda found: f" {found[2]} {'AM' if found[1] == '上' else 'PM'}", value).strip()
 
 
@@ -96,9 +102,7 @@ def _read(value: str, clues: Clues) -> datetime:
     if _ENGLISH.match(value):
         with suppress(ValueError):
             return datetime.strptime(value, "%a %b %d %H:%M:%S %z %Y")  # the API's, and much quicker this way
-        moment: datetime = english.parse(
-            value.replace("GMT+", "+"), default=_EARLIEST.replace(tzinfo=None), tzinfos=_zone_named
-        )
+        moment: datetime = english.parse(value, default=_EARLIEST.replace(tzinfo=None), tzinfos=_zone_named)
         return moment
     return datetime.fromisoformat(value)
 
@@ -144,7 +148,7 @@ def _readings(dates: list[tuple[int, int, int]], clock: re.Match[str]) -> list[d
     hour = int(clock["hour"] or 0)
     if clock["half"]:
         hour = hour % 12 + 12 * ("P" in clock["half"].upper())
-    time = f"{hour:02}{clock['rest'] or ''}{'Z' if clock['utc'] else ''}"
+    time = f"{hour:02}{(clock['rest'] or '').replace(' ', '')}{'Z' if clock['utc'] else ''}"
     moments = []
     for year, month, day in dict.fromkeys(dates):
         with suppress(ValueError):

@@ -52,7 +52,7 @@ def _cells(sheet: Any) -> Iterator[Cells]:
         values = list(map(_as_text, row))
         if sum(map(len, values)) > MAX_RECORD_LENGTH:
             raise record_too_long(number)
-        yield Cells(number, "\t".join(values), values)
+        yield Cells(number, "\t".join(values) + "\n", values)
 
 
 def _as_text(value: object) -> str:

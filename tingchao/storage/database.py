@@ -22,7 +22,8 @@ from tingchao.storage.store import Row
 DEFAULT_DATABASE = "tingchao"
 SCRATCH_FOLDER = "tingchao.tmp"
 
-_SESSION = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0}  # whatever a server's own defaults are
+# Whatever a server's own defaults are. Its query log would keep the names that `forget` erases.
+_SESSION = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0}
 _BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
 
 

@@ -3,9 +3,9 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import reduce
 
 from tingchao.errors import StorageError
 from tingchao.models.text import fold
@@ -16,7 +16,6 @@ _AGING = (
     ("post_rows", _BLANK_POST, "created_at < toDateTime({before:UInt32}) AND (raw_text != '' OR author != '')"),
     ("reject_rows", "raw = ''", "at < toDateTime({before:UInt32}) AND raw != ''"),
 )
-_REPOSTS_AT_ONCE = 8
 _SWEEP_SECONDS = 120
 
 
@@ -28,7 +27,12 @@ class Erasure:
     authors: list[str]
     texts: dict[str, str]  # by post
     reposts: list[str]  # other people's posts that took those texts over
+    chains: list[str]  # those that quote one of the authors in their chain
     topics: list[int]  # every listed topic that ever held one of the posts
+
+    @property
+    def touched(self) -> list[str]:
+        return [*self.texts, *self.reposts, *self.chains]
 
 
 def plan_erasure(store: Store, post_ids: list[str], authors: list[str]) -> Erasure:
@@ -37,32 +41,39 @@ def plan_erasure(store: Store, post_ids: list[str], authors: list[str]) -> Erasu
         query = f"SELECT id, text FROM post_rows WHERE {column} IN {{keys:Array(String)}}"
         texts |= {row["id"]: row["text"] for row in look_up(store, query, keys)}
     query = "SELECT id FROM post_rows WHERE repost_of IN {keys:Array(String)}"
-    reposts = [row["id"] for row in look_up(store, query, texts)]
+    reposts = [row["id"] for row in look_up(store, query, {*texts, *post_ids})]
+    query = "SELECT id FROM post_rows WHERE match(raw_text, {p:String})"
+    chains = [row["id"] for author in authors for row in store.rows(query, p=_link_in_chain(author))]
     query = """
         WITH held AS (SELECT topic FROM assignment_rows WHERE id IN {keys:Array(String)})
         SELECT DISTINCT id FROM topic_rows
         WHERE id IN held OR id IN (SELECT survivor FROM merge_rows WHERE topic IN held)"""
-    topics = {row["id"] for row in look_up(store, query, [*texts, *reposts])}
-    return Erasure(post_ids + authors, authors, texts, reposts, sorted(topics))
+    topics = {row["id"] for row in look_up(store, query, [*texts, *reposts, *chains])}
+    return Erasure(post_ids + authors, authors, texts, reposts, chains, sorted(topics))
 
 
-def erase(store: Store, erasure: Erasure) -> None:
-    """The posts go last, so that after a kill the same command finds them again."""
+def erase(store: Store, erasure: Erasure, clean: Callable[[str], str]) -> None:
+    """`clean` makes a text of a raw one. The posts go last, so that after a kill the same command finds them again."""
     for topics in in_chunks(erasure.topics):
-        store.execute("ALTER TABLE label_rows DELETE WHERE topic IN {topics:Array(UInt64)}", topics=topics)
         for phrases in in_chunks(_phrases_only_in(store, erasure, topics)):
             _drop_phrases(store, topics, phrases)
     for names in _patterns([*erasure.names, *erasure.texts]):
         store.execute(
             "ALTER TABLE reject_rows UPDATE raw = '', reason = 'erased' WHERE match(raw, {p:String})", p=names
         )
+    _cut_from_others(store, erasure, clean)
     for author in erasure.authors:
+        quoted = "replaceRegexpAll(raw_text, {p:String}, '')"
+        store.execute(
+            f"ALTER TABLE post_rows UPDATE raw_text = {quoted} WHERE {quoted} != raw_text", p=_link_in_chain(author)
+        )
         store.execute(
             "ALTER TABLE post_rows UPDATE raw_text = replaceRegexpAll(raw_text, {p:String}, '\\\\1…\\\\2') "
             "WHERE match(raw_text, {p:String})",
             p=rf"(@|/n/|原始用户: ?){_literal(author)}([^\p{{L}}\p{{N}}_-]|$)",
         )
-    _cut_from_reposts(store, erasure)
+    for topics in in_chunks(erasure.topics):
+        store.execute("ALTER TABLE label_rows DELETE WHERE topic IN {topics:Array(UInt64)}", topics=topics)
     for ids in in_chunks(erasure.texts):
         store.execute(f"ALTER TABLE post_rows UPDATE {_BLANK_POST} WHERE id IN {{ids:Array(String)}}", ids=ids)
     _sweep(store)
@@ -85,12 +96,13 @@ def _phrases_only_in(store: Store, erasure: Erasure, topics: list[int]) -> set[s
     query = """SELECT arrayJoin(arrayPushBack(keywords, label)) AS phrase FROM topic_rows
         WHERE id IN {ids:Array(UInt64)}
         UNION DISTINCT SELECT arrayJoin(keywords) FROM keyword_rows WHERE topic IN {ids:Array(UInt64)}"""
-    erased = fold("\n".join(erasure.texts.values()))
+    quoting = look_up(store, "SELECT text FROM post_rows WHERE id IN {keys:Array(String)}", erasure.touched)
+    erased = fold("\n".join(row["text"] for row in quoting))
     folded = {row["phrase"]: fold(row["phrase"].removesuffix("…")) for row in store.rows(query, ids=topics)}
     doubtful = {phrase: spelled for phrase, spelled in folded.items() if spelled and spelled in erased}
     query = """SELECT id, text FROM post_rows
         WHERE id IN (SELECT id FROM assignment_rows WHERE topic IN {ids:Array(UInt64)})"""
-    gone = {*erasure.texts, *erasure.reposts}
+    gone = set(erasure.touched)
     for row in store.stream(query, ids=topics):
         if doubtful and row["id"] not in gone:
             text = fold(row["text"])
@@ -110,17 +122,44 @@ def _drop_phrases(store: Store, topics: list[int], phrases: list[str]) -> None:
         )
 
 
-def _cut_from_reposts(store: Store, erasure: Erasure) -> None:
-    query = "SELECT DISTINCT repost_of FROM post_rows WHERE id IN {keys:Array(String)}"
-    originals = iter({row["repost_of"] for row in look_up(store, query, erasure.reposts)})
-    while ids := list(islice(originals, _REPOSTS_AT_ONCE)):
-        original = "transform(assumeNotNull(repost_of), {ids:Array(String)}, {texts:Array(String)}, '')"
-        store.execute(
-            f"ALTER TABLE post_rows UPDATE text = trimRight(replaceAll(text, {original}, '')) "
-            "WHERE repost_of IN {ids:Array(String)}",
-            ids=ids,
-            texts=[erasure.texts[post_id] for post_id in ids],
-        )
+def _cut_from_others(store: Store, erasure: Erasure, clean: Callable[[str], str]) -> None:
+    """Statements name positions and not words, which would be copied into a mutation's file."""
+    query = "SELECT id, text, raw_text FROM post_rows WHERE id IN {keys:Array(String)}"
+    reposts = set(erasure.reposts)
+    for ids in in_chunks({*reposts, *erasure.chains}):
+        while cuts := {
+            row["id"]: cut
+            for row in store.rows(query, keys=ids)
+            if (cut := _next_cut(row, erasure.authors, clean, is_repost=row["id"] in reposts))
+        }:
+            start, end = (
+                f"transform(id, {{ids:Array(String)}}, {{{edge}:Array(UInt32)}}, 0)" for edge in ("starts", "ends")
+            )
+            remains = f"trimBoth(concat(substringUTF8(text, 1, {start}), substringUTF8(text, {end} + 1)))"
+            starts, ends = map(list, zip(*cuts.values(), strict=True))
+            statement = f"ALTER TABLE post_rows UPDATE text = {remains} WHERE id IN {{ids:Array(String)}}"
+            store.execute(statement, ids=list(cuts), starts=starts, ends=ends)
+
+
+def _next_cut(post: Row, authors: list[str], clean: Callable[[str], str], *, is_repost: bool) -> tuple[int, int] | None:
+    """A repost's text is its own words and its chain's, and then the original's."""
+    text, raw_text = post["text"], post["raw_text"]
+    links = [clean(link) for author in authors for link in re.findall(_link_in_chain(author), raw_text)]
+    if (words := next((link for link in links if link and link in text), None)) is not None:
+        return text.rindex(words), text.rindex(words) + len(words)
+    own = "".join(clean(_without_links(raw_text, authors)).split())
+    kept = [position for position, character in enumerate(text, 1) if not character.isspace()][: len(own)]
+    end = kept[-1] if kept else 0
+    return (end, len(text)) if is_repost and end < len(text) else None
+
+
+def _without_links(raw_text: str, authors: list[str]) -> str:
+    return reduce(lambda text, author: re.sub(_link_in_chain(author), "", text), authors, raw_text)
+
+
+def _link_in_chain(author: str) -> str:
+    """`//@author:` and their words, up to the next link. For both Python and ClickHouse."""
+    return rf"//\s?(?:<a [^>]*>)?@{_literal(author)}(?:</a>)?\s?[:：](?:[^/]|/[^/]|//[^@< ])*"
 
 
 def _patterns(names: list[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 
-from tingchao.storage.store import Row, Store
+from tingchao.storage.store import Row, Store, look_up
 
 SAMPLED_POSTS = 200
 
@@ -28,13 +28,13 @@ class LabelStore:
         self._store = store
 
     def topics(self) -> list[Row]:
-        """Each with the `basis`, `posts_then` and `outcome` of its last answered call, and its `timeouts` since."""
+        """Each with the `basis`, `posts_then`, `outcome` and `model` of its last answer, and `timeouts` since."""
         return self._store.rows(
             """SELECT id, label, labelled_by, weighted_keywords, posts, state, muted, first_bucket, last_bucket,
-                last.1 AS basis, last.2 AS posts_then, last.3 AS outcome,
+                last.1 AS basis, last.2 AS posts_then, last.3 AS outcome, last.5 AS model,
                 arrayCount(t -> t > last.4, unanswered) AS timeouts
             FROM topics LEFT JOIN (
-                SELECT topic, argMaxIf((basis, posts, l.outcome, at), at, l.outcome != 'unanswered') AS last,
+                SELECT topic, argMaxIf((basis, posts, l.outcome, at, l.model), at, l.outcome != 'unanswered') AS last,
                     groupArrayIf(at, l.outcome = 'unanswered') AS unanswered
                 FROM label_rows AS l GROUP BY topic
             ) AS calls ON calls.topic = topics.id"""
@@ -43,13 +43,17 @@ class LabelStore:
     def calls_in_the_last_hour(self) -> int:
         return int(self._store.rows("SELECT count() AS n FROM label_rows WHERE at > now() - INTERVAL 1 HOUR")[0]["n"])
 
-    def texts(self, topic: Row) -> list[str]:
-        """An even sample."""
-        query = f"""SELECT DISTINCT text FROM post_texts WHERE text != '' AND id IN (
+    def texts(self, topic: Row) -> dict[str, str]:
+        """An even sample, by id."""
+        query = f"""SELECT id, text FROM post_texts WHERE text != '' AND id IN (
             SELECT id FROM assignments WHERE topic = {{id:UInt64}} AND toUnixTimestamp(created_at) >= {{since:UInt32}}
-            ORDER BY cityHash64(id) LIMIT {SAMPLED_POSTS}) ORDER BY text"""
+            ORDER BY cityHash64(id) LIMIT {SAMPLED_POSTS}) ORDER BY id"""
         since = int(topic["first_bucket"].timestamp())
-        return [row["text"] for row in self._store.rows(query, id=topic["id"], since=since)]
+        return {row["id"]: row["text"] for row in self._store.rows(query, id=topic["id"], since=since)}
+
+    def are_unchanged(self, texts: dict[str, str]) -> bool:
+        query = "SELECT id, text FROM post_texts WHERE id IN {keys:Array(String)}"
+        return texts == {row["id"]: row["text"] for row in look_up(self._store, query, texts)}
 
     def keyword_weights(self, topic: Row) -> dict[str, float]:
         """The topic's keywords, each with its mean c-TF-IDF weight over the windows that have it."""

@@ -70,8 +70,10 @@ def _claim(database: Database, address: str, after: Lease | None) -> Lease:
             raise HeldError(latest["holder"])
     lease = Lease(max(committed, *gates, 0) + 1)
     try:
-        columns = "(beat DateTime64(3, 'UTC'), address String) ENGINE = ReplacingMergeTree(beat) ORDER BY tuple()"
-        database.execute(f"CREATE TABLE {lease.gate} {columns} SETTINGS old_parts_lifetime = 0")
+        database.execute(
+            f"CREATE TABLE {lease.gate} (beat DateTime64(3, 'UTC') MATERIALIZED now64(3), address String) "
+            "ENGINE = ReplacingMergeTree(beat) ORDER BY tuple() SETTINGS old_parts_lifetime = 0"
+        )
     except StorageError:
         if lease.epoch in _gates(database):
             raise HeldError("") from None
@@ -103,7 +105,7 @@ def _last_epoch(store: Store) -> int:
 
 
 def _beat(store: Store, lease: Lease, address: str) -> None:
-    store.execute(f"INSERT INTO {lease.gate} SELECT now64(3), {{address:String}}", address=address)
+    store.insert(lease.gate, [(address,)])  # not as a parameter, which errors and logs quote: it holds a key
 
 
 def _drop(store: Store, epoch: int) -> None:

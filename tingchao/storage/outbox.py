@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tingchao.storage.store import Row, Store
+from tingchao.storage.store import Row, Store, ticks
 from tingchao.watch import Watch
 
 
@@ -24,7 +24,7 @@ class Outbox:
         waiting = """SELECT * EXCEPT is_replay FROM messages
             WHERE dated >= fromUnixTimestamp64Milli({since:Int64}) AND ({with_replays:Bool} OR NOT is_replay)
                 AND id NOT IN (SELECT message FROM deliveries WHERE channel = {channel:String} AND is_sent)"""
-        parameters = {"channel": channel, "since": _ticks(since), "with_replays": with_replays}
+        parameters = {"channel": channel, "since": ticks(since), "with_replays": with_replays}
         messages = self._store.rows(f"{waiting} ORDER BY at, posts, id", **parameters)
         if not messages:
             return []
@@ -41,7 +41,7 @@ class Outbox:
         """Oldest first. A digest is one attempt."""
         query = """SELECT DISTINCT at, is_sent, error FROM deliveries
             WHERE channel = {channel:String} AND at > fromUnixTimestamp64Milli({since:Int64}) ORDER BY at"""
-        return [Attempt(**row) for row in self._store.rows(query, channel=channel, since=_ticks(since))]
+        return [Attempt(**row) for row in self._store.rows(query, channel=channel, since=ticks(since))]
 
     def last_sent(self, channel: str, id_prefix: str) -> Row | None:
         query = """SELECT message, at FROM deliveries
@@ -55,7 +55,3 @@ class Outbox:
     def watches(self) -> dict[str, Watch]:
         rows = self._store.rows("SELECT * FROM watches ORDER BY name")
         return {row["name"]: msgspec.json.decode(row["definition"], type=Watch) for row in rows}
-
-
-def _ticks(moment: datetime) -> int:
-    return round(moment.timestamp() * 1000)

@@ -1,12 +1,13 @@
 """What commands and the API read back. Only committed rows are seen."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from tingchao.errors import InputError
-from tingchao.storage.store import Row, Store, look_up
+from tingchao.errors import InputError, StorageError
+from tingchao.storage.store import Row, Store, look_up, ticks
 
 _SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
 _FAMILY = f"(SELECT topic FROM merges WHERE survivor = {_SURVIVOR} UNION ALL SELECT {_SURVIVOR})"
@@ -95,9 +96,17 @@ class Reader:
         """The `posts` stored so far, and the stream's `clock`, `encoder` and `dimensions`."""
         return next(iter(self.store.rows("SELECT * FROM commits ORDER BY commit DESC LIMIT 1")), {"posts": 0})
 
-    def free_bytes(self) -> int:
-        """On the fullest of the database's disks."""
-        return int(self.store.rows("SELECT min(free_space) AS free FROM system.disks")[0]["free"])
+    def free_bytes(self) -> int | None:
+        """On the fullest of the database's disks. None if a server's user may not see that."""
+        with suppress(StorageError):
+            return int(self.store.rows("SELECT min(free_space) AS free FROM system.disks")[0]["free"])
+        return None
+
+    def muted_ids(self) -> set[int]:
+        """With the ids that have merged into them."""
+        query = """WITH muted_topics AS (SELECT id FROM descriptions WHERE muted)
+            SELECT id FROM muted_topics UNION ALL SELECT topic FROM merges WHERE survivor IN muted_topics"""
+        return {row["id"] for row in self.store.rows(query)}
 
     def search_posts(self, selection: Selection) -> list[Row]:
         """Newest first, each with its topic. Counts and topics are read for the found posts only."""
@@ -194,4 +203,4 @@ def _query(table: _Table, selection: Selection, *, newest_first: bool) -> str:
 
 def _parameters(selection: Selection) -> dict[str, object]:
     given = {name: value for name, value in asdict(selection).items() if value is not None}
-    return {name: round(v.timestamp() * 1000) if isinstance(v, datetime) else v for name, v in given.items()}
+    return {name: ticks(v) if isinstance(v, datetime) else v for name, v in given.items()}

@@ -1,14 +1,16 @@
 """What the rest of the package asks of ClickHouse, whether it is embedded, a server, or behind `serve`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, Protocol, TypeVar
+from urllib.parse import quote
 
 Row = dict[str, Any]
 Key = TypeVar("Key", str, int)
 
 COMMITTED = "commit <= (SELECT lasts FROM frontier)[bitShiftRight(commit, 32)]"
 
-_PARAMETER_BYTES = 60_000  # a server takes 128 KiB in one parameter, and escaping can double a key
+_PARAMETER_BYTES = 60_000  # a server takes 128 KiB in one parameter of a URL, and escaping can double a key
 
 
 class Store(Protocol):
@@ -24,12 +26,17 @@ class Store(Protocol):
         """All columns, in order. It takes effect once, even if the client sends it again."""
 
 
+def ticks(moment: datetime | float) -> int:
+    """As a DateTime64(3) column takes it. A float is seconds since the epoch."""
+    return round((moment.timestamp() if isinstance(moment, datetime) else moment) * 1000)
+
+
 def in_chunks(keys: Iterable[Key]) -> Iterator[list[Key]]:
     """Lists that are each small enough to be one parameter."""
     chunk: list[Key] = []
     size = 0
     for key in keys:
-        length = len(str(key).encode()) + 4
+        length = len(quote(str(key))) + 12
         if chunk and size + length > _PARAMETER_BYTES:
             yield chunk
             chunk, size = [], 0

@@ -12,7 +12,7 @@ from tingchao.errors import StorageError
 from tingchao.post import Copy, Post, Reject
 from tingchao.storage.lease import Lease
 from tingchao.storage.prevalence import recount_prevalence
-from tingchao.storage.store import COMMITTED, Store, look_up
+from tingchao.storage.store import COMMITTED, Store, look_up, ticks
 
 _COMMIT = """INSERT INTO commits SELECT {epoch:UInt32}, {commit:UInt64}, {posts:UInt64},
     fromUnixTimestamp64Milli({clock:Int64}), fromUnixTimestamp64Milli({advanced_at:Int64}), {positions:String},
@@ -110,21 +110,21 @@ class Writer:
 
     def commit(self, commit: Commit) -> None:
         """All of it becomes visible, or none."""
-        changes, now = commit.changes, _ticks(time.time())
+        changes, now = commit.changes, ticks(time.time())
         posts = [
             (p.id, p.created_at, p.text, p.raw_text, p.author or "", p.region or "", p.repost_of) for p in commit.posts
         ]
         self._insert("post_rows", posts)
         counts = [*map(_first_count, commit.posts), *commit.recounts]
         self._insert("engagement_rows", [(c.id, c.ticks, c.author_key, *c.counts) for c in counts])
-        assignments = [(a.id, _ticks(a.created_at), a.topic, a.first_topic) for a in changes.assignments.values()]
+        assignments = [(a.id, ticks(a.created_at), a.topic, a.first_topic) for a in changes.assignments.values()]
         self._insert("assignment_rows", assignments)
         recount_prevalence(self.store, self.last + 1, [c.ticks for c in counts] + [row[1] for row in assignments])
         self._insert("merge_rows", self._final_survivors(changes.merges))
         self._insert_descriptions(changes, now)
         self._insert("alert_rows", map(_alert_row, changes.alerts))
         # A fault is news when it is found, however old the stream's own time.
-        dated = ((message, now if message.kind == "health" else _ticks(message.at)) for message in changes.messages)
+        dated = ((message, now if message.kind == "health" else ticks(message.at)) for message in changes.messages)
         self._insert("message_rows", [(*_alert_row(message), at, commit.is_replay) for message, at in dated])
         self._insert("reject_rows", [(*row, now) for row in self._new_rejects(commit.rejects)])
         self._insert("tracker_log", [(self._segment, position, entry) for position, entry in enumerate(commit.log)])
@@ -144,7 +144,7 @@ class Writer:
                 self.store.execute(f"ALTER TABLE {table} DROP PARTITION {{part:UInt64}}", part=row["part"])
 
     def _publish(self, number: int, standing: Standing) -> None:
-        times = {"clock": _ticks(standing.clock), "advanced_at": _ticks(standing.advanced_at)}
+        times = {"clock": ticks(standing.clock), "advanced_at": ticks(standing.advanced_at)}
         lease = {"epoch": self._lease.epoch, "gate": self._lease.gate}
         self.store.execute(_COMMIT, commit=number, **asdict(standing) | times | lease)
         self.last, self.standing = number, standing
@@ -155,11 +155,11 @@ class Writer:
     def _insert_descriptions(self, changes: Changes, now: int) -> None:
         topics = changes.topics.values()
         self._insert(
-            "topic_rows", [(t.id, t.label, t.keywords, t.state, t.story, _ticks(t.born_at), t.marks) for t in topics]
+            "topic_rows", [(t.id, t.label, t.keywords, t.state, t.story, ticks(t.born_at), t.marks) for t in topics]
         )
         self._insert("keyword_rows", map(_keyword_row, changes.keywords))
         events = enumerate(changes.lineage)
-        self._insert("lineage_rows", [(_ticks(e.at), e.event, e.topic, e.other, position) for position, e in events])
+        self._insert("lineage_rows", [(ticks(e.at), e.event, e.topic, e.other, position) for position, e in events])
         self._insert("edit_rows", [(edit.topic, edit.name, edit.muted, now) for edit in changes.edits])
         self._insert("watch_rows", changes.watches.items())
 
@@ -185,12 +185,8 @@ class Writer:
             self.store.insert(table, numbered)
 
 
-def _ticks(seconds: float) -> int:
-    return round(seconds * 1000)
-
-
 def _alert_row(alert: Alert) -> tuple[Any, ...]:
-    what = alert.id, alert.kind, _ticks(alert.at), alert.severity, alert.reason, alert.reason_zh, alert.topic or None
+    what = alert.id, alert.kind, ticks(alert.at), alert.severity, alert.reason, alert.reason_zh, alert.topic or None
     return *what, alert.post_ids, alert.first_post or None, alert.posts, alert.authors, alert.marks, alert.watch or None
 
 
@@ -207,4 +203,4 @@ def _reject_key(reject: Reject) -> str:
 
 def _first_count(post: Post) -> Recount:
     counts = post.reposts, post.comments, post.likes
-    return Recount(post.id, _ticks(post.created_at.timestamp()), post.author_key, counts)
+    return Recount(post.id, ticks(post.created_at), post.author_key, counts)

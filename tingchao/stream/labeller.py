@@ -17,11 +17,13 @@ RETRY_SECONDS = (2.0, 8.0)
 _STATE_WEIGHTS = {"emerging": 4, "rising": 4, "steady": 2, "fading": 1, "ended": 0.25}
 
 
-def why_due(topic: Row) -> str | None:
+def why_due(topic: Row, model: str) -> str | None:
     if topic["muted"] or topic["labelled_by"] == "analyst" or not topic["weighted_keywords"]:
         return None
     if not topic["outcome"]:
         return "new topic"
+    if topic["model"] != model:
+        return "another model or language"
     keywords, then = topic["weighted_keywords"], topic["posts_then"]
     kept = len(set(keywords) & set(topic["basis"]))
     has_moved = abs(topic["posts"] - then) >= max(LEAST_CHANGED_POSTS, min(LEAST_GROWTH * then, 50))
@@ -33,6 +35,7 @@ def why_due(topic: Row) -> str | None:
 class Labeller:
     def __init__(self, store: Store, llm: Llm, settings: Settings) -> None:
         self._labels, self._llm, self._settings = LabelStore(store), llm, settings
+        self._model = llm.model if settings.language == "zh" else f"{llm.model} ({settings.language})"
 
     def label(self, report: Callable[[int, int], None] = lambda *_: None, most: int | None = None) -> Counter[str]:
         """One round, most important first. Counts each outcome, and as `waiting` the topics that the budget left.
@@ -41,7 +44,9 @@ class Labeller:
         """
         topics = self._labels.topics()
         names = {topic["id"]: topic["label"] for topic in topics if topic["state"] != "ended"}
-        due = sorted(((topic, why) for topic in topics if (why := why_due(topic))), key=lambda pair: _rank(pair[0]))
+        due = sorted(
+            ((topic, why) for topic in topics if (why := why_due(topic, self._model))), key=lambda pair: _rank(pair[0])
+        )
         outcomes = Counter[str]()
         for topic, why in due[:most]:
             report(outcomes.total(), len(due))
@@ -60,7 +65,7 @@ class Labeller:
             try:
                 return self._call(topic, why, other_names)
             except BusyLlmError:
-                self._labels.record(Call(topic["id"], "unanswered", why, self._llm.model))
+                self._labels.record(Call(topic["id"], "unanswered", why, self._model))
                 if pause is None:
                     raise
                 time.sleep(pause)
@@ -73,12 +78,14 @@ class Labeller:
             if not texts:
                 raise NoAnswerError("no text")
             weights = self._labels.keyword_weights(topic)
-            naming = name_topic(self._llm, weights, texts, other_names, current, self._settings.language)
+            naming = name_topic(self._llm, weights, list(texts.values()), other_names, current, self._settings.language)
+            if not self._labels.are_unchanged(texts):
+                raise BusyLlmError("A post was erased while its topic was being labelled.")
         except NoAnswerError as error:
-            call = Call(topic["id"], error.outcome, why, self._llm.model, "", "", [], *basis)
+            call = Call(topic["id"], error.outcome, why, self._model, "", "", [], *basis)
         else:
             call = Call(
-                topic["id"], "labelled", why, self._llm.model, naming.name, naming.description, naming.keywords, *basis
+                topic["id"], "labelled", why, self._model, naming.name, naming.description, naming.keywords, *basis
             )
         self._labels.record(call)
         return call

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from tingchao.changes import Changes
 from tingchao.config import Settings
 from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
 from tingchao.errors import InputError
@@ -27,6 +26,7 @@ from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 REPLAY_SECONDS = 8.0  # a checkpoint is due when recovery would take this long, whatever the history
 LOG_ENTRIES = 2000
+_HASTY_TOPICS = 6
 
 
 @dataclass(frozen=True)
@@ -112,12 +112,12 @@ class Ledger:
         self._posts += posts
         self.apply(batch)
 
-    def commit(self, *, positions: str | None = None, is_replay: bool = False) -> Changes:
-        """Publishes what was admitted and applied."""
+    def commit(self, *, positions: str | None = None, is_replay: bool = False, in_haste: bool = False) -> None:
+        """Publishes what was admitted and applied. In haste, only some known topics get fresh keywords and labels."""
         if gains := self._gains():
             self.apply(Gains(gains))
-        if self._log:
-            self.apply(Describe())
+        if self._log or self.tracker.state.book.undescribed:
+            self.apply(Describe(_HASTY_TOPICS + len(self._posts) // 100 if in_haste else None))
         state, changes = self.tracker.state, self.tracker.take_changes()
         model = self.profile.encoder, self.profile.dimensions or 0
         standing = Standing(state.posts, state.book.now, self._advanced_at, positions or self.positions, *model)
@@ -125,7 +125,6 @@ class Ledger:
         self._writer.commit(Commit(standing, changes, self._posts, self._recounts, self._rejects, log, is_replay))
         self._logged += len(log)
         self._log, self._posts, self._recounts, self._rejects = [], [], [], []
-        return changes
 
     def obey(self, command: Command) -> None:
         """Applies and commits it. Raises InputError, with nothing changed, if it cannot be done."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from tingchao.entries import Tick, Vitals
 from tingchao.post import Post, Reject
+from tingchao.storage.queries import Reader
 from tingchao.stream.ledger import Ledger
 from tingchao.stream.progress import Progress
 
@@ -47,12 +48,16 @@ def replay(
     return progress
 
 
-def check_feed(ledger: Ledger, progress: Progress, rejects: int, free_bytes: int) -> None:
+def check_feed(ledger: Ledger, progress: Progress, rejects: int) -> None:
     """For a run that stands for a live feed: one that brings nothing new lets time pass, as `serve` does."""
     if not progress.new:
         ledger.apply(Tick(ledger.quiet_seconds))
     rejects += progress.clashing
-    ledger.apply(Vitals(time.time(), progress.new + progress.known + rejects, rejects, free_bytes=free_bytes))
+    ledger.apply(
+        Vitals(
+            time.time(), progress.new + progress.known + rejects, rejects, free_bytes=Reader(ledger.store).free_bytes()
+        )
+    )
     ledger.commit(is_replay=True)
 
 

@@ -18,8 +18,11 @@ KEYWORD_WINDOW = HOUR
 _COUNTED_WORDS = 100
 
 
-def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
+def describe_topics(book: TopicBook, segmenter: Segmenter, most: int | None) -> None:
     listed = [topic for topic in (*book.topics.values(), *book.departed.values()) if topic.is_listed]
+    known = {topic.id for topic in listed if topic.description} - book.departed.keys()
+    waiting = [] if most is None else [topic_id for topic_id in book.undescribed if topic_id in known][most:]
+    later = {topic_id: book.undescribed.pop(topic_id) for topic_id in waiting}
     windows: list[tuple[int, float, int, dict[str, int]]] = []
     for topic in listed:
         if topic.id not in book.undescribed:
@@ -41,10 +44,11 @@ def describe_topics(book: TopicBook, segmenter: Segmenter) -> None:
         description = topic.description
         if description is None or topic.id in book.undescribed:
             description = _describe(topic, weighting, labels)
-        description = replace(description, state=topic.state(book.now))
+        if (state := topic.state(book.now)) != description.state:
+            description = replace(description, state=state)
         if description != topic.description:
             book.changes.topics[topic.id] = topic.description = description
-    book.undescribed.clear()
+    book.undescribed = later
     book.departed.clear()
 
 

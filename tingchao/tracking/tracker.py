@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import msgspec
-
 from tingchao.changes import NO_TOPIC, Changes
 from tingchao.config import MethodName
 from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick, Vitals
@@ -62,8 +60,8 @@ class Tracker:
                 self._place(entry)
             case Proposal():
                 self._adopt(entry)
-            case Describe():
-                describe_topics(self._book, self._segmenter)
+            case Describe(most):
+                describe_topics(self._book, self._segmenter, most)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
@@ -75,9 +73,7 @@ class Tracker:
             case Merge(topic, into):
                 edits.merge_topics(topic, into, self._method, self._book)
             case SetWatch(name, watch):
-                self._book.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
-                self._alerter.watches.pop(name, None)
-                self._alerter.watches |= {name: watch} if watch else {}
+                self._alerter.set_watch(name, watch, self._book)
             case Erase():
                 self.state.unsettled = [pair for pair in self.state.unsettled if pair[1].id not in entry.ids]
                 edits.erase(entry, self._method, self._book)
@@ -106,7 +102,7 @@ class Tracker:
         placed = self._method.place(batch, self._admit(batch, members), book)
         for post, topic in zip(batch.posts, placed, strict=True):
             state.schedule.observe(placed=topic is not None and topic.size > 1)
-            self._alerter.post_arrived(topic, post.engagement, book)
+            self._alerter.post_arrived(post, topic, book)
             state.unsettled.append((topic.id if topic else NO_TOPIC, members.pop()))
             self._settle_arrivals()
 
@@ -121,7 +117,9 @@ class Tracker:
             if abs(now - state.swept_at) >= HOUR or state.posts % _SWEEP_POSTS == 0:
                 self._sweep()
             state.posts += 1
-            admitted.append(Member(state.posts, post.id, post.time, post.author, post.text, post.relevance or None))
+            admitted.append(
+                Member(state.posts, post.id, post.time, post.author, post.text, dict(post.relevance) or None)
+            )
             yield admitted[-1]
         self._book.next_id = first_id + len(batch.posts)
 

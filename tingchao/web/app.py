@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tingchao.config import Settings
@@ -39,6 +40,10 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     async def explain(_: Request, error: TingchaoError) -> Response:
         status = 400 if isinstance(error, InputError) else 429 if isinstance(error, QueueFullError) else 503
         return JSONResponse({"detail": str(error)}, status, None if status == 400 else {"Retry-After": "1"})
+
+    @app.exception_handler(ClientDisconnect)
+    async def let_go(*_: object) -> Response:
+        return Response(status_code=400)
 
     @app.exception_handler(RequestValidationError)
     async def name_the_field(_: Request, error: RequestValidationError) -> Response:

@@ -23,7 +23,7 @@ def private_routes(tracker: LiveTracker, database: Database, settings: Settings)
 
     @routes.post("/hello")
     async def hello() -> None:
-        await current_term(tracker)
+        pass
 
     @routes.post("/posts")
     async def deliver(request: Request) -> Response:

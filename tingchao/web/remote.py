@@ -17,6 +17,7 @@ from tingchao.storage.store import Row
 from tingchao.stream.progress import Progress
 from tingchao.web.frames import Delivery, Statement, unframed
 
+_HELLO_SECONDS = 10
 _CHUNK_RECORDS = 2000
 _CHUNK_CHARACTERS = 2_000_000
 
@@ -41,9 +42,8 @@ class Remote:
 
     def is_up(self) -> bool:
         try:
-            with self._post("hello", None):
-                return True
-        except TingchaoError:
+            return self._client.post("hello", timeout=_HELLO_SECONDS).is_success
+        except httpx.HTTPError:
             return False
 
     def close(self) -> None:

@@ -22,6 +22,8 @@ from tingchao.web.reading import TopicId, found_topic
 
 MAX_RECORDS = 100_000
 _START_SECONDS = 120
+_UPLOAD_SECONDS = 60
+_BODIES_AT_ONCE = 4
 _SHOWN_REJECTS = 20
 
 _RECORD = {"type": "object", "description": "A post's fields, as in a file, or a raw Weibo status"}
@@ -56,7 +58,7 @@ async def obey(tracker: LiveTracker, command: Command) -> None:
 
 def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> APIRouter:
     routes, hints = APIRouter(prefix="/api"), Hints.of(settings)
-    parsing = asyncio.Lock()  # parsed records take many times the body's memory
+    reading = asyncio.Semaphore(_BODIES_AT_ONCE)  # the others wait in their sockets, not in memory
 
     @routes.post("/posts", openapi_extra=_POSTS_BODY, responses=_REFUSALS)
     async def add_posts(request: Request) -> shapes.Receipt:
@@ -64,9 +66,12 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
         if request.headers.get("content-encoding", "identity") != "identity":
             raise HTTPException(415, "Send the body uncompressed.")
         requests = (await current_term(tracker)).requests
-        body = await request.body()
-        async with parsing:
+        async with reading:
             requests.check_room()
+            try:
+                body = await asyncio.wait_for(request.body(), _UPLOAD_SECONDS)
+            except TimeoutError:
+                raise HTTPException(408, f"The body took over {_UPLOAD_SECONDS} s to come.") from None
             records = await run_in_threadpool(read_json, body, "http", hints, MAX_RECORDS)
             stored = requests.submit(records, len(body))
         progress = await asyncio.wrap_future(stored)

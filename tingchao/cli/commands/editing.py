@@ -78,6 +78,7 @@ def forget(
     from tingchao.cli.output import counted, note
     from tingchao.cli.session import obey, open_store
     from tingchao.entries import Erase
+    from tingchao.ingest.cleaning import clean
     from tingchao.storage.erasure import erase, plan_erasure
 
     posts, authors = (
@@ -87,9 +88,11 @@ def forget(
         raise InputError("Say what to erase, with --post ID or --author NAME.")
     with open_store(settings) as store:
         erasure = plan_erasure(store, posts, authors)
-        if erasure.texts:
-            obey(store, settings, Erase([*erasure.texts, *erasure.reposts], erasure.topics))
-        erase(store, erasure)
-    if not erasure.texts:
+        if erasure.touched:
+            obey(store, settings, Erase(erasure.touched, erasure.topics))
+        erase(store, erasure, clean)
+    if not erasure.touched:
         raise InputError("No stored post has that id or author. Any rejects and mentions that name it are erased.")
-    note(f"{counted(len(erasure.texts), 'post')} erased. Kafka, backups, exports and sent messages are out of reach.")
+    quoting = len({*erasure.reposts, *erasure.chains})
+    quotes = f", and cut out of {counted(quoting, 'repost')}" if quoting else ""
+    note(f"{counted(len(erasure.texts), 'post')} erased{quotes}. Kafka, backups and exports keep their copies.")

@@ -1,6 +1,7 @@
 """Commands for the live service."""
 
 import threading
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,14 +33,17 @@ def serve(
 
 @app.command()
 @with_settings(*KAFKA, *MODEL)
-def encode(settings: Settings) -> None:
+def encode(
+    settings: Settings,
+    heartbeat: Annotated[Path | None, typer.Option(metavar="FILE", help="Touch it while all is well.")] = None,
+) -> None:
     """Clean and encode a Kafka topic's posts for `serve --encoded`. Run as many as you need."""
     from tingchao.cli.daemon import run_until_stopped
 
     def job(stopping: threading.Event) -> None:
         from tingchao.stream.kafka.encoding import EncodingWorker
 
-        EncodingWorker(settings).run(stopping)
+        EncodingWorker(settings).run(stopping, heartbeat)
 
     run_until_stopped(job)
 

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
 _POLL_SECONDS = 0.1
+_BEAT_SECONDS, _BEATS_A_PROBE = 0.25, 20
+_ANSWER_SECONDS = 15
 _CONTROL_RECORDS = 2  # a transaction's markers take offsets and are never delivered
 
 
@@ -84,6 +87,8 @@ class KafkaSource:
             try:
                 group = self._group()
                 await self._prepare(group)
+                if self._stopping.is_set():
+                    return
                 with tempfile.TemporaryDirectory() as folder:
                     await self._consume(group, folder)
             except Exception as error:  # whatever it is, nothing was acknowledged that is not stored
@@ -100,8 +105,11 @@ class KafkaSource:
         try:
             await consumer.start()
             if self.topic not in await consumer.topics():
-                raise LookupError(f"there is no topic {self.topic} yet")
-            if not self._is_alone:
+                logger.info("Kafka has no topic %s yet. It is read once a producer has made it.", self.topic)
+                self.trouble = ""
+            while self.topic not in await consumer.topics() and not self._stopping.is_set():
+                await asyncio.sleep(_RETRY_SECONDS / 2)
+            if not self._is_alone or self._stopping.is_set():
                 return
             metadata = await consumer._client.fetch_all_metadata()
             partitions = [
@@ -141,21 +149,18 @@ class KafkaSource:
         consumer: Any = app.consumer
         starting = asyncio.create_task(app.start())
         try:
-            while not self._stopping.is_set():
-                await asyncio.wait([starting], timeout=_POLL_SECONDS) if not starting.done() else await asyncio.sleep(
-                    0.5
-                )
-                if (
-                    failure := next(iter(failures), None)
-                    or app.crash_reason
-                    or (starting.done() and starting.exception())
-                ):
+            for beat in count(1):
+                await asyncio.sleep(_BEAT_SECONDS)
+                if failure := next(iter(failures), None) or app.crash_reason:
                     raise failure
                 if starting.done():
+                    starting.result()
                     self.trouble = ""
-                    await self._commit(consumer)
-            if starting.done():
-                await self._commit(consumer)
+                    await asyncio.wait_for(
+                        self._report(consumer, is_probing=beat % _BEATS_A_PROBE == 0), _ANSWER_SECONDS
+                    )
+                if self._stopping.is_set():
+                    break
         finally:
             starting.cancel()
             with suppress(Exception):
@@ -168,7 +173,10 @@ class KafkaSource:
             Message(message.partition, Position(message.offset, crc32(value)), value, unread > _CONTROL_RECORDS)
         )
 
-    async def _commit(self, consumer: Any) -> None:
+    async def _report(self, consumer: Any, *, is_probing: bool) -> None:
+        """Without the probe, a broker that went away would look like a quiet topic."""
+        if is_probing and (assigned := consumer.assignment()):
+            await consumer.highwaters(*assigned)
         positions, self._uncommitted = self._uncommitted, {}
         if positions:
             await consumer.commit_offsets({TP(self.topic, number): at.offset + 1 for number, at in positions.items()})

@@ -3,6 +3,7 @@
 import logging
 import threading
 from functools import partial
+from pathlib import Path
 
 from tingchao.config import Settings
 from tingchao.ingest.records import Hints
@@ -32,7 +33,7 @@ class EncodingWorker:
         self._feed = Feed(settings, settings.topic, lambda: group, opener, partition_limit=_BUFFERED_POSTS)
         self._lanes: set[int] = set()
 
-    def run(self, stopping: threading.Event) -> None:
+    def run(self, stopping: threading.Event, heartbeat: Path | None) -> None:
         self._feed.source.start()
         items, positions = self._feed.take(0)
         while not stopping.is_set():
@@ -42,6 +43,8 @@ class EncodingWorker:
                     while True:
                         self._send(items, sender)  # after a failure, the same batch again
                         self._feed.source.commit(positions)
+                        if heartbeat and not self._feed.source.trouble:
+                            heartbeat.touch()
                         if stopping.wait(_PAUSE_SECONDS if len(items) < BATCH_POSTS else 0):
                             break
                         items, positions = self._feed.take(BATCH_POSTS)

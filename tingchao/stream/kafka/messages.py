@@ -57,8 +57,8 @@ def open_posts(message: Message, topic: str, hints: Hints) -> Opened:
         try:
             records = read_json(message.value, _source(topic, message), hints, MAX_MESSAGE_RECORDS)
             reason = "no post in the message"
-        except InputError as error:
-            reason = str(error)
+        except Exception as error:  # even a fault of ours must not stall the partition
+            reason = str(error) if isinstance(error, InputError) else f"unreadable: {type(error).__name__}"
     records = [
         Reject(record.source, message.position.offset, record.reason, record.raw)
         if isinstance(record, Reject)
@@ -98,8 +98,10 @@ def encoded_lane(partition: int) -> Hashable:
 
 def sealed(envelope: Envelope) -> Iterator[bytes]:
     """One message, or several where one would be too large."""
-    packed = zlib.compress(pack(envelope), 1)
-    if len(packed) <= _MAX_PACKED_BYTES or len(envelope.posts) + len(envelope.rejects) <= 1:
+    packed = zlib.compress(plain := pack(envelope), 1)
+    if (len(packed) <= _MAX_PACKED_BYTES and len(plain) < _MAX_UNPACKED_BYTES) or len(envelope.posts) + len(
+        envelope.rejects
+    ) <= 1:
         yield packed
         return
     posts, rejects = (len(envelope.posts) + 1) // 2, len(envelope.rejects) // 2

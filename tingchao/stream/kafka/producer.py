@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from tingchao.post import Post
 from tingchao.stream.kafka.connection import client_options
 
 NEW_TOPIC_PARTITIONS = 4
+_LONGEST_GAP = timedelta(minutes=10)  # or one old pinned post would hold up the rest for days
 _IN_FLIGHT = 2000
 
 
@@ -68,7 +70,7 @@ def produce(posts: Iterable[Post], settings: Settings, speed: float | None, repo
         due, previous = time.monotonic(), None
         for post in posts:
             if speed and previous:
-                due += (post.created_at - previous).total_seconds() / speed
+                due += min(post.created_at - previous, _LONGEST_GAP).total_seconds() / speed
                 time.sleep(max(due - time.monotonic(), 0))
             previous = post.created_at
             sender.send(msgspec.json.encode(post), key=post.id.encode())

@@ -69,10 +69,10 @@ class Term:
             from_kafka, positions = self.feed.take(self._settings.batch_posts - len(items))
             items += from_kafka
         has_entries = self._adopt_refit() | self._check_feed(now)
-        if not (items or positions or has_entries):
+        if not (items or positions or has_entries or self.ledger.tracker.state.book.undescribed):
             time.sleep(_IDLE_SECONDS)
             return
-        self._closed_at = now if items else self._closed_at
+        self._closed_at = now
         with self._metrics.batch_seconds.time():
             self._commit(items, positions, is_replay=is_replay)
         self._start_side_work()
@@ -106,7 +106,7 @@ class Term:
             self._advanced_at = time.monotonic()
         if self.feed is not None:
             self._positions.setdefault(self.feed.source.topic, {}).update(positions)
-        self.ledger.commit(positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay)
+        self.ledger.commit(positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay, in_haste=True)
 
         if self.feed is not None:
             self.feed.source.commit(positions)

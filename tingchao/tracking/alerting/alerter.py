@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from tingchao.changes import SEVERITIES, Alert
 from tingchao.entries import Vitals
+from tingchao.models.batch import EncodedPost
 from tingchao.tracking.alerting.evidence import alert_on, size_in_words
 from tingchao.tracking.alerting.health import Health
 from tingchao.tracking.alerting.memory import Told
@@ -18,6 +21,7 @@ from tingchao.watch import Watch, topic_relevance
 
 _ESCALATING_GROWTH = 2
 _NEW_WAVE_AFTER = 12 * HOUR
+_LATE = 2 * HOUR
 _SPREADING_HITS = 10
 
 
@@ -28,17 +32,18 @@ class Alerter:
     ranking: Ranking = field(default_factory=Ranking)
     health: Health = field(default_factory=Health)
 
-    def post_arrived(self, topic: Topic | None, engagement: int, book: TopicBook) -> None:
+    def post_arrived(self, post: EncodedPost, topic: Topic | None, book: TopicBook) -> None:
         self.surges.advance(book.now, book.topics.values())
-        self.surges.count(topic, 1, engagement)
-        _raise_troubles(self.health.observe_post(book.now), book)
+        if book.now - post.time < _LATE:  # a backlog that comes at once is no surge
+            self.surges.count(topic, 1, post.engagement)
+        book.changes.alerts += self.health.observe_post(book.now)  # that silence is over, so it is not pushed
 
     def post_settled(self, member: Member, topic: Topic | None, book: TopicBook) -> None:
         """After the post's topic has been promoted or revived, if it was due."""
         for watch in self.watches.values():
             if watch.on_posts and (relevance := (member.relevance or {}).get(watch.name, 0)) >= watch.threshold:
                 self._watched_post(watch, member, relevance, topic, book)
-        if topic and topic.is_listed:
+        if topic and topic.is_listed and not topic.has_ended:
             self._check_watches(topic, book)
             self._check_surge(topic, book)
             self._check_growth(topic, book)
@@ -56,6 +61,15 @@ class Alerter:
             self.surges.count(book.topics.get(topic_id), 0, gain)
         for topic in filter(None, map(book.topics.get, gains)):
             self._check_surge(topic, book)
+
+    def set_watch(self, name: str, watch: Watch | None, book: TopicBook) -> None:
+        """Nothing of an earlier watch of that name carries over."""
+        self.watches.pop(name, None)
+        self.watches |= {name: watch} if watch else {}
+        book.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
+        for topic in book.topics.values():
+            for by_watch in (topic.alerts.hits, topic.alerts.told, *(member.relevance or {} for member in topic.held)):
+                by_watch.pop(name, None)
 
     def time_passed(self, book: TopicBook) -> None:
         self.surges.advance(book.now, book.topics.values())
@@ -138,6 +152,6 @@ def _tell(alert: Alert, topic: Topic | None, book: TopicBook) -> None:
 def _escalates(alert: Alert, level: int, volume: float, told: Told) -> bool:
     if alert.kind == "surge" and level > 0 and alert.at - told.at >= _NEW_WAVE_AFTER:
         return True
-    return level > told.level and (
-        told.level == 0 or alert.kind == "watch" or volume >= _ESCALATING_GROWTH * told.volume
-    )
+    if alert.kind == "watch" and alert.posts >= _SPREADING_HITS and told.volume < _SPREADING_HITS / 2:
+        return True  # one post has become many
+    return level > told.level and (told.level == 0 or volume >= _ESCALATING_GROWTH * told.volume)

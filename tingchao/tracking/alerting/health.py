@@ -42,8 +42,10 @@ class Health:
 
     def check_silence(self, now: float) -> Iterator[Alert]:
         silence = now - self.last_post_at
-        habit = self.long_gaps[1][0] if len(self.long_gaps) > 1 else 0  # a crawler that sleeps every night
-        if self.posts >= _FEWEST_POSTS and silence > max(SHORTEST_SILENCE, SILENT_GAPS * self.gap.get(), 1.5 * habit):
+        if self.posts < _FEWEST_POSTS or silence <= max(SHORTEST_SILENCE, SILENT_GAPS * self.gap.get()):
+            return
+        week = [gap for gap, end in self.long_gaps if abs(now - end) < 7 * DAY and gap < DAY]
+        if len(week) < 2 or silence > 1.5 * week[1]:  # or it is a crawler that sleeps every night
             why = reason("silence", span=duration(silence), gap=duration(self.gap.get()))
             yield from self._set("silence", now, "high", why)
 
