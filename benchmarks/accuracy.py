@@ -46,9 +46,11 @@ def figures(stream, name, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("stream", type=Path)
+    parser.add_argument("--only", choices=FILES)
     arguments, options = parser.parse_known_args()
-    columns = [figures(arguments.stream, name, options) for name in FILES.values()]
-    print_table(["", *FILES], [[figure, *(column[figure] for column in columns)] for figure in columns[0]])
+    chosen = [arguments.only] if arguments.only else FILES
+    columns = [figures(arguments.stream, FILES[title], options) for title in chosen]
+    print_table(["", *chosen], [[figure, *(column[figure] for column in columns)] for figure in columns[0]])
 
 
 if __name__ == "__main__":

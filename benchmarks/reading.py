@@ -2,7 +2,8 @@
 
     python benchmarks/reading.py WEIBO/bench/posts.jsonl.gz
 
-Each reading is a process of its own, start-up included. The larger file is the smaller ten times, under new ids.
+Each reading is a process of its own, start-up included. The smaller file is the first 10,000 posts, and the
+larger is those ten times, under new ids.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from measure import TINGCHAO, measure, print_table
 
+POSTS = 10_000
 READ = """import sys; from collections import deque
 from tingchao.ingest.files import read_file; from tingchao.ingest.spool import Spool
 deque(Spool(read_file(sys.argv[1])).in_time_order(), 0)"""
@@ -48,13 +50,15 @@ def main():
     parser.add_argument("--write", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.write:  # in a process of its own, since a child's peak memory starts at its parent's
-        records = [json.loads(line) for line in gzip.decompress(arguments.file.read_bytes()).splitlines()]
+        records = [json.loads(line) for line in gzip.decompress(arguments.file.read_bytes()).splitlines()[:POSTS]]
         laps = range(int(arguments.write[1]))
         return write(
             Path(arguments.write[0]), [record | {"id": f"{lap}-{record['id']}"} for lap in laps for record in records]
         )
     with tempfile.TemporaryDirectory() as folder:
-        run, rows = measure([*TINGCHAO, "run", arguments.file, "--data", Path(folder, "data")]), []
+        sample = Path(folder, "sample.jsonl")
+        measure([sys.executable, __file__, arguments.file, "--write", sample, 1])
+        run, rows = measure([*TINGCHAO, "run", sample, "--data", Path(folder, "data")]), []
         for form in ("jsonl", "csv", "json", "parquet", "xlsx"):
             file, costs = Path(folder, f"posts.{form}"), []
             for laps in (1, 10):

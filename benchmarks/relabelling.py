@@ -22,7 +22,7 @@ from tingchao.storage.queries import Reader
 from tingchao.stream.labeller import Labeller
 from tingchao.stream.replay import BATCH_POSTS
 
-MATERIAL_COSINE = 0.6
+MATERIAL_COSINE = 0.7
 
 
 def cosine(a, b):
@@ -34,7 +34,7 @@ def main():
     parser.add_argument("file")
     posts = in_order(read_file(parser.parse_args().file))
     bigrams = {post.id: set(terms(fold(abridge(post.text)))) for post in posts}
-    counts, labelled_as = Counter(), {}
+    counts, labelled_as, stalest = Counter(), {}, 1
     with tempfile.TemporaryDirectory() as folder, ledger_at(folder) as ledger, fake_server(name_by_keywords) as vendor:
         settings, reader = settings_for(folder, llm="vllm", llm_url=vendor.url, llm_budget=0), Reader(ledger.store)
         labeller, tracker, seen = Labeller(ledger.store, Llm(settings), settings), ledger.tracker, 0
@@ -58,13 +58,14 @@ def main():
             changed = {t for t, was in labelled_as.items() if t in now and cosine(was, now[t]) < MATERIAL_COSINE}
             counts["Changed materially"] += len(changed)
             counts["Changed materially, and not relabelled"] += len(changed - called)
+            left = (cosine(was, now[t]) for t, was in labelled_as.items() if t in now and t not in called)
+            stalest = min([stalest, *left])
             labelled_as |= {topic: now[topic] for topic in called}
         counts["Calls"] = len(vendor.requests)
         counts["Calls for new topics"] = sum(call["why"] == "new topic" for call in calls)
     saved = 1 - counts["Calls"] / counts["Live topics, summed over refits"]
-    print_table(
-        ["", "Count"], [*([name, f"{count:,}"] for name, count in counts.items()), ["Fewer calls", f"{saved:.1%}"]]
-    )
+    rows = [[name, f"{count:,}"] for name, count in counts.items()]
+    print_table(["", ""], [*rows, ["Lowest cosine left unlabelled", f"{stalest:.2f}"], ["Fewer calls", f"{saved:.1%}"]])
 
 
 if __name__ == "__main__":

@@ -18,14 +18,16 @@ from measure import TINGCHAO, measure, print_table
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def fit_bertopic(file, limit):
+def fit_bertopic(file, is_warm_up):
     """BERTopic's defaults for Chinese: its multilingual model, and jieba for words."""
     import jieba
     from bertopic import BERTopic
     from sklearn.feature_extraction.text import CountVectorizer
 
     with gzip.open(file, "rt", encoding="utf-8") as lines:
-        texts = [json.loads(line)["text"] for line in lines][: limit or None]
+        texts = [json.loads(line)["text"] for line in lines]
+    if is_warm_up:  # enough posts to compile UMAP's search of large inputs
+        texts = [text[:16] for text in texts[:4200]]
     words = CountVectorizer(tokenizer=jieba.lcut, token_pattern=None)
     BERTopic(language="multilingual", embedding_model=MODEL, vectorizer_model=words).fit(texts)
 
@@ -33,19 +35,19 @@ def fit_bertopic(file, limit):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
-    parser.add_argument("--only-bertopic", type=int, metavar="POSTS", help="fit BERTopic on so many posts (0: all)")
+    parser.add_argument("--only-bertopic", choices=["warm-up", "whole"], help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.only_bertopic is not None:
-        return fit_bertopic(arguments.file, arguments.only_bertopic)
+    if arguments.only_bertopic:
+        return fit_bertopic(arguments.file, arguments.only_bertopic == "warm-up")
     bertopic = [sys.executable, __file__, arguments.file, "--only-bertopic"]
     run = [*TINGCHAO, "run", arguments.file, "--data"]
     with tempfile.TemporaryDirectory() as folder:
-        measure([*bertopic, 4200])  # downloads the model, and is enough posts to compile UMAP's search of large inputs
+        measure([*bertopic, "warm-up"])
         cache = {"NUMBA_CACHE_DIR": f"{folder}/numba"}
         costs = {
             "Tingchao, very first run": measure([*run, f"{folder}/first"], **cache),
             "Tingchao": measure([*run, f"{folder}/second"], **cache),
-            "BERTopic": measure([*bertopic, 0], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
+            "BERTopic": measure([*bertopic, "whole"], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
         }
     peer = costs["BERTopic"].seconds
     rows = [

@@ -230,3 +230,13 @@ def test_shared_hashtag_does_not_make_two_posts_one():
     ]
     lines = "".join(f"{id},2026-08-{day:02} 17:42,#云澜暴雨最新消息#{text}\n" for id, day, text in rows)
     assert tingchao("preview", "-", stdin="id,time,text\n" + lines).stderr.splitlines()[-1] == "3 posts, 1 rejected"
+
+
+@pytest.mark.parametrize("name", ["mediacrawler.jsonl", "mediacrawler-older.json"])
+def test_json_under_a_comment_or_in_a_fence(name):
+    assert posts_in(read(b"# exported\n```json\n" + (SAMPLES / name).read_bytes() + b"\n```\n")) == sample(name)
+
+
+def test_crawl_time_in_an_unknown_order_names_its_option():
+    with pytest.raises(InputError, match="--date-order"):
+        read("text,time,crawl_time\n停了,刚刚,12/08/2026 17:42\n")

@@ -47,8 +47,10 @@ def fake_server(answer):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         fake.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield fake
-        server.shutdown()
+        try:
+            yield fake
+        finally:
+            server.shutdown()
 
 
 def chat_reply(content, finish_reason="stop"):

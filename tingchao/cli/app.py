@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -32,6 +33,7 @@ def overview(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
+    gc.set_threshold(50_000)  # posts make many objects and no cycles, and a full collection pauses for 0.2 s
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="tingchao")

@@ -10,7 +10,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -29,6 +29,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls
 _SAMPLE_BYTES = 1 << 15
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
 _JSON_OPENING = re.compile(r"\s*(?:\{|\[\s*(?:[{\[\]]|$))")
+_NOTE = re.compile(r"\s*(?:$|```|#|//)")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an xls file, or a workbook with a password. Save it as plain xlsx or CSV",
     b"Rar!": "a rar archive. Unpack it first",
@@ -148,9 +149,9 @@ def _rows(stream: IO[bytes], overrides: Overrides, stack: ExitStack) -> Iterator
         return _binary_rows(stream, raw.head, overrides)
     text = pieces(_decoded(raw))
     head = _head(text)
-    opening = [piece for piece in head if piece.strip()]
-    if opening and (_JSON_OPENING.match(opening[0]) or opening[-1].startswith('{"')):
-        return _with_posts(json_rows(head, text, overrides), overrides)
+    notes = len(list(takewhile(_NOTE.match, head)))
+    if head[notes:] and (_JSON_OPENING.match(head[notes]) or head[-1].startswith('{"')):
+        return _with_posts(json_rows(["\n"] * notes + head[notes:], text, overrides), overrides)
     return csv_rows(head, whole_lines(chain(head, text)), overrides)
 
 

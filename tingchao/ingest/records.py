@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -136,10 +135,15 @@ class PostMaker:
         if _TIME_OF_DAY.match(time):
             time = f"{_MIDNIGHT.sub('', _string(fields, 'day') or '')} {time}"
         crawled_at = self._hints.reference_time
-        if "crawled_at" in fields:
-            with suppress(ValueError):
-                crawled_at = parse_time(str(fields["crawled_at"]), Clues(date_order=self._hints.date_order))
-        return parse_time(time, Clues(time_in(post_id), crawled_at, self._hints.date_order))
+        order, doubt = self._hints.date_order, None
+        try:
+            crawled_at = parse_time(str(fields["crawled_at"]), Clues(date_order=order))
+        except (KeyError, ValueError) as error:
+            doubt = error if isinstance(error, UndecidedTimeError) else None
+        try:
+            return parse_time(time, Clues(time_in(post_id), crawled_at, order))
+        except UndecidedTimeError as error:
+            raise UndecidedTimeError(f"{error}. Its crawl {doubt}" if doubt else error) from None
 
     def _derive_id(self, created_at: datetime, author: str, text: str) -> str:
         """The same on every reading. Equal rows without an author may be different people's, so they are numbered."""

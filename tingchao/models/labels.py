@@ -11,9 +11,10 @@ _MIN_LENGTH = 4
 _DOMINANT_SHARE = 0.3
 _GOOD_ENOUGH = 0.75
 _CLAUSE = re.compile(
-    r"(?:[^，。！？!?；;：:,、…～~|丨【】（）()\[\]#/\s]"
+    r"(?:[^，。！？!?；;：:,…～~|丨【】（）()\[\]#/\s]"
     r"|(?<=\d)[:：,](?=\d)|(?<=[A-Za-z]) (?=[A-Za-z]))+"  # but 3:2 and New York stay whole
 )
+_CONNECTIVE = re.compile("^(?:而且|并且|但是|可是|不过|所以|因为|然后|其实|就是|另外|目前|如果)")
 _TRIMMED = re.compile(r"[\w《“].*[\w》”%]")
 
 
@@ -72,7 +73,11 @@ def _central_clauses(texts: Sequence[str], keywords: Mapping[str, float]) -> lis
 
 def _clauses(text: str) -> list[str]:
     pieces = [*hashtags(text), *_CLAUSE.findall(HASHTAG.sub(" ", text))]
-    return [found[0] for piece in pieces if (found := _TRIMMED.search(piece)) and len(found[0]) >= _MIN_LENGTH]
+    return [
+        found[0]
+        for piece in pieces
+        if (found := _TRIMMED.search(_CONNECTIVE.sub("", piece))) and len(found[0]) >= _MIN_LENGTH
+    ]
 
 
 def _shorten(clause: str) -> str:

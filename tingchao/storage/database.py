@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
@@ -38,6 +39,7 @@ class Database:
         self.is_embedded = settings.clickhouse is None
         self._connect, self._name, self._settings = connect, name, settings
         self._idle: list[Client] = []
+        self._columns: dict[str, dict[str, Any]] = {}
 
     def rows(self, query: str, /, **parameters: object) -> list[Row]:
         with self._client() as client:
@@ -55,7 +57,11 @@ class Database:
 
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         with self._client() as client:
-            client.insert(table, rows, settings={"insert_deduplication_token": uuid.uuid4().hex})
+            if table not in self._columns:  # or the client asks for them at every insert
+                context = client.create_insert_context(table)
+                self._columns[table] = {"column_names": context.column_names, "column_types": context.column_types}
+            token = {"insert_deduplication_token": uuid.uuid4().hex}
+            client.insert(table, rows, **self._columns[table], settings=token)
 
     def prepare(self, *, create: bool) -> None:
         """Raises InputError if there is no data and `create` is not set."""

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -26,7 +27,8 @@ from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 REPLAY_SECONDS = 8.0  # a checkpoint is due when recovery would take this long, whatever the history
 LOG_ENTRIES = 2000
-_HASTY_TOPICS = 6
+_HASTY_TOPICS = 4
+_SAMPLE = "#云澜暴雨#地铁停运"
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,15 @@ class Ledger:
     def quiet_seconds(self) -> float:
         """On the wall clock, since a post or a tick last moved the stream's."""
         return max(time.time() - self._advanced_at, 0) if self._advanced_at else 0
+
+    def warm_up(self) -> None:
+        """Loads the model and the compiled code, and writes any first checkpoint, so that no post waits for that."""
+        sample = [Post(str(number), datetime.now(UTC), _SAMPLE, _SAMPLE) for number in range(10)]
+        scratch = Tracker(TrackerState.new(self.profile.method, len(self.profile.probe)), self._segmenter)
+        for entry in (encode_batch(sample, self.encoder), Describe()):
+            scratch.apply(entry)
+        if self._needs_checkpoint_first:
+            self.plan_checkpoint()()
 
     def apply(self, entry: LogEntry) -> None:
         if self._needs_checkpoint_first:

@@ -69,7 +69,7 @@ class Refitter:
 
 def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)
+    os.nice(10)
     multiprocessing.set_start_method("fork", force=True)  # or numba's lock is a named one, which a kill would leak
     threading.Thread(target=_die_with_parent, daemon=True).start()
     points = np.random.default_rng(0).random((2 * MIN_POINTS, 1), np.float32)

@@ -20,7 +20,7 @@ from tingchao.stream.live.term import Term
 
 logger = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 4.0
+DRAIN_SECONDS = 2.0  # then the batch under way, and a checkpoint
 STARTING = "starting"
 _RETRY_SECONDS = 1.0
 

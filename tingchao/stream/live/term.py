@@ -48,7 +48,7 @@ class Term:
         self._closed_at = self._checked_at = self._advanced_at = time.monotonic()
         self._records = self._rejects = 0  # since the Tracker was last told
         self._has_warned = False
-        ledger.encoder.encode([])  # a model that cannot be loaded stops the service before it takes a post
+        ledger.warm_up()
         self.feed = self._open_feed() if settings.kafka else None
 
     @property

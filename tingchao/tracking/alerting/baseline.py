@@ -8,6 +8,7 @@ from river.stats import EWMean
 
 _FADING = 0.1  # some five hours
 _SPREADS = 4
+_LEAST_VARIANCE = 0.25
 
 
 class Average(EWMean):
@@ -48,7 +49,8 @@ class Baseline:
 
     def is_left(self, whole_stream: int, *, least: int, factor: float) -> bool:
         expected = self.expected(whole_stream)
-        spread = math.sqrt(max(self.variance.get() * self._growth(whole_stream), expected))
+        # A quiet stream tells little of a topic's share, and a sudden flood magnifies that doubt.
+        spread = max(math.sqrt(self.variance.get() + _LEAST_VARIANCE) * self._growth(whole_stream), math.sqrt(expected))
         return self.current >= max(least, factor * expected, expected + _SPREADS * spread)
 
     def absorb(self, other: "Baseline") -> None:

@@ -16,13 +16,15 @@ LEAST_REJECTS = 20
 LONGEST_LAG = 5 * MINUTE
 LEAST_FREE_BYTES = 10**9
 _FEWEST_POSTS = 100
+_GAP_FADING = 0.001  # a sparse stream's whole day and night
+_LONGEST_USUAL_GAP = 6 * HOUR
 
 
 @dataclass
 class Health:
     posts: int = 0
     last_post_at: float = 0.0
-    gap: Average = field(default_factory=partial(Average, 0.02))
+    gap: Average = field(default_factory=partial(Average, 1))
     long_gaps: list[tuple[float, float]] = field(default_factory=list)  # the last week's: length and end
     reject_share: Average = field(default_factory=partial(Average, 0.1))
     troubles: list[str] = field(default_factory=list)
@@ -36,7 +38,8 @@ class Health:
                 week = [pair for pair in self.long_gaps if abs(now - pair[1]) < 7 * DAY]
                 self.long_gaps = sorted([*week, (gap, now)], reverse=True)[:20]
             if "silence" not in self.troubles:
-                self.gap.update(gap + 1e-3)
+                self.gap = Average.from_plain([max(1 / self.posts, _GAP_FADING), self.gap.get()])
+                self.gap.update(min(gap, _LONGEST_USUAL_GAP) + 1e-3)
         self.troubles = [trouble for trouble in self.troubles if trouble != "silence"]
         self.posts, self.last_post_at = self.posts + 1, now
 
