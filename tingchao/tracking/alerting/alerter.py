@@ -68,8 +68,10 @@ class Alerter:
         self.watches |= {name: watch} if watch else {}
         book.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
         for topic in book.topics.values():
-            for by_watch in (topic.alerts.hits, topic.alerts.told, *(member.relevance or {} for member in topic.held)):
-                by_watch.pop(name, None)
+            topic.alerts.hits.pop(name, None)
+            topic.alerts.told.pop(name, None)
+            for member in topic.held:
+                (member.relevance or {}).pop(name, None)
 
     def time_passed(self, book: TopicBook) -> None:
         self.surges.advance(book.now, book.topics.values())
