@@ -228,6 +228,17 @@ def test_scorer_is_monotone_where_a_feature_has_a_direction():
         assert (direction * (fitted_scorer()(features + step) - fitted_scorer()(features)) >= -1e-9).all()
 
 
+def test_topic_is_shown_in_a_story_only_while_its_keywords_agree():
+    groups = [posts([text] * 10) for text in ("#云澜暴雨#地铁停运", "#暴雨停课#云澜学校放假", "#奶茶涨价#又贵两块")]
+    run = Run(in_order(*groups))
+    ids = [run.main_topic(group) for group in groups]
+    for topic_id in ids:
+        run.book.topics[topic_id].story = ids[0]
+        run.book.undescribed[topic_id] = []
+    run.apply(Describe())
+    assert [run.topics[topic_id].story for topic_id in ids] == [ids[0], ids[0], ids[2]]
+
+
 def test_refit_undoes_nothing_that_an_analyst_said():
     flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
     run = Run(flood + tea)

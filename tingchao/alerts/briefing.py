@@ -68,7 +68,10 @@ def prepare_briefing(store: Store, period: Period, settings: Settings) -> Briefi
         story |= {"lead": lead, "quotes": _quotes(figures.telling_posts(lead), reader)}
     lists = _movers(topics, totals, shown={story["story"] for story in stories})
     shown = [topic for story in stories for topic in (story["lead"], *story["related"])]
-    _draw_curves(shown + [topic for listed in lists.values() for topic in listed], stories, timeline, reader)
+    both_periods = Timeline.within(period.bounds["before"], period.until, most_steps=24)
+    _draw_curves(shown, "curve", timeline, reader)
+    _draw_curves([topic for listed in lists.values() for topic in listed], "long_curve", both_periods, reader)
+    _add_up_curves(stories, timeline)
     traffic = {
         step: posts for step, posts in reader.traffic(timeline.origin, timeline.step).items() if step < timeline.length
     }
@@ -84,6 +87,7 @@ def prepare_briefing(store: Store, period: Period, settings: Settings) -> Briefi
         "until": until,
         "summary": _summary(totals, topics, say, is_before_whole=is_before_whole),
         "timeline": timeline,
+        "both_periods": both_periods,
         "traffic": traffic,
         "stories": stories,
         "lists": lists,
@@ -137,6 +141,7 @@ def _movers(topics: list[Row], totals: Row, shown: set[int]) -> dict[str, list[R
 
     known = [topic for topic in topics if not topic["is_new"] and totals["posts_before"] and totals["posts"]]
     rising = [t for t in known if change(t) >= _LEAST_CHANGE and t["posts"] >= 1.5 * max(growth, 1) * t["posts_before"]]
+    rising = [topic for topic in rising if 3 * topic["posts_late"] >= topic["posts"]]  # and is not over already
     fading = [
         t for t in known if -change(t) >= _LEAST_CHANGE and t["posts"] <= 0.5 * min(growth, 1) * t["posts_before"]
     ]
@@ -147,13 +152,16 @@ def _movers(topics: list[Row], totals: Row, shown: set[int]) -> dict[str, list[R
     }
 
 
-def _draw_curves(topics: list[Row], stories: list[Row], timeline: Timeline, reader: Reader) -> None:
+def _draw_curves(topics: list[Row], name: str, timeline: Timeline, reader: Reader) -> None:
     curves: defaultdict[int, dict[int, int]] = defaultdict(dict)
     for row in reader.curves(list({topic["id"] for topic in topics}), timeline.origin, timeline.step):
         if row["position"] < timeline.length:
             curves[row["topic"]][row["position"]] = row["posts"]
     for topic in topics:
-        topic["curve"] = curves[topic["id"]]
+        topic[name] = curves[topic["id"]]
+
+
+def _add_up_curves(stories: list[Row], timeline: Timeline) -> None:
     for story in stories:
         parts = [topic["curve"] for topic in (story["lead"], *story["related"])]
         story["curve"] = {

@@ -7,9 +7,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from tingchao.alerts.outbox import Courier
+from tingchao.cli.access import open_store, open_writer
 from tingchao.cli.board import show_board
 from tingchao.cli.output import command, console, counted, note, progress_bar
-from tingchao.cli.session import open_store, open_writer
 from tingchao.config import Settings
 from tingchao.errors import InputError, TingchaoError
 from tingchao.ingest.spool import Spool

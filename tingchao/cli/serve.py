@@ -11,7 +11,7 @@ import uvicorn
 
 from tingchao.alerts.daily import send_due_briefings
 from tingchao.alerts.outbox import Courier
-from tingchao.cli.session import served_at
+from tingchao.cli.access import served_at
 from tingchao.config import Settings
 from tingchao.errors import InputError, TingchaoError
 from tingchao.ingest.records import Hints

@@ -24,7 +24,7 @@ DEFAULT_DATABASE = "tingchao"
 SCRATCH_FOLDER = "tingchao.tmp"
 
 # Whatever a server's own defaults are. Its query log would keep the names that `forget` erases.
-_SESSION = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0}
+_QUERY_SETTINGS = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0}
 _BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
 
 
@@ -114,7 +114,7 @@ def open_database(settings: Settings, *, create: bool = False) -> Iterator[Datab
 def connect(settings: Settings, *, create: bool) -> Iterator[Database]:
     """As `open_database`, but it leaves `prepare` to the caller, so a server may be down."""
     with ExitStack() as stack:
-        client = partial(clickhouse_connect.get_client, tz_mode="aware", settings=_SESSION)
+        client = partial(clickhouse_connect.get_client, tz_mode="aware", settings=_QUERY_SETTINGS)
         name = DEFAULT_DATABASE
         if settings.clickhouse:
             url = urlsplit(settings.clickhouse.get_secret_value())

@@ -10,7 +10,8 @@ BUCKET_SECONDS = 300
 _WINDOW = """(SELECT *, toUnixTimestamp(start) >= {since:Int64} AS is_now FROM buckets
     WHERE toUnixTimestamp(start) >= {before:Int64} AND toUnixTimestamp(start) < {until:Int64}) AS b"""
 _FIGURES = """sumIf(b.posts, is_now) AS posts, uniqExactMergeIf(b.authors, is_now) AS authors,
-    sumIf(b.reposts + b.comments + b.likes, is_now) AS engagement, sumIf(b.posts, NOT is_now) AS posts_before"""
+    sumIf(b.reposts + b.comments + b.likes, is_now) AS engagement, sumIf(b.posts, NOT is_now) AS posts_before,
+    sumIf(b.posts, 2 * toUnixTimestamp(start) >= {since:Int64} + {until:Int64}) AS posts_late"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class PeriodReader:
         self._store, self._bounds = store, period.bounds
 
     def totals(self) -> Row:
-        """`posts`, `authors`, `engagement` and `posts_before`."""
+        """`posts`, `authors`, `engagement`, `posts_before`, and `posts_late`, in the period's second half."""
         return self._store.rows(f"SELECT {_FIGURES} FROM {_WINDOW}", **self._bounds)[0]
 
     def topics(self) -> list[Row]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import islice
 
 from tingchao.changes import TopicDescription, WindowKeywords
 from tingchao.models.ctfidf import ClassTfidf
@@ -16,6 +17,7 @@ from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 KEYWORDS = 10
 KEYWORD_WINDOW = HOUR
 _COUNTED_WORDS = 100
+_LEADING_WORDS = 20
 
 
 def describe_topics(book: TopicBook, segmenter: Segmenter, most: int | None) -> None:
@@ -40,10 +42,15 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, most: int | None) -> 
         book.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
+    stories: defaultdict[int, list[Topic]] = defaultdict(list)
+    for topic in listed:
+        stories[topic.story].append(topic)
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
         if description is None or topic.id in book.undescribed:
             description = _describe(topic, weighting, labels)
+            if not _shares_words(description, stories[topic.story]):
+                description = replace(description, story=topic.id)
         if (state := topic.state(book.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
@@ -63,6 +70,14 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> Topi
     label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
     labels[label] += 1
     return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at, marks(topic))
+
+
+def _shares_words(description: TopicDescription, story: list[Topic]) -> bool:
+    """A topic joins a story on its first few posts. It is shown there only while its keywords bear that out."""
+    others = (
+        word for topic in story if topic.id != description.id for word in islice(topic.word_counts, _LEADING_WORDS)
+    )
+    return not set(description.keywords[: KEYWORDS // 2]).isdisjoint(others)
 
 
 def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:

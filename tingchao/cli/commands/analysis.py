@@ -27,8 +27,8 @@ def topics(
     posts: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many posts to show.")] = 8,
 ) -> None:
     """List the largest topics, or show one in full."""
+    from tingchao.cli.access import open_store
     from tingchao.cli.board import show_board
-    from tingchao.cli.session import open_store
     from tingchao.cli.topic_page import show_topic
     from tingchao.storage.queries import Reader
 
@@ -51,8 +51,8 @@ def export(
     topic: Annotated[int | None, typer.Option(metavar="ID", min=0, max=2**63, help="Only this topic's.")] = None,
 ) -> None:
     """Write stored results: JSON Lines on stdout, or CSV, xlsx or Parquet."""
+    from tingchao.cli.access import open_store
     from tingchao.cli.exports import export_rows
-    from tingchao.cli.session import open_store
     from tingchao.storage.queries import Reader, Selection
 
     selection = Selection(moment(since, settings), moment(until, settings), topic)
@@ -72,7 +72,7 @@ def brief(
 ) -> None:
     """Write the briefing for a period, by default the data's last day."""
     from tingchao.alerts.briefing import prepare_briefing
-    from tingchao.cli.session import open_store
+    from tingchao.cli.access import open_store
     from tingchao.storage.periods import Period
     from tingchao.storage.queries import Reader
 

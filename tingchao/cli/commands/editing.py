@@ -4,20 +4,26 @@ from typing import Annotated
 
 import typer
 
+from tingchao.changes import TopicEdit
 from tingchao.cli.options import LLM, STORAGE, TopicId, with_settings
 from tingchao.config import Settings
+from tingchao.entries import Command, Edit, Erase, Merge
 from tingchao.errors import InputError
 
 app = typer.Typer()
 
 
-def _edit(settings: Settings, topic: int, name: str | None = None, muted: bool | None = None) -> None:
-    from tingchao.changes import TopicEdit
-    from tingchao.cli.session import obey, open_store
-    from tingchao.entries import Edit
+def _change(settings: Settings, topic_id: int, command: Command) -> None:
+    from tingchao.cli.access import obey, open_store
+    from tingchao.cli.output import counted, note
+    from tingchao.storage.queries import Reader
 
     with open_store(settings) as store:
-        obey(store, settings, Edit(TopicEdit(topic, name, muted)))
+        obey(store, settings, command)
+        if topic := Reader(store).topic(topic_id):
+            note(
+                f"Topic {topic['id']}: {topic['label']}, {counted(topic['posts'], 'post')}{', muted' * topic['muted']}."
+            )
 
 
 @app.command()
@@ -26,40 +32,36 @@ def rename(
     settings: Settings, topic: TopicId, name: Annotated[str, typer.Argument(help="'' withdraws yours.")]
 ) -> None:
     """Give a topic your own name. No refit or LLM changes it."""
-    _edit(settings, topic, name=name)
+    _change(settings, topic, Edit(TopicEdit(topic, name)))
 
 
 @app.command()
 @with_settings(*STORAGE)
 def merge(settings: Settings, topic: TopicId, into: Annotated[int, typer.Argument(min=0, max=2**63)]) -> None:
     """Merge a topic into another, for good."""
-    from tingchao.cli.session import obey, open_store
-    from tingchao.entries import Merge
-
-    with open_store(settings) as store:
-        obey(store, settings, Merge(topic, into))
+    _change(settings, into, Merge(topic, into))
 
 
 @app.command()
 @with_settings(*STORAGE)
 def mute(settings: Settings, topic: TopicId) -> None:
     """Keep a topic out of messages, briefings and the list. It is still counted."""
-    _edit(settings, topic, muted=True)
+    _change(settings, topic, Edit(TopicEdit(topic, muted=True)))
 
 
 @app.command()
 @with_settings(*STORAGE)
 def unmute(settings: Settings, topic: TopicId) -> None:
     """Undo `mute`."""
-    _edit(settings, topic, muted=False)
+    _change(settings, topic, Edit(TopicEdit(topic, muted=False)))
 
 
 @app.command()
 @with_settings(*STORAGE, *LLM)
 def label(settings: Settings) -> None:
     """Have GLM name the topics that are new or have changed."""
+    from tingchao.cli.access import open_store
     from tingchao.cli.labels import label_topics
-    from tingchao.cli.session import open_store
     from tingchao.models.llm import Llm
 
     llm = Llm(settings)
@@ -75,9 +77,8 @@ def forget(
     author: Annotated[list[str] | None, typer.Option(metavar="NAME", help="All posts by an author.")] = None,
 ) -> None:
     """Erase the text and author of posts, for good. Counts stay."""
+    from tingchao.cli.access import obey, open_store
     from tingchao.cli.output import counted, note
-    from tingchao.cli.session import obey, open_store
-    from tingchao.entries import Erase
     from tingchao.ingest.cleaning import clean
     from tingchao.storage.erasure import erase, plan_erasure
 

@@ -44,8 +44,8 @@ def add(
     """Watch the posts that come from now on. A watch of the same name is replaced."""
     from dataclasses import replace
 
+    from tingchao.cli.access import obey, open_store
     from tingchao.cli.output import note
-    from tingchao.cli.session import obey, open_store
     from tingchao.entries import SetWatch
     from tingchao.storage.queries import Reader
 
@@ -76,7 +76,7 @@ def try_on_history(
     top: Top = 20,
 ) -> None:
     """Show what a watch would have caught in the stored posts. Nothing is stored or pushed."""
-    from tingchao.cli.session import open_store
+    from tingchao.cli.access import open_store
     from tingchao.cli.watch_trial import show_trial
     from tingchao.storage.outbox import Outbox
     from tingchao.storage.queries import Selection
@@ -94,8 +94,8 @@ def list_watches(settings: Settings) -> None:
     """Print the watches, as JSON Lines."""
     from dataclasses import asdict
 
+    from tingchao.cli.access import open_store
     from tingchao.cli.output import print_json
-    from tingchao.cli.session import open_store
     from tingchao.storage.outbox import Outbox
 
     with open_store(settings) as store:
@@ -107,7 +107,7 @@ def list_watches(settings: Settings) -> None:
 @with_settings(*STORAGE)
 def remove(settings: Settings, name: str) -> None:
     """Stop watching. Its past alerts stay."""
-    from tingchao.cli.session import obey, open_store
+    from tingchao.cli.access import obey, open_store
     from tingchao.entries import SetWatch
 
     with open_store(settings) as store:
