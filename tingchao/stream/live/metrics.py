@@ -32,7 +32,7 @@ class Metrics:
         self.clock = gauge("clock_seconds", "The stream's own time, since the epoch")
         self.queued = gauge("queued_posts", "Records in memory that wait to be tracked")
         self.lag_messages = gauge("lag_messages", "Messages in Kafka that wait to be read")
-        self.lag_seconds = gauge("lag_seconds", "How long what waits would take at the last minute's rate")
+        self.lag_seconds = gauge("lag_seconds", "How long what waits would take, or has been piling up if that is less")
         gauge("posts_per_second", "Records handled, over the last minute").set_function(lambda: self.rate)
         gauge("unplaced_share", "Of the last minute's posts, those that joined no group").set_function(self._unplaced)
         self._batches: deque[tuple[float, int, int, int]] = deque(maxlen=1000)

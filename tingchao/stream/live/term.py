@@ -45,7 +45,7 @@ class Term:
         self._positions = msgspec.json.decode(ledger.positions, type=Positions)
         self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self._checkpoint: Future[None] | None = None
-        self._closed_at = self._checked_at = self._advanced_at = time.monotonic()
+        self._closed_at = self._checked_at = self._advanced_at = self._caught_up_at = time.monotonic()
         self._records = self._rejects = 0  # since the Tracker was last told
         self._has_warned = False
         ledger.warm_up()
@@ -151,7 +151,10 @@ class Term:
 
     def _check_feed(self, now: float) -> bool:
         unread = self.feed.source.unread if self.feed is not None else 0
-        lag = (self.waiting + unread) / max(self._metrics.rate, 1)
+        if self.waiting + unread <= self._settings.batch_posts:
+            self._caught_up_at = now
+        # The rate of a quiet minute says nothing of how soon a sudden batch is done.
+        lag = min((self.waiting + unread) / max(self._metrics.rate, 1), now - self._caught_up_at)
         self._metrics.queued.set(self.waiting)
         self._metrics.lag_messages.set(unread)
         self._metrics.lag_seconds.set(lag)
