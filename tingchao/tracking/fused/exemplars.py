@@ -55,6 +55,9 @@ class Exemplars:
         slots: list[int] = group["slots"][: group["count"]].tolist()
         return slots
 
+    def tagged_share(self, topic: int) -> float:
+        return float(np.mean(self.records["tags"][self.slots(topic), 0] > 0))
+
     def topic_of(self, slot: int) -> int:
         return int(self.groups["topic"][self.records["row"][slot]])
 

@@ -21,7 +21,8 @@ from tingchao.tracking.topic import Member, Topic
 
 JOIN_SCORE = 0.2
 DISTINCT_MARGIN = 0.52
-TAGGED_MARGIN = 0.2  # a shared hashtag lifts any group's score
+TAGGED_MARGIN = 0.17  # a hashtag lifts its own group's score, and lowers that of the same story without it
+SLOW_MARGIN, _SLOW_POSTS = 0.13, 1500  # a tag that gathers posts slowly is often a campaign's or a place's
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
 
@@ -86,8 +87,10 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         slots = self.exemplars.slots(candidate.id)
         topics = [candidate.id, *self._listed_near(slots, book)]
         own, *rivals = np.mean([self.score(slot, topics) for slot in slots], axis=0).tolist()
-        tagged = np.mean(self.exemplars.records["tags"][slots, 0] > 0)
-        return bool(own - max(rivals, default=0) >= DISTINCT_MARGIN + TAGGED_MARGIN * tagged)
+        rival = topics[1 + int(np.argmax(rivals))] if rivals else candidate.id
+        tagged = max(self.exemplars.tagged_share(topic) for topic in (candidate.id, rival))
+        slowness = min((candidate.touched_number - candidate.first.number) / _SLOW_POSTS, 1)
+        return bool(own - max(rivals, default=0) >= DISTINCT_MARGIN + tagged * (TAGGED_MARGIN + SLOW_MARGIN * slowness))
 
     def _listed_near(self, slots: list[int], book: TopicBook) -> list[int]:
         nearby = Counter(topic for slot in slots for topic in self.exemplars.shortlist(slot))
