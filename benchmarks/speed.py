@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py WEIBO/bench/posts.jsonl.gz
 
-Both start with their model downloaded and numba's cache warm. The very first run, which compiles, is shown apart.
+Both start with their model downloaded and numba's cache warm.
 """
 
 import argparse
@@ -43,10 +43,9 @@ def main():
     run = [*TINGCHAO, "run", arguments.file, "--data"]
     with tempfile.TemporaryDirectory() as folder:
         measure([*bertopic, "warm-up"])
-        cache = {"NUMBA_CACHE_DIR": f"{folder}/numba"}
+        measure([*TINGCHAO, "demo", "--data", f"{folder}/demo"])
         costs = {
-            "Tingchao, very first run": measure([*run, f"{folder}/first"], **cache),
-            "Tingchao": measure([*run, f"{folder}/second"], **cache),
+            "Tingchao": measure([*run, f"{folder}/data"]),
             "BERTopic": measure([*bertopic, "whole"], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
         }
     peer = costs["BERTopic"].seconds

@@ -54,6 +54,8 @@ def test_label_is_stored_with_only_keywords_from_the_posts_and_not_asked_for_aga
     assert request.json["response_format"]["type"] == "json_schema"
     run(flood, posts(texts("metro_flood", 30, skip=30), start=30))
     assert label(flood, name_by_keywords) == ({}, [])
+    run(flood, posts(texts("metro_flood", 50, skip=60), start=60))
+    assert label(flood, name_by_keywords)[0] == {"labelled": 1}
     assert label(flood, name_by_keywords, llm_model="a better one")[0] == {"labelled": 1}
 
 

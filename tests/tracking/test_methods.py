@@ -34,7 +34,7 @@ def test_every_topic_has_a_label_keywords_and_one_alert_with_past_evidence(metho
     run = demo_run(method)
     times = {post.id: post.created_at.timestamp() for post in demo_posts()}
     assert all(topic.label and topic.keywords for topic in run.topics.values())
-    alerted = [alert.topic for alert in run.changes.alerts]
+    alerted = [alert.topic for alert in run.changes.alerts if alert.kind == "emerging"]
     assert len(set(alerted)) == len(alerted)
     assert set(alerted) >= run.topics.keys()
     for alert in run.changes.alerts:

@@ -12,6 +12,7 @@ from tingchao.storage.store import Row, Store
 
 KEPT_KEYWORDS = 0.5  # a topic has changed when less than this share of its keywords stands
 LEAST_GROWTH, LEAST_CHANGED_POSTS = 0.25, 5  # and its posts have changed by this much, so that it is no mere noise
+OUTGROWN_FACTOR, OUTGROWN_POSTS = 3, 12  # a hashtag keeps the keywords the same while the story moves on
 MOST_TIMEOUTS = 3
 RETRY_SECONDS = (2.0, 8.0)
 _STATE_WEIGHTS = {"emerging": 4, "rising": 4, "steady": 2, "fading": 1, "ended": 0.25}
@@ -29,6 +30,8 @@ def why_due(topic: Row, model: str) -> str | None:
     has_moved = abs(topic["posts"] - then) >= max(LEAST_CHANGED_POSTS, min(LEAST_GROWTH * then, 50))
     if has_moved and kept < KEPT_KEYWORDS * len(keywords):
         return f"{len(keywords) - kept} of {len(keywords)} keywords changed, from {then} to {topic['posts']} posts"
+    if topic["posts"] >= max(OUTGROWN_FACTOR * then, then + OUTGROWN_POSTS):
+        return f"grew from {then} to {topic['posts']} posts"
     return None
 
 
