@@ -164,7 +164,7 @@ def test_other_address_needs_a_token_which_never_reaches_the_log(tmp_path):
 
 def test_full_queue_answers_429_and_sigterm_drains_what_was_taken(tmp_path):
     stream = [replace(post, id=f"{post.id}-{lap}") for lap in range(2) for post in STREAM]
-    slow = {"TINGCHAO_QUEUE_POSTS": "10", "TINGCHAO_BATCH_POSTS": "10"}
+    slow = {"TINGCHAO_QUEUE_POSTS": "10", "TINGCHAO_BATCH_SECONDS": "5"}
     with Server("--data", tmp_path, "--encoder", "none", **slow) as server, ThreadPoolExecutor() as pool:
         server.become().post(as_lines(stream[:1]))
         taken = pool.submit(server.post, as_lines(stream[:80]))

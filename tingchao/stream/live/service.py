@@ -20,7 +20,7 @@ from tingchao.stream.live.term import Term
 
 logger = logging.getLogger(__name__)
 
-DRAIN_SECONDS = 2.0  # then the batch under way, and a checkpoint
+DRAIN_SECONDS = 3.0  # beside the batch under way, and a checkpoint
 STARTING = "starting"
 _RETRY_SECONDS = 1.0
 
@@ -106,7 +106,7 @@ class LiveTracker:
             term.feed.source.stop()
         deadline = time.monotonic() + DRAIN_SECONDS
         while term.waiting and time.monotonic() < deadline:
-            term.step()
+            term.step(is_draining=True)
 
     def _become(self, state: str, cause: Exception | None = None) -> None:
         if state != self.state:

@@ -31,6 +31,7 @@ TICK_SECONDS = 30.0
 _IDLE_SECONDS = 0.02
 _BUFFERED_POSTS = 3000  # for each partition
 _BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far they may drift apart
+_DRAINING_POSTS = 250  # so that the last batch does not overrun the time to stop in
 _JUDGED_RECORDS = 100
 
 Positions = dict[str, dict[int, Position]]
@@ -55,18 +56,19 @@ class Term:
     def waiting(self) -> int:
         return len(self.requests) + len(self.feed or ())
 
-    def step(self) -> None:
+    def step(self, *, is_draining: bool = False) -> None:
         """Handles what is due, in one commit, or sleeps a moment."""
         self._obey_commands()
         now = time.monotonic()
-        if self._settings.batch_posts > self.waiting and now - self._closed_at < self._settings.batch_seconds:
+        limit = min(self._settings.batch_posts, _DRAINING_POSTS) if is_draining else self._settings.batch_posts
+        if not is_draining and limit > self.waiting and now - self._closed_at < self._settings.batch_seconds:
             time.sleep(_IDLE_SECONDS)
             return
-        items = self.requests.take(self._settings.batch_posts // (2 if self.feed else 1) or 1)
+        items = self.requests.take(limit // (2 if self.feed else 1) or 1)
         is_replay = bool(items) and items[0].parcel.is_replay
         positions: dict[int, Position] = {}
         if self.feed is not None and not is_replay:
-            from_kafka, positions = self.feed.take(self._settings.batch_posts - len(items))
+            from_kafka, positions = self.feed.take(limit - len(items))
             items += from_kafka
         has_entries = self._adopt_refit() | self._check_feed(now)
         if not (items or positions or has_entries or self.ledger.tracker.state.book.undescribed):
