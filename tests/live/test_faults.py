@@ -177,7 +177,8 @@ def test_failover_and_a_paused_tracker_that_wakes(stream, broker, clickhouse):
         assert standby.post(as_lines(parts[0][:1])).status_code == 503
         with witnessing(standby) as witness:
             broker.send(topic, as_lines(parts[0]))
-            leader.reach(1)
+            leader.reach(len(parts[0]))
+            witness.look(standby)
             with in_background(lambda: broker.send(topic, as_lines(parts[1]))):
                 leader.wait_for(lambda: leader.status.get("waiting") or leader.status["posts"] > len(parts[0]), every=0)
                 leader.pause()
