@@ -6,12 +6,15 @@ import tingchao
 PACKAGE = Path(tingchao.__file__).parent
 LAYERS = {
     "models": 1,
+    "charts": 2,
     "tracking": 2,
     "storage": 2,
     "ingest": 2,
     "demo": 2,
     "stream": 3,
     "alerts": 3,
+    "study": 3,
+    "grafana": 3,
     "web": 4,
     "cli": 5,
 }
