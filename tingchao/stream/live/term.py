@@ -33,6 +33,7 @@ _BUFFERED_POSTS = 3000  # for each partition
 _BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far they may drift apart
 _DRAINING_POSTS = 250  # so that the last batch does not overrun the time to stop in
 _JUDGED_RECORDS = 100
+_HTTP = "http:"  # among the positions, once live posts have come that way; no Kafka topic can have this name
 
 Positions = dict[str, dict[int, Position]]
 
@@ -55,6 +56,11 @@ class Term:
     @property
     def waiting(self) -> int:
         return len(self.requests) + len(self.feed or ())
+
+    @property
+    def is_live(self) -> bool:
+        """Time stands still for a stream that only files have fed: its silence is no fault, and ends no topic."""
+        return self.feed is not None or _HTTP in self._positions
 
     def step(self, *, is_draining: bool = False) -> None:
         """Handles what is due, in one commit, or sleeps a moment."""
@@ -106,6 +112,8 @@ class Term:
         if sifted.new:
             self.ledger.place(sifted.new, _batch_of(encodings))
             self._advanced_at = time.monotonic()
+            if self.feed is None and not is_replay:
+                self._positions[_HTTP] = {}
         if self.feed is not None:
             self._positions.setdefault(self.feed.source.topic, {}).update(positions)
         self.ledger.commit(positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay, in_haste=True)
@@ -162,7 +170,7 @@ class Term:
         self._metrics.lag_seconds.set(lag)
         if now - self._checked_at < TICK_SECONDS:
             return False
-        if self._advanced_at <= self._checked_at:
+        if self.is_live and self._advanced_at <= self._checked_at:
             self.ledger.apply(Tick(now - self._checked_at))
         self._checked_at = now
         records = rejects = 0
