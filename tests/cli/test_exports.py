@@ -10,6 +10,7 @@ import pytest
 from commands import json_lines, tingchao
 from stores import database_at, run
 from streams import DAY, START, in_order, posts
+from tingchao import spreadsheets
 from tingchao.cli import exports
 from tingchao.ingest.files import read_file
 from tingchao.ingest.times import BEIJING
@@ -74,7 +75,7 @@ def test_every_table_has_every_format_even_when_empty(data, what):
 
 
 def test_rows_beyond_a_sheet_go_on_to_the_next(data, monkeypatch):
-    monkeypatch.setattr(exports, "SHEET_ROWS", 5)
+    monkeypatch.setattr(spreadsheets, "SHEET_ROWS", 5)
     with database_at(data) as database:
         exports.export_rows(Reader(database), "posts", EVERYTHING, None, Path("out.xlsx"), BEIJING)
     assert [sheet.max_row for sheet in openpyxl.load_workbook("out.xlsx")] == [6, 6, 3]
