@@ -1,0 +1,92 @@
+"""The topic-word graph: each topic among its keywords, and shared words between the topics that use them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tingchao.charts import parts, theme
+from tingchao.charts.chart import Canvas, Chart, Topic, heaviest, largest
+from tingchao.charts.likeness import plane, similarities
+from tingchao.charts.space import Space
+from tingchao.charts.text import shortened, text_width, tooltip, wrapped
+
+_CELL = (260, 165)
+_NAME_WIDTH = 132
+_SHARED_AMONG = 12  # keywords of each topic
+_MOST_SHARED = 2  # for each topic drawn
+
+
+def topic_word_graph(topics: Sequence[Topic], canvas: Canvas, *, words_each: int = 5) -> Chart:
+    """As many of the largest topics as the width allows."""
+    columns = max(canvas.width // _CELL[0], 1)
+    chosen = largest(topics, max(4 * columns, 5))
+    if not chosen:
+        return parts.empty(canvas)
+    shown = [topics[position] for position in chosen]
+    columns = min(columns, len(shown))
+    height = _CELL[1] * math.ceil(len(shown) / columns)
+    hubs = _hubs(plane(similarities(topics, chosen)), columns, canvas.width, height)
+    colours = [theme.TEXT_COLOURS[rank % len(theme.TEXT_COLOURS)] for rank in range(len(shown))]
+
+    space, labels = Space(canvas.width, height), []
+    for topic, hub, colour in zip(shown, hubs, colours, strict=True):
+        name = wrapped(topic.label, _NAME_WIDTH, theme.SMALL_SIZE, 2)
+        space.take(hub, (max(text_width(line, theme.SMALL_SIZE) for line in name) + 30, 16 * len(name) + 34))
+        labels.append(
+            parts.label(name, hub, "center", theme.SMALL_SIZE, theme.PAPER) | {"bgcolor": colour, "borderpad": 5}
+        )
+
+    edges: list[list[list[parts.Point]]] = [[] for _ in shown]
+    rows, spots, tips = [], [], []
+    for word, users in _words(shown, words_each).items():
+        text, is_shared = shortened(word, 100), len(users) > 1
+        x, y = np.mean([hubs[user] for user in users], axis=0).tolist()
+        spot = space.take_near((x, y), (text_width(text) + 22, 27), (170, 130))
+        if spot is None:
+            continue
+        box = {"bgcolor": theme.PAPER, "borderpad": 1} | (
+            {"bordercolor": theme.RULE, "borderwidth": 1} if is_shared else {}
+        )
+        labels.append(parts.label(text, spot, colour=theme.INK if is_shared else colours[next(iter(users))]) | box)
+        spots.append(spot)
+        tips.append(tooltip(word, *(shown[user].label for user in list(users)[:5])))
+        for user, weight in users.items():
+            edges[user].append([hubs[user], spot])
+            rows.append({"topic": int(shown[user].id), "label": shown[user].label, "word": word, "weight": weight})
+
+    # Annotations take no clicks, so unseen points lie under them.
+    data = [
+        *(parts.lines(own, theme.translucent(colour, 0.35)) for own, colour in zip(edges, colours, strict=True)),
+        parts.scatter(spots, "markers", marker={"size": 24, "opacity": 0}, hovertext=tips),
+        parts.scatter(hubs, "markers", marker={"size": 64, "opacity": 0}, **parts.about(shown, canvas)),
+    ]
+    note = parts.note_on_largest(canvas, len(shown), len(topics))
+    return parts.pixel_chart(canvas, height, data, rows, note, annotations=labels)
+
+
+def _hubs(points: np.ndarray, columns: int, width: float, height: float) -> list[parts.Point]:
+    """A cell of a grid for each topic, as near to its point as the others allow."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    lines = math.ceil(len(points) / columns)
+    cells = np.array([((x + 0.5) / columns, (y + 0.5) / lines) for y in range(lines) for x in range(columns)])
+    along_the_longer_side = points if width > height else points[:, ::-1]
+    _, taken = linear_sum_assignment(((along_the_longer_side[:, None] - cells) ** 2).sum(axis=2))
+    return [(x * width, y * height) for x, y in cells[taken].tolist()]
+
+
+def _words(topics: Sequence[Topic], words_each: int) -> dict[str, dict[int, float]]:
+    """Each word's weight in the topics that use it, by their positions. A topic's first words get room first."""
+    ranked = [heaviest(topic.keywords, max(words_each, _SHARED_AMONG)) for topic in topics]
+    users: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    leading = set()
+    for rank in range(max(map(len, ranked))):
+        for position, keywords in enumerate(ranked):
+            for word, weight in keywords[rank : rank + 1]:
+                users[word][position] = weight
+                if rank < words_each:
+                    leading.add(word)
+    shared = [word for word in users if len(users[word]) > 1 and word not in leading][: _MOST_SHARED * len(topics)]
+    return {word: weights for word, weights in users.items() if word in leading or word in shared}

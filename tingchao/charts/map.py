@@ -1,0 +1,79 @@
+"""The intertopic distance map: alike topics lie near each other, and a bubble's area is its posts."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tingchao.charts import parts, theme
+from tingchao.charts.chart import Canvas, Chart, Part, Topic, largest, plain
+from tingchao.charts.likeness import plane, similarities
+from tingchao.charts.space import Space
+from tingchao.charts.text import shortened, text_width
+
+_LABEL_HEIGHT = 17
+_LEAST_DIAMETER = 7
+
+
+def distance_map(topics: Sequence[Topic], canvas: Canvas, *, vectors: ArrayLike | None = None) -> Chart:
+    """Likeness is that of `vectors`, a row for each topic, or else of keywords. Topics of one story share a colour.
+
+    Bubbles step aside so that none hides another. The largest are labelled, as far as there is room.
+    """
+    chosen = largest(topics, min(canvas.width // 9, 150))
+    if not chosen:
+        return parts.empty(canvas)
+    shown = [topics[position] for position in chosen]
+    height = min(160 + 30 * len(shown), 480 if canvas.is_narrow else 600)
+    points = plane(similarities(topics, chosen, vectors))
+    border = np.array([0.1 * canvas.width, 46])
+    wanted = border + points * (np.array([canvas.width, height]) - 2 * border)
+    sizes = np.sqrt(np.maximum([topic.posts for topic in shown], 1e-9))
+    scale = min(56 / sizes[0], math.sqrt(0.1 * canvas.width * height / (sizes**2).sum()))
+    diameters = np.maximum(sizes * scale, _LEAST_DIAMETER).round(1).tolist()
+
+    space, spots = Space(canvas.width, height), []
+    labels: list[Part] = []
+    most_labels = canvas.width * height // 15_000 + 2
+    for rank, topic in enumerate(shown):
+        point, side = (float(wanted[rank, 0]), float(wanted[rank, 1])), diameters[rank] + 3
+        spots.append(space.take_near(point, (side, side), (150, 150)) or point)
+        if len(labels) < most_labels and (placed := _label(topic.label, spots[-1], side, space, canvas)):
+            labels.append(placed)
+
+    colours = _story_colours(shown)
+    marker = {
+        "size": diameters,
+        "color": [theme.translucent(colour, 0.6) for colour in colours],
+        "opacity": 1,
+        "line": {"color": colours, "width": 1},
+    }
+    rows = [
+        {"topic": int(topic.id), "label": topic.label, "posts": plain(topic.posts), "x": x, "y": y}
+        for topic, (x, y) in zip(shown, (points * [1, -1] + [0, 1]).round(4).tolist(), strict=True)
+    ]
+    trace = parts.scatter(spots, "markers", marker=marker, **parts.about(shown, canvas))
+    note = parts.note_on_largest(canvas, len(shown), len(topics))
+    return parts.pixel_chart(canvas, height, [trace], rows, note, annotations=labels)
+
+
+def _label(name: str, bubble: parts.Point, side: float, space: Space, canvas: Canvas) -> Part | None:
+    text = shortened(name, 110 if canvas.is_narrow else 150, theme.SMALL_SIZE)
+    width = text_width(text, theme.SMALL_SIZE) + 6
+    across, down = (side + width) / 2 + 0.1, (side + _LABEL_HEIGHT) / 2 + 0.1
+    inward = min(max(bubble[0], width / 2 + 1), canvas.width - width / 2 - 1) - bubble[0]
+    offsets = np.array([(inward, down), (inward, -down), (across, 0), (-across, 0)])
+    spot = space.take_first(offsets + bubble, (width, _LABEL_HEIGHT))
+    if spot is None:
+        return None
+    # Tied to its bubble, so that the two stay together when the figure is stretched.
+    return parts.label(text, (bubble[0], spot[1]), size=theme.SMALL_SIZE) | {"xshift": round(spot[0] - bubble[0], 1)}
+
+
+def _story_colours(topics: Sequence[Topic]) -> list[str]:
+    members = Counter(topic.story for topic in topics if topic.story is not None)
+    stories = [story for story, count in members.most_common() if count > 1]
+    colours: dict[int | None, str] = dict(zip(stories, theme.COLOURS[1:], strict=False))
+    return [colours.get(topic.story, theme.ACCENT) for topic in topics]
