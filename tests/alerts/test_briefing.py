@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from chromium import chromium
 from commands import tingchao
 from stores import run, stored
 from streams import DAY, in_order, posts, texts
@@ -16,7 +17,7 @@ HOSTILE = "#**坏**<script>alert(1)</script>|x# ![图](javascript:x) <img src=x 
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
+        self.tags, self.links, self.text, self.scripts = set(), [], "", []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
@@ -24,7 +25,10 @@ class Page(HTMLParser):
         self.links += [value for name, value in attributes if name in ("src", "href")]
 
     def handle_data(self, data):
-        self.text += data
+        if self.cdata_elem == "script":
+            self.scripts.append(data)
+        else:
+            self.text += data
 
 
 @pytest.fixture(scope="module")
@@ -56,10 +60,24 @@ def test_posts_stay_text_in_both_forms_and_the_page_loads_nothing(data):
     tingchao("brief", "--data", data, "-o", "brief.html")
     markdown = MarkdownIt("commonmark").enable("table").render(tingchao("brief", "--data", data).stdout)
     for page in (Page(Path("brief.html").read_text(encoding="utf-8")), Page(markdown)):
-        assert not page.tags & {"script", "img", "link", "em"}
+        assert not page.tags & {"img", "link", "em"}
+        assert "alert(1)" not in page.scripts
         assert page.links == ["https://m.weibo.cn/detail/5331146011919767"]
         assert "**坏**<script>alert(1)</script>|x" in page.text and "{{ 7*7 }}" in page.text
         assert "听潮舆情简报" in page.text
+
+
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_page_shows_its_curves_on_a_phone_even_where_no_script_runs(data, needs, has_scripts):
+    tingchao("brief", "--data", data, "-o", "brief.html")
+    with chromium(needs) as browser:
+        page = browser.new_page(java_script_enabled=has_scripts, viewport={"width": 390, "height": 800})
+        page.goto(Path("brief.html").absolute().as_uri())
+        river = page.get_by_role("figure")
+        river.get_by_text("茶小屿" if has_scripts else "用浏览器打开").wait_for()
+        assert ("<script>" in river.inner_text()) == has_scripts
+        curves = page.locator("section .sparkline").all()
+        assert [curve.locator("rect").first.is_visible() for curve in curves] == [True] * 3
 
 
 def test_any_period(data):

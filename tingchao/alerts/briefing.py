@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import jinja2
 
+from tingchao.alerts.briefing_charts import BriefingCharts
 from tingchao.alerts.letters import harmless, one_line
 from tingchao.config import Settings
 from tingchao.storage.periods import Period, PeriodReader
@@ -52,7 +53,8 @@ class Briefing:
             "link": post_link,
             "reason": lambda alert: alert["reason_zh" if language == "zh" else "reason"],
         }
-        return environment.get_template(f"briefing.{form}").render(self.values, say=words(language), language=language)
+        template = environment.get_template(f"briefing.{form}")
+        return template.render(self.values, say=words(language), language=language, draw=BriefingCharts(self.settings))
 
 
 def prepare_briefing(store: Store, period: Period, settings: Settings) -> Briefing:
