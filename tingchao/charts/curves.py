@@ -199,6 +199,9 @@ def _over_time(
             "x": 0,
             "y": -_AXIS_HEIGHT / plot_height,
             "yanchor": "top",
+            # Without one of its bands, a river would leave its middle line.
+            "itemclick": False if "stackgroup" in data[0] else "toggle",
+            "itemdoubleclick": False,
             "maxheight": legend_height + 40,
             "font": {"size": theme.SMALL_SIZE},
         },

@@ -69,7 +69,8 @@ def story_tree(topics: Sequence[Topic], canvas: Canvas, *, most_rows: int = 40) 
         "cliponaxis": False,
         "hoverinfo": "text",
     } | parts.about([topic for topic, _, _ in entries], canvas)
-    note = parts.note_on_largest(canvas, len(rows), len(topics))
+    shown = len({row["story"] for row in rows})
+    note = canvas.say("largest_stories", shown=shown, total=f"{len(stories):,}") if shown < len(stories) else ""
     return parts.pixel_chart(canvas, y - _ROW / 2, [parts.lines(branches), bars], rows, note, annotations=labels)
 
 

@@ -9,6 +9,8 @@ from tingchao.charts.chart import Topic
 
 Matrix = NDArray[np.float64]
 
+_PULL = 5  # brings a topic and its nearest neighbour all but together, if they are as alike as such pairs usually are
+
 
 def similarities(topics: Sequence[Topic], chosen: Sequence[int], vectors: ArrayLike | None = None) -> Matrix:
     """Cosines between the topics at the chosen positions: of their `vectors`, a row each, or else of their keywords."""
@@ -39,13 +41,15 @@ def plane(cosines: Matrix) -> Matrix:
     if count < 3:
         return np.array([[0.5, 0.5]] if count == 1 else [[0.25, 0.5], [0.75, 0.5]])
     # Raw embeddings all look alike, so only what exceeds the usual likeness counts.
-    usual = np.median(cosines[~np.eye(count, dtype=bool)])
-    wanted = 1 - 0.9 * np.sqrt(np.clip((cosines - usual) / max(1 - usual, 1e-9), 0, 1))
-    weights = wanted**-4.0
+    usual = np.quantile(cosines[~np.eye(count, dtype=bool)], 0.75 if count > 12 else 0.5)
+    excess = np.clip((cosines - usual) / max(1 - usual, 1e-9), 0, 1)
+    least = 0.45 / np.sqrt(count)  # about the room that a topic needs
+    wanted = least + (1 - least) * np.exp(-_PULL * excess / max(np.median(np.sort(excess)[:, -2]), 0.1))
+    weights = wanted**-3.0
     np.fill_diagonal(weights, 0)
     inverse = np.linalg.inv(np.diag(weights.sum(axis=1)) - weights + 1 / count)
     points = np.random.default_rng(0).normal(size=(count, 2)) @ [1, 1j]
-    for _ in range(120):
+    for _ in range(80):
         pulls = weights * wanted / np.maximum(np.abs(points[:, None] - points), 1e-9)
         points = inverse @ (pulls.sum(axis=1) * points - pulls @ points)
     # The longer side of the cloud goes along the longer side of the canvas.

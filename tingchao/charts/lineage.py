@@ -1,5 +1,6 @@
 """How topics were born, merged and split: a lane for each, along time."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -52,7 +53,7 @@ def lineage(
     lives: dict[bool, list[list[tuple[str, float]]]] = {False: [], True: []}
     for topic, lane in lanes.items():
         lives[topic == focus] += [
-            [(parts.wall_time(edge, canvas), lane) for edge in span] for span in _spans(topic, events, end)
+            [(parts.wall_time(edge, canvas), lane) for edge in span] for span in _spans(topic, events, start, end)
         ]
     data = [parts.lines(lives[False], theme.RULE, 4), parts.lines(lives[True], theme.translucent(theme.ACCENT, 0.6), 5)]
     for kind in _MARKS:
@@ -70,7 +71,9 @@ def lineage(
         {"at": e.at.astimezone(canvas.zone).isoformat(), "event": e.event, "topic": e.topic, "other": e.other}
         for e in events
     ]
-    plot_height, legend_height = _LANE * len(lanes), 72 if canvas.is_narrow else 32
+    entry = max(text_width(canvas.say(event.event), theme.SMALL_SIZE) for event in events) + 50
+    legend_lines = math.ceil(len({event.event for event in events}) / max((canvas.width - left - 22) // entry, 1))
+    plot_height, legend_height = _LANE * len(lanes), 12 + 20 * legend_lines
     return parts.chart(
         canvas,
         plot_height + 46 + legend_height,
@@ -92,7 +95,7 @@ def lineage(
             "y": 0,
             "yanchor": "bottom",
             "x": 0,
-            "maxheight": 100,
+            "maxheight": legend_height + 40,
             "font": {"size": theme.SMALL_SIZE},
             "itemclick": False,
             "itemdoubleclick": False,
@@ -100,9 +103,10 @@ def lineage(
     )
 
 
-def _spans(topic: int, events: Sequence[LineageRow], end: datetime) -> list[tuple[datetime, datetime]]:
-    """When it was alive."""
-    spans, since = [], None
+def _spans(topic: int, events: Sequence[LineageRow], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+    """When it was alive: from before the chart's start, unless its first event is a beginning."""
+    first = next(event for event in events if topic in (event.topic, event.other))
+    spans, since = [], None if first.topic == topic and first.event in ("born", "split", "revived") else start
     for event in events:
         if event.topic == topic and event.event in ("merged", "faded"):
             spans.append((since or event.at, event.at))
@@ -125,7 +129,7 @@ def _marks(own: Sequence[LineageRow], lanes: dict[int, int], names: dict[int, st
         "x": times,
         "y": [lanes[event.topic] for event in own],
         "marker": {"symbol": symbol, "color": colour, "size": 10},
-        "customdata": [event.topic for event in own],
+        "customdata": [int(event.topic) for event in own],
         "hoverinfo": "text",
         "hovertext": [
             tooltip(names[e.topic], f"{at[:16]} {canvas.say(kind)}", names[e.other] if e.other else "")
