@@ -2,13 +2,16 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from datetime import timedelta
 
+from streams import START
+from tingchao.changes import Assignment, Changes, TopicDescription
 from tingchao.config import load_settings
+from tingchao.post import Post
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import take_lease
 from tingchao.storage.queries import Reader
-from tingchao.storage.store import COMMITTED
-from tingchao.storage.writer import Writer
+from tingchao.storage.writer import Commit, Standing, Writer
 from tingchao.stream.ledger import Ledger
 from tingchao.stream.replay import replay
 
@@ -36,12 +39,23 @@ def run(place, stream, rejects=(), **flags):
         return replay(stream, rejects, ledger)
 
 
+def post(id, author="甲", minute=0, **counts):
+    return Post(id, START + timedelta(minutes=minute), "文", "文", author, **counts)
+
+
+def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
+    changes = Changes(merges=merges or {})
+    changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, topic) for p, topic in arrivals}
+    changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, 0) for p, topic in moves}
+    changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", id, 0.0) for id in listed}
+    return Commit(Standing(), changes, [post for post, _ in arrivals], **others)
+
+
 def stored(place):
     """Every export, after checking that they agree with each other."""
     with database_at(place) as database:
         tables = {name: list(Reader(database).export(name)) for name in TABLES}
         assert Reader(database).standing()["posts"] == len(tables["posts"])
-        alert_rows = database.rows(f"SELECT id FROM alert_rows WHERE {COMMITTED}")
     ids = [post["id"] for post in tables["posts"]]
     assert len(set(ids)) == len(ids)
     assert [assignment["id"] for assignment in tables["assignments"]] == ids
@@ -52,6 +66,6 @@ def stored(place):
     assert counted == {t["id"]: t["posts"] for t in tables["topics"]} == {topic: assigned[topic] for topic in counted}
     born = [event["topic"] for event in tables["lineage"] if event["event"] == "born"]
     assert sorted(a["topic"] for a in tables["alerts"] if a["kind"] == "emerging") == sorted(set(born)) == sorted(born)
-    for rows in (alert_rows, tables["messages"]):
+    for rows in (tables["alerts"], tables["messages"]):
         assert len({row["id"] for row in rows}) == len(rows)
     return tables

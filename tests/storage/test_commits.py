@@ -1,17 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from rigs.clickhouse import new_database
 from rigs.processes import wait_for
-from stores import database_at, settings_for
+from stores import commit, database_at, post, settings_for
 from streams import START
-from tingchao.changes import Assignment, Changes, TopicDescription, WindowKeywords
+from tingchao.changes import Alert, Changes, TopicDescription, WindowKeywords
 from tingchao.errors import InputError, StorageError
-from tingchao.post import Post, Reject
+from tingchao.post import Reject
 from tingchao.storage import writer as writing
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import HeldError, take_lease
@@ -31,16 +32,8 @@ def writer(client):
         yield Writer(client, lease)
 
 
-def post(id, author="甲", minute=0, **counts):
-    return Post(id, START + timedelta(minutes=minute), "文", "文", author, **counts)
-
-
-def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
-    changes = Changes(merges=merges or {})
-    changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, topic) for p, topic in arrivals}
-    changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, 0) for p, topic in moves}
-    changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", id, 0.0) for id in listed}
-    return Commit(Standing(), changes, [post for post, _ in arrivals], **others)
+def fail(*_):
+    raise StorageError
 
 
 def export(client, what, *columns):
@@ -82,10 +75,70 @@ def test_recrawl_raises_the_counts_and_changes_nothing_else(client, writer):
     assert export(client, "prevalence", "posts", "likes") == [(1, 50)]
 
 
-def test_rows_of_an_unfinished_commit_stay_hidden(client, monkeypatch):
-    def fail(*_):
-        raise StorageError
+def test_posts_that_a_candidate_had_count_once_it_is_listed(client, writer):
+    writer.commit(commit([(post("a", likes=2), 1), (post("b", "乙"), 1), (post("c"), 2)]))
+    writer.commit(commit([(post("d"), 1)], [(post("b"), 2)], listed=[1], merges={2: 3}))
+    assert export(client, "assignments", "topic") == [(1,), (3,), (3,), (1,)]
+    assert export(client, "prevalence", "topic", "posts", "share", "authors", "likes") == [(1, 2, 0.5, 1, 2)]
+    assert client.rows("SELECT sum(posts) AS posts FROM buckets") == [{"posts": 4}]
 
+
+def test_post_and_keywords_for_a_topic_that_was_merged_go_to_its_survivor(client):
+    with take_lease(client) as lease:
+        writer, first = Writer(client, lease), commit([(post("a"), 1), (post("b"), 2)], listed=[1, 2])
+        first.changes.keywords = [WindowKeywords(1, 0.0, 9, {"积水": 1}), WindowKeywords(2, 0.0, 3, {"停运": 1})]
+        writer.commit(first)
+        writer.commit(commit(merges={1: 2}))
+    with take_lease(client) as lease:
+        late = commit([(post("c"), 1)])
+        late.changes.keywords = [WindowKeywords(1, 3600.0, 1, {"恢复": 1})]
+        Writer(client, lease).commit(late)
+    assert export(client, "topics", "id", "posts") == [(2, 3)]
+    assert export(client, "keywords", "topic", "keywords") == [(2, ["积水"]), (2, ["恢复"])]
+
+
+def test_old_descriptions_go_but_never_for_one_that_is_not_committed(client, monkeypatch):
+    def described(label, state, clock):
+        topics = {1: TopicDescription(1, label, [], state, 1, 0.0)}
+        return Commit(Standing(clock=clock), Changes(topics=topics))
+
+    for clock, state in enumerate(["emerging", "emerging", "rising", "rising"]):
+        with take_lease(client) as lease:
+            writer = Writer(client, lease)
+            writer.commit(described("积水", state, clock))
+            monkeypatch.setattr(writer, "_publish", fail)
+            with pytest.raises(StorageError):
+                writer.commit(described("未提交", "ended", 9))
+        client.execute("OPTIMIZE TABLE topic_rows FINAL")
+        assert client.rows("SELECT label, state FROM descriptions") == [{"label": "积水", "state": state}]
+    assert len(client.rows("SELECT id FROM topic_rows")) == 3
+    history = client.rows("SELECT toUnixTimestamp(at) AS second, state FROM topic_history ORDER BY at")
+    assert [tuple(row.values()) for row in history] == [(0, "emerging"), (2, "rising")]
+
+
+def test_health_has_running_totals_for_each_minute_and_the_last_commit(client, monkeypatch):
+    now = SimpleNamespace(time=lambda: 0)
+    monkeypatch.setattr(writing, "time", now)
+    for seconds in ((60, 70), (130, 140, 150)):
+        with take_lease(client) as lease:
+            writer = Writer(client, lease)
+            for second in seconds:
+                now.time = lambda second=second: second
+                arrivals = [(post(f"a{second}"), 1), (post(f"b{second}"), second)]
+                rejects = [Reject("a.csv", 1, "no text", ""), Reject("a.csv", second, "no text", "")]
+                stored = Standing(writer.standing.posts + 2)
+                writer.commit(replace(commit(arrivals, listed=[1], rejects=rejects), standing=stored))
+    rows = client.rows("SELECT toUnixTimestamp(at) AS second, posts, rejects, unplaced FROM stream_health ORDER BY at")
+    assert [tuple(row.values()) for row in rows] == [(60, 2, 2, 1), (70, 4, 3, 2), (130, 6, 4, 3), (150, 10, 6, 5)]
+
+
+def test_alert_that_is_raised_again_stays_as_it_was(client, writer):
+    for reason in ("first", "again"):
+        writer.commit(Commit(Standing(), Changes(alerts=[Alert("emerging-1", "emerging", 0, "low", reason, "")])))
+    assert export(client, "alerts", "reason") == [("first",)]
+
+
+def test_rows_of_an_unfinished_commit_stay_hidden(client, monkeypatch):
     with take_lease(client) as lease:
         writer = Writer(client, lease)
         writer.store_checkpoint(writer.start_segment(), b"\xff first")
@@ -99,6 +152,8 @@ def test_rows_of_an_unfinished_commit_stay_hidden(client, monkeypatch):
         for entry in (b"two", b"three", b"four"):
             writer.commit(commit([(post(entry.decode()), 1)], log=[entry]))
         assert export(client, "topics", "id", "posts") == [(1, 4)]
+        writer.commit(commit(moves=[(post("a"), 3)], listed=[2, 3]))
+        assert export(client, "topics", "id", "posts") == [(1, 3), (3, 1)]
         assert set(writer.stored_copies(["a", "b"])) == {"a"}
         assert writer.read_state() == (b"\xff first", [b"one", b"two", b"three", b"four"])
 

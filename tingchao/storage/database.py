@@ -24,7 +24,14 @@ DEFAULT_DATABASE = "tingchao"
 SCRATCH_FOLDER = "tingchao.tmp"
 
 # Whatever a server's own defaults are. Its query log would keep the names that `forget` erases.
-_QUERY_SETTINGS = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0}
+_QUERY_SETTINGS = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0} | {
+    "min_table_rows_to_use_projection_index": 0,  # posts are found by id through one
+    # Each commit changes every query's condition, so nothing that is compiled or cached for it is used for long.
+    "compile_expressions": 0,
+    "compile_aggregate_expressions": 0,
+    "compile_sort_description": 0,
+    "use_query_condition_cache": 0,
+}
 _BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
 
 

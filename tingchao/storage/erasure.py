@@ -4,16 +4,19 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 
 from tingchao.errors import StorageError
 from tingchao.models.text import fold
 from tingchao.storage.store import Row, Store, in_chunks, look_up
+from tingchao.storage.word_index import fill_holes, unindex
 
 _BLANK_POST = "text = '', raw_text = '', author = '', region = ''"
+_OLD_POST = "created_at < toDateTime({before:UInt32}) AND (raw_text != '' OR author != '')"
 _AGING = (
-    ("post_rows", _BLANK_POST, "created_at < toDateTime({before:UInt32}) AND (raw_text != '' OR author != '')"),
+    ("post_rows", _BLANK_POST, _OLD_POST),
     ("reject_rows", "raw = ''", "at < toDateTime({before:UInt32}) AND raw != ''"),
 )
 _SWEEP_SECONDS = 120
@@ -45,7 +48,7 @@ def plan_erasure(store: Store, post_ids: list[str], authors: list[str]) -> Erasu
     query = "SELECT id FROM post_rows WHERE match(raw_text, {p:String})"
     chains = [row["id"] for author in authors for row in store.rows(query, p=_link_in_chain(author))]
     query = """
-        WITH held AS (SELECT topic FROM assignment_rows WHERE id IN {keys:Array(String)})
+        WITH held AS (SELECT topic FROM placement_rows WHERE id IN {keys:Array(String)})
         SELECT DISTINCT id FROM topic_rows
         WHERE id IN held OR id IN (SELECT survivor FROM merge_rows WHERE topic IN held)"""
     topics = {row["id"] for row in look_up(store, query, [*texts, *reposts, *chains])}
@@ -61,6 +64,36 @@ def erase(store: Store, erasure: Erasure, clean: Callable[[str], str]) -> None:
         store.execute(
             "ALTER TABLE reject_rows UPDATE raw = '', reason = 'erased' WHERE match(raw, {p:String})", p=names
         )
+    query = "SELECT DISTINCT block FROM post_rows WHERE id IN {keys:Array(String)}"
+    with _reindexing(store, {row["block"] for row in look_up(store, query, erasure.touched)}):
+        _erase_posts(store, erasure, clean)
+    _sweep(store)
+
+
+def has_older(store: Store, before: int) -> bool:
+    return any(
+        store.rows(f"SELECT 1 FROM {table} WHERE {is_old} LIMIT 1", before=before) for table, _, is_old in _AGING
+    )
+
+
+def erase_older(store: Store, before: int) -> None:
+    """Posts go by their own time, and rejects by when they came."""
+    query = f"SELECT DISTINCT block FROM post_rows WHERE {_OLD_POST}"
+    with _reindexing(store, {row["block"] for row in store.rows(query, before=before)}):
+        for table, blanks, is_old in _AGING:
+            store.execute(f"ALTER TABLE {table} UPDATE {blanks} WHERE {is_old}", before=before)
+
+
+@contextmanager
+def _reindexing(store: Store, blocks: set[int]) -> Iterator[None]:
+    """The filters go first, in case of a kill, and again afterwards, in case the writer made one meanwhile."""
+    unindex(store, blocks)
+    yield
+    unindex(store, blocks)
+    fill_holes(store)
+
+
+def _erase_posts(store: Store, erasure: Erasure, clean: Callable[[str], str]) -> None:
     _cut_from_others(store, erasure, clean)
     for author in erasure.authors:
         quoted = "replaceRegexpAll(raw_text, {p:String}, '')"
@@ -76,32 +109,20 @@ def erase(store: Store, erasure: Erasure, clean: Callable[[str], str]) -> None:
         store.execute("ALTER TABLE label_rows DELETE WHERE topic IN {topics:Array(UInt64)}", topics=topics)
     for ids in in_chunks(erasure.texts):
         store.execute(f"ALTER TABLE post_rows UPDATE {_BLANK_POST} WHERE id IN {{ids:Array(String)}}", ids=ids)
-    _sweep(store)
-
-
-def has_older(store: Store, before: int) -> bool:
-    return any(
-        store.rows(f"SELECT 1 FROM {table} WHERE {is_old} LIMIT 1", before=before) for table, _, is_old in _AGING
-    )
-
-
-def erase_older(store: Store, before: int) -> None:
-    """Posts go by their own time, and rejects by when they came."""
-    for table, blanks, is_old in _AGING:
-        store.execute(f"ALTER TABLE {table} UPDATE {blanks} WHERE {is_old}", before=before)
 
 
 def _phrases_only_in(store: Store, erasure: Erasure, topics: list[int]) -> set[str]:
     """The labels and keywords, past and present, that no remaining post of those topics bears out."""
-    query = """SELECT arrayJoin(arrayPushBack(keywords, label)) AS phrase FROM topic_rows
-        WHERE id IN {ids:Array(UInt64)}
-        UNION DISTINCT SELECT arrayJoin(keywords) FROM keyword_rows WHERE topic IN {ids:Array(UInt64)}"""
+    query = """SELECT arrayJoin(keywords) AS phrase FROM topic_rows WHERE id IN {ids:Array(UInt64)}
+        UNION DISTINCT SELECT label FROM topic_rows WHERE id IN {ids:Array(UInt64)}
+        UNION DISTINCT SELECT label FROM topic_history_rows WHERE id IN {ids:Array(UInt64)}
+        UNION DISTINCT SELECT arrayJoin(keywords) FROM keyword_rows WHERE described IN {ids:Array(UInt64)}"""
     quoting = look_up(store, "SELECT text FROM post_rows WHERE id IN {keys:Array(String)}", erasure.touched)
     erased = fold("\n".join(row["text"] for row in quoting))
     folded = {row["phrase"]: fold(row["phrase"].removesuffix("…")) for row in store.rows(query, ids=topics)}
     doubtful = {phrase: spelled for phrase, spelled in folded.items() if spelled and spelled in erased}
     query = """SELECT id, text FROM post_rows
-        WHERE id IN (SELECT id FROM assignment_rows WHERE topic IN {ids:Array(UInt64)})"""
+        WHERE (created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE topic IN {ids:Array(UInt64)})"""
     gone = set(erasure.touched)
     for row in store.stream(query, ids=topics):
         if doubtful and row["id"] not in gone:
@@ -113,9 +134,11 @@ def _phrases_only_in(store: Store, erasure: Erasure, topics: list[int]) -> set[s
 def _drop_phrases(store: Store, topics: list[int], phrases: list[str]) -> None:
     kept = "arrayFilter(({0}word) -> NOT has({{gone:Array(String)}}, word), {1}keywords)"
     keywords, weights = kept.format("", ""), kept.format("weight, ", "weights, ")
+    label = "label = if(has({gone:Array(String)}, label), '', label)"
     for table, column, updates in (
-        ("topic_rows", "id", f"keywords = {keywords}, label = if(has({{gone:Array(String)}}, label), '', label)"),
-        ("keyword_rows", "topic", f"keywords = {keywords}, weights = {weights}"),
+        ("topic_rows", "id", f"keywords = {keywords}, {label}"),
+        ("topic_history_rows", "id", label),
+        ("keyword_rows", "described", f"keywords = {keywords}, weights = {weights}"),
     ):
         store.execute(
             f"ALTER TABLE {table} UPDATE {updates} WHERE {column} IN {{ids:Array(UInt64)}}", gone=phrases, ids=topics

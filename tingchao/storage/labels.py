@@ -33,11 +33,11 @@ class LabelStore:
             """SELECT id, label, labelled_by, weighted_keywords, posts, state, muted, first_bucket, last_bucket,
                 last.1 AS basis, last.2 AS posts_then, last.3 AS outcome, last.5 AS model,
                 arrayCount(t -> t > last.4, unanswered) AS timeouts
-            FROM topics LEFT JOIN (
+            FROM descriptions JOIN topic_sizes ON topic_sizes.topic = descriptions.id LEFT JOIN (
                 SELECT topic, argMaxIf((basis, posts, l.outcome, at, l.model), at, l.outcome != 'unanswered') AS last,
                     groupArrayIf(at, l.outcome = 'unanswered') AS unanswered
                 FROM label_rows AS l GROUP BY topic
-            ) AS calls ON calls.topic = topics.id"""
+            ) AS calls ON calls.topic = descriptions.id"""
         )
 
     def calls_in_the_last_hour(self) -> int:
@@ -45,11 +45,10 @@ class LabelStore:
 
     def texts(self, topic: Row) -> dict[str, str]:
         """An even sample, by id."""
-        query = f"""SELECT id, text FROM post_texts WHERE text != '' AND id IN (
-            SELECT id FROM assignments WHERE topic = {{id:UInt64}} AND toUnixTimestamp(created_at) >= {{since:UInt32}}
+        query = f"""SELECT id, text FROM post_texts WHERE text != '' AND (created_at, id) IN (
+            SELECT created_at, id FROM placements WHERE topic = {{id:UInt64}}
             ORDER BY cityHash64(id) LIMIT {SAMPLED_POSTS}) ORDER BY id"""
-        since = int(topic["first_bucket"].timestamp())
-        return {row["id"]: row["text"] for row in self._store.rows(query, id=topic["id"], since=since)}
+        return {row["id"]: row["text"] for row in self._store.rows(query, id=topic["id"])}
 
     def are_unchanged(self, texts: dict[str, str]) -> bool:
         query = "SELECT id, text FROM post_texts WHERE id IN {keys:Array(String)}"

@@ -1,17 +1,22 @@
 """What commands and the API read back. Only committed rows are seen."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from tingchao.errors import InputError, StorageError
-from tingchao.storage.store import Row, Store, look_up, ticks
+from tingchao.storage.store import COMMITTED, WANTED_POSTS, Row, Store, look_up, ticks
+from tingchao.storage.word_index import shortlist
 
+_FIRST_BLOCKS, _MOST_BLOCKS = 16, 1024
+_NO_BLOCK = 2**32 - 1
 _SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
 _FAMILY = f"(SELECT topic FROM merges WHERE survivor = {_SURVIVOR} UNION ALL SELECT {_SURVIVOR})"
-_MEMBERS = f"(SELECT id FROM assignments WHERE topic = {_SURVIVOR})"
+_MEMBERS = f"(SELECT created_at, id FROM placements WHERE topic = {_SURVIVOR})"
+_SIZED_TOPICS = "descriptions JOIN (SELECT topic AS id, * EXCEPT topic FROM topic_sizes) AS sizes USING (id)"
 _CONTAINS = "arrayAll(word -> positionCaseInsensitiveUTF8({}, word) > 0, splitByWhitespace({{text:String}}))"
 
 
@@ -23,7 +28,12 @@ class _Table(NamedTuple):
     since: str = ""  # where it is not compared with `time`
 
 
-_POSTS = _Table("SELECT * FROM posts", "created_at, id", "created_at", f"id IN {_MEMBERS}")
+_POSTS = _Table("SELECT * FROM posts", "created_at, id", "created_at", f"(created_at, id) IN {_MEMBERS}")
+_FOUND = _POSTS._replace(select="SELECT created_at, id FROM post_texts")
+_FOUND_IN_BLOCKS = _POSTS._replace(
+    select=f"""SELECT created_at, id FROM (SELECT * FROM post_rows
+        WHERE (block IN {{blocks:Array(UInt32)}} OR block >= {{unindexed_from:UInt32}}) AND {COMMITTED})"""
+)
 _ALERTS = _Table("SELECT * FROM alerts", "at, topic, id", "at", f"topic IN {_FAMILY}")
 _TABLES = {
     "posts": _POSTS,
@@ -110,31 +120,30 @@ class Reader:
 
     def search_posts(self, selection: Selection) -> list[Row]:
         """Newest first, each with its topic. Counts and topics are read for the found posts only."""
-        table = _POSTS._replace(select="SELECT id FROM post_texts")
-        found = self.store.rows(_query(table, selection, newest_first=True), **_parameters(selection))
+        if selection.text and selection.text.strip() and selection.limit and selection.topic is None:
+            found = self._newest_with_words(selection.text, selection, selection.offset + selection.limit)
+            found = found[selection.offset :]
+        else:
+            found = self.store.rows(_query(_FOUND, selection, newest_first=True), **_parameters(selection))
         posts = self.posts([post["id"] for post in found])
         return [posts[post["id"]] for post in found]
 
     def posts(self, ids: list[str]) -> dict[str, Row]:
-        query = """
-            WITH wanted AS (SELECT * FROM post_texts WHERE id IN {keys:Array(String)})
-            SELECT * FROM wanted
-            LEFT JOIN (SELECT * FROM engagement WHERE (created_at, id) IN (SELECT created_at, id FROM wanted)) AS e
-                USING (created_at, id)
-            LEFT JOIN (SELECT * FROM assignments WHERE (created_at, id) IN (SELECT created_at, id FROM wanted)) AS a
-                USING (created_at, id)"""
+        query = f"""SELECT * FROM (SELECT * FROM post_texts WHERE id IN {{keys:Array(String)}}) AS wanted JOIN (
+            SELECT id, reposts, comments, likes, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS first_topic
+            FROM placements AS p WHERE {WANTED_POSTS}) AS placed USING (id)"""
         return {row["id"]: row for row in look_up(self.store, query, ids)}
 
     def overview(self) -> Row:
         """`posts`, `first` and `last` bucket of the whole stream; `topics`, and the posts `in_topics`."""
         return self.store.rows(
             """SELECT * FROM
-            (SELECT sum(b.posts) AS posts, min(start) AS first, max(start) AS last FROM buckets AS b) a,
-            (SELECT count() AS topics, sum(posts) AS in_topics FROM topics AS t) b"""
+            (SELECT sum(t.posts) AS posts, min(start) AS first, max(start) AS last FROM traffic AS t) a,
+            (SELECT count() AS topics, sum(t.posts) AS in_topics FROM topic_sizes AS t) b"""
         )[0]
 
     def largest_topics(self, limit: int) -> list[Row]:
-        return self.store.rows("SELECT * FROM topics WHERE NOT muted ORDER BY posts DESC, id LIMIT {n:UInt64}", n=limit)
+        return self._largest("NOT muted", limit)
 
     def topic(self, topic_id: int) -> Row | None:
         """A merged id gives its survivor."""
@@ -148,28 +157,30 @@ class Reader:
         return int(rows[0]["id"])
 
     def related_topics(self, topic: Row, limit: int) -> list[Row]:
-        query = """SELECT * FROM topics WHERE story = {story:UInt64} AND id != {id:UInt64}
-            ORDER BY posts DESC, id LIMIT {limit:UInt64}"""
-        return self.store.rows(query, story=topic["story"], id=topic["id"], limit=limit)
+        return self._largest(
+            "story = {story:UInt64} AND id != {id:UInt64}", limit, story=topic["story"], id=topic["id"]
+        )
 
     def curves(self, topic_ids: list[int], origin: int, step: int) -> list[Row]:
         """`topic`, `position` and `posts`, in steps of `step` seconds from `origin`."""
         query = """SELECT topic, intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64}) AS position,
-            sum(b.posts) AS posts FROM buckets AS b
-            WHERE topic IN {keys:Array(UInt64)} AND toUnixTimestamp(start) >= {origin:Int64} GROUP BY topic, position"""
+            sum(t.posts) AS posts FROM tallies AS t
+            WHERE topic IN {keys:Array(UInt64)} AND toUnixTimestamp(start) >= {origin:Int64}
+            GROUP BY topic, position HAVING posts > 0"""
         return list(look_up(self.store, query, topic_ids, origin=origin, step=step))
 
     def traffic(self, origin: int, step: int) -> dict[int, int]:
         """All posts, by the positions of `curves`."""
         query = """SELECT intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64}) AS position, sum(posts) AS total
-            FROM buckets WHERE toUnixTimestamp(start) >= {origin:Int64} GROUP BY position"""
+            FROM traffic WHERE toUnixTimestamp(start) >= {origin:Int64} GROUP BY position"""
         return {row["position"]: row["total"] for row in self.store.rows(query, origin=origin, step=step)}
 
     def first_and_leading_posts(self, topic: Row, limit: int) -> list[Row]:
         """The first post, then those with most engagement or else most keywords, in time order."""
         query = """
-            WITH members AS (
-                SELECT * FROM posts WHERE text != '' AND id IN (SELECT id FROM assignments WHERE topic = {id:UInt64}))
+            WITH placed AS (SELECT created_at, id, reposts, comments, likes FROM placements WHERE topic = {id:UInt64}),
+                texts AS (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM placed)),
+                members AS (SELECT * FROM texts JOIN placed USING (created_at, id) WHERE text != '')
             SELECT * FROM members
             ORDER BY id = (SELECT argMin(id, (created_at, id)) FROM members) DESC,
                 ifNull(reposts, 0) + ifNull(comments, 0) + ifNull(likes, 0) DESC,
@@ -178,6 +189,29 @@ class Reader:
             LIMIT {limit:UInt64}"""
         posts = self.store.rows(query, id=topic["id"], keywords=topic["keywords"], limit=limit)
         return sorted(posts, key=lambda post: (post["created_at"], post["id"]))
+
+    def _newest_with_words(self, text: str, selection: Selection, count: int) -> list[Row]:
+        """Reads the blocks that may match, newest first and ever more at once, until no older one can matter."""
+        selection = replace(selection, limit=count, offset=0)
+        query, parameters = _query(_FOUND_IN_BLOCKS, selection, newest_first=True), _parameters(selection)
+        blocks, found = shortlist(self.store, text), list[Row]()
+        since = ticks(selection.since) if selection.since else -math.inf
+        waiting = [(math.inf, hole) for hole in blocks.holes] + [pair for pair in blocks.likely if pair[0] >= since]
+        size, unindexed_from = _FIRST_BLOCKS, blocks.unindexed_from
+        while True:
+            chosen = [block for _, block in waiting[:size]]
+            found += self.store.rows(query, blocks=chosen, unindexed_from=unindexed_from, **parameters)
+            found = sorted(found, key=lambda post: (post["created_at"], post["id"]), reverse=True)[:count]
+            waiting, size, unindexed_from = waiting[size:], min(4 * size, _MOST_BLOCKS), _NO_BLOCK
+            if not waiting or (len(found) == count and ticks(found[-1]["created_at"]) > waiting[0][0]):
+                return found
+
+    def _largest(self, condition: str, limit: int, **parameters: object) -> list[Row]:
+        """Authors are counted only for the topics that are chosen."""
+        query = f"""SELECT * FROM topics WHERE id IN (
+            SELECT id FROM {_SIZED_TOPICS} WHERE {condition} ORDER BY posts DESC, id LIMIT {{limit:UInt64}}
+        ) ORDER BY posts DESC, id"""
+        return self.store.rows(query, limit=limit, **parameters)
 
 
 def _query(table: _Table, selection: Selection, *, newest_first: bool) -> str:
@@ -198,6 +232,8 @@ def _query(table: _Table, selection: Selection, *, newest_first: bool) -> str:
     where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
     order = ", ".join(f"{column} DESC" for column in table.order.split(", ")) if newest_first else table.order
     limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
+    if table is _TABLES["topics"] and limit:
+        where, limit = f"id IN (SELECT id FROM {_SIZED_TOPICS} WHERE {where} ORDER BY {order}{limit})", ""
     return f"{table.select} WHERE {where} ORDER BY {order}{limit}"
 
 

@@ -14,7 +14,9 @@ _ALERT_COLUMNS = """id String, kind LowCardinality(String), at DateTime64(3, 'UT
     posts UInt64, authors UInt64, marks Array(String), watch Nullable(String)"""
 _TABLE_SETTINGS = (
     # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
-    "fsync_after_insert = 1, fsync_part_directory = 1, "
+    "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, "
+    # Statistics for the planner cost a fifth of a small insert, and no query here gains by them.
+    "auto_statistics_types = '', "
     # The HTTP client sends an insert again when its answer is lost; the token of `Database.insert` drops the copy.
     "non_replicated_deduplication_window = 20, "
     # Replaced parts leave the disk at once, and erased text with them.
@@ -37,7 +39,8 @@ def has_schema(store: Store, place: str) -> bool:
 
 def create_schema(store: Store) -> None:
     """The version is written last, so a kill part-way is finished by the next run."""
-    script = re.sub(r"--.*", "", files("tingchao.storage").joinpath("schema.sql").read_text(encoding="utf-8"))
+    scripts = (files("tingchao.storage").joinpath(name) for name in ("schema.sql", "views.sql"))
+    script = re.sub(r"--.*", "", "".join(file.read_text(encoding="utf-8") for file in scripts if file.is_file()))
     script = Template(script).substitute(committed=COMMITTED, alert_columns=_ALERT_COLUMNS)
     version_table = "CREATE TABLE IF NOT EXISTS schema_version (version UInt32) ENGINE = MergeTree ORDER BY version"
     for statement in [*script.split(";")[:-1], version_table]:

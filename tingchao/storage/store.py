@@ -9,6 +9,8 @@ Row = dict[str, Any]
 Key = TypeVar("Key", str, int)
 
 COMMITTED = "commit <= (SELECT lasts FROM frontier)[bitShiftRight(commit, 32)]"
+# Posts by id, in a table that is in the order of time.
+WANTED_POSTS = "(created_at, id) IN (SELECT created_at, id FROM post_rows WHERE id IN {keys:Array(String)})"
 
 _PARAMETER_BYTES = 60_000  # a server takes 128 KiB in one parameter of a URL, and escaping can double a key
 

@@ -20,8 +20,9 @@ from tingchao.models.relevance import Relevance
 from tingchao.models.words import Segmenter
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
+from tingchao.storage.placements import Recount
 from tingchao.storage.queries import Reader
-from tingchao.storage.writer import Commit, Recount, Standing, Writer
+from tingchao.storage.writer import Commit, Standing, Writer
 from tingchao.stream.profile import Profile, open_encoder
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
