@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo install transformers test lint kafka
+.PHONY: demo install transformers test lint kafka grafana-files
 
 demo: install
 	$(BIN)/tingchao demo
 	@echo "To have the tingchao command in this shell: . $(BIN)/activate"
+	@echo "To see the dashboard at http://127.0.0.1:8600, run: $(BIN)/tingchao serve --data tingchao-demo"
 
 install: $(VENV)/has-base
 transformers: $(VENV)/has-transformers
@@ -17,10 +18,15 @@ test: $(VENV)/has-dev
 kafka:
 	bash deploy/kafka-local/start kafka-data
 
+# After a change in tingchao/grafana.
+grafana-files: install
+	$(BIN)/tingchao grafana files deploy/grafana
+
 # Fresh secrets for docker-compose.yml, which has no default ones.
 .env:
 	umask 077; $(PYTHON) -c 'import secrets, sys; [print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' \
-		CLICKHOUSE_PASSWORD TINGCHAO_TOKEN VLLM_API_KEY > $@
+		CLICKHOUSE_PASSWORD TINGCHAO_TOKEN VLLM_API_KEY \
+		GRAFANA_ADMIN_PASSWORD GRAFANA_CLICKHOUSE_PASSWORD GRAFANA_SECRET_KEY > $@
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-# Kafka, ClickHouse, a tracker with its standby, and encoders. Run `make .env` first; docs/operations.md has the rest.
+# Kafka, ClickHouse, a tracker with its standby, encoders and Grafana. Run `make .env` first; see docs/operations.md.
 name: tingchao
 
 x-tingchao: &tingchao
@@ -87,17 +87,46 @@ services:
     image: clickhouse/clickhouse-server:26.8.36.3
     restart: unless-stopped
     ports: ["127.0.0.1:8123:8123"]
-    volumes: ["clickhouse:/var/lib/clickhouse"]
+    volumes:
+      - clickhouse:/var/lib/clickhouse
+      - ./deploy/grafana/clickhouse-user.xml:/etc/clickhouse-server/users.d/grafana.xml:ro
     ulimits: { nofile: 262144 }
     environment:
       CLICKHOUSE_DB: tingchao
       CLICKHOUSE_USER: tingchao
       CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?run make .env}
+      GRAFANA_CLICKHOUSE_PASSWORD: ${GRAFANA_CLICKHOUSE_PASSWORD:?run make .env}
     healthcheck:
       test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:8123/ping"]
       interval: 10s
       timeout: 5s
       start_period: 60s
+
+  grafana:
+    image: grafana/grafana:13.2.4
+    restart: unless-stopped
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - grafana:/var/lib/grafana
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+    environment:
+      GF_PLUGINS_PREINSTALL_SYNC: grafana-clickhouse-datasource@4.23.2
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_ADMIN_PASSWORD:?run make .env}
+      GF_SECURITY_SECRET_KEY: ${GRAFANA_SECRET_KEY:?run make .env} # encrypts the stored password; the default is public
+      GRAFANA_CLICKHOUSE_PASSWORD: ${GRAFANA_CLICKHOUSE_PASSWORD:?run make .env}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/overview.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_SNAPSHOTS_EXTERNAL_ENABLED: "false" # or one click would publish posts
+    depends_on:
+      clickhouse: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, wget, --quiet, --output-document, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 15s
+      timeout: 5s
+      start_period: 10m # the first start downloads the plugin
 
   vllm:
     profiles: [gpu]
@@ -123,5 +152,6 @@ services:
 volumes:
   cache:
   clickhouse:
+  grafana:
   kafka:
   models:

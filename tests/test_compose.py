@@ -4,13 +4,17 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from commands import json_lines, tingchao
 from rigs.processes import Server, Tingchao
 from streams import posts, texts, write_json_lines
 from tingchao.config import load_settings
+from tingchao.grafana.files import DASHBOARD_FOLDER
+from tingchao.grafana.source import PLUGIN, PLUGIN_VERSION
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,7 +34,7 @@ def services(needs):
 
 
 def test_it_is_pinned_checked_closed_and_has_no_default_password(services):
-    assert services.keys() == {"tracker", "standby", "encoder", "kafka", "clickhouse", "vllm"}
+    assert services.keys() == {"tracker", "standby", "encoder", "kafka", "clickhouse", "grafana", "vllm"}
     for service in services.values():
         assert "build" in service or service["image"].partition(":")[2].lstrip("v").count(".") >= 2
         assert service["healthcheck"]["test"] and service["volumes"]
@@ -39,6 +43,22 @@ def test_it_is_pinned_checked_closed_and_has_no_default_password(services):
     assert "\nUSER 10001\n" in (ROOT / "deploy" / "Dockerfile").read_text()
     assert Path(".env").stat().st_mode & 0o077 == 0
     assert "run make .env" in compose("/dev/null").stderr
+
+
+def test_grafana_gets_its_files_its_plugin_and_only_the_readers_password(services):
+    grafana, clickhouse = services["grafana"]["environment"], services["clickhouse"]["environment"]
+    assert grafana["GF_PLUGINS_PREINSTALL_SYNC"] == f"{PLUGIN}@{PLUGIN_VERSION}"
+    assert clickhouse["CLICKHOUSE_PASSWORD"] not in grafana.values()
+    mounts = {v["target"]: Path(v["source"]) for name in ("grafana", "clickhouse") for v in services[name]["volumes"]}
+    assert (mounts[DASHBOARD_FOLDER] / "overview.json").is_file()
+    [source] = yaml.safe_load((mounts["/etc/grafana/provisioning"] / "datasources/tingchao.yaml").read_text())[
+        "datasources"
+    ]
+    users = ElementTree.parse(mounts["/etc/clickhouse-server/users.d/grafana.xml"])
+    reader = users.find(f"users/{source['jsonData']['username']}")
+    assert grafana[source["secureJsonData"]["password"][1:]] == clickhouse[reader.find("password").get("from_env")]
+    assert [grant.text for grant in reader.find("grants")] == [f"GRANT SELECT ON {clickhouse['CLICKHOUSE_DB']}.*"]
+    assert users.findtext(f"profiles/{reader.findtext('profile')}/readonly") == "1"
 
 
 def test_example_settings_are_valid():

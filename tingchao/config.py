@@ -131,6 +131,10 @@ class Settings(BaseSettings):
     push_max_age_hours: float = Field(default=24, gt=0, le=500_000)
     brief_at: time | None = None
 
+    grafana_url: SecretUrl | None = None
+    grafana_token: Key | None = None
+    grafana_clickhouse: SecretUrl | None = None
+
     @field_validator("encoder")
     @classmethod
     def _preset_in_any_case(cls, name: str | None) -> str | None:
@@ -166,7 +170,7 @@ def _secrets_in(model: BaseModel) -> Iterator[str]:
     for name, value in model:
         if isinstance(value, dict):
             yield from (secret for channel in value.values() for secret in _secrets_in(channel))
-        elif isinstance(value, SecretStr) and name in ("clickhouse", "llm_url"):
+        elif isinstance(value, SecretStr) and name in ("clickhouse", "llm_url", "grafana_url", "grafana_clickhouse"):
             url = urlsplit(value.get_secret_value())
             parts = [url.password or "", unquote(url.password or "")]
             yield from filter(None, parts + [item for key, item in parse_qsl(url.query) if len(item) >= 8])

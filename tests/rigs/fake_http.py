@@ -1,4 +1,4 @@
-"""A local HTTP server that plays a chat bot or an LLM vendor, neither of which can run here."""
+"""A local HTTP server that plays a chat bot, an LLM vendor or Grafana, none of which can run here."""
 
 import json
 import threading
@@ -14,6 +14,7 @@ class Request:
     query: dict
     headers: dict
     body: bytes
+    method: str
 
     @property
     def json(self):
@@ -33,13 +34,16 @@ def fake_server(answer):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"]))
-            fake.requests.append(request := Request(url.path, dict(parse_qsl(url.query)), dict(self.headers), body))
+            url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = Request(url.path, dict(parse_qsl(url.query)), dict(self.headers), body, self.command)
+            fake.requests.append(request)
             status, value = fake.answer(request)
             with suppress(OSError):
                 self.send_response(status)
                 self.end_headers()
                 self.wfile.write(json.dumps(value).encode())
+
+        do_GET = do_PUT = do_POST
 
         def log_message(self, *_):
             pass
