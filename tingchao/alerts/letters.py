@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import socket
 from datetime import datetime
+from urllib.parse import quote
 
 from tingchao.alerts.channels import Letter
 from tingchao.changes import SEVERITIES
@@ -24,6 +26,21 @@ def one_line(text: str) -> str:
 def harmless(text: str) -> str:
     """Users' text as one line that a chat client only shows."""
     return one_line(text).translate(_HARMLESS)
+
+
+def alert_path(alert_id: str) -> str:
+    """Where the dashboard shows it.
+
+    >>> alert_path("watch-a/b?-7")
+    '/alerts/watch-a%2Fb%3F-7'
+    """
+    return f"/alerts/{quote(alert_id, safe='')}"
+
+
+def dashboard_url(settings: Settings) -> str:
+    """As the reader of a message reaches it, without a final slash."""
+    host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
+    return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
 
 
 def write_letter(messages: list[Row], posts: dict[str, Row], settings: Settings, most_bytes: int) -> Letter:
@@ -58,28 +75,33 @@ def _in_full(message: Row, posts: dict[str, Row], settings: Settings) -> str:
             heading = f"{say[role]} {_minute(post['created_at'], settings)} {post['author'] or ''}".rstrip()
             lines.append(harmless(f"{heading}{say['colon']}{excerpt}") + f" {post_link(post_id) or ''}".rstrip())
     topic = f"{say['topic']} {message['topic']} · " if message["label"] else ""
-    return "\n".join([*lines, topic + _minute(message["at"], settings)])
+    return "\n".join([*lines, topic + _minute(message["at"], settings), _link(message, settings)])
 
 
 def _digest(messages: list[Row], settings: Settings, most_bytes: int) -> str:
     say = words(settings.language)
-    lines = [say["digest"].format(count=len(messages))]
+    lines, link = [say["digest"].format(count=len(messages))], f"{dashboard_url(settings)}/alerts"
     for message in sorted(
         messages, key=lambda m: (m["kind"] != "health", -SEVERITIES.index(m["severity"]), -m["posts"])
     ):
         heading = f"{_minute(message['at'], settings)} {_headline(message, settings)}"
         line = heading + say["colon"] + _reason(message, settings)
-        if len(lines) > _DIGEST_LINES or len("\n".join([*lines, line]).encode()) > most_bytes - 100:
+        if len(lines) > _DIGEST_LINES or len("\n".join([*lines, line, link]).encode()) > most_bytes - 100:
             lines.append(say["and_more"].format(count=len(messages) - len(lines) + 1))
             break
         lines.append(line)
-    return "\n".join(lines)
+    return "\n".join([*lines, link])
+
+
+def _link(message: Row, settings: Settings) -> str:
+    return dashboard_url(settings) + alert_path(message["id"])
 
 
 def _record(message: Row, posts: dict[str, Row], settings: Settings) -> Row:
     record = {name: value for name, value in message.items() if name not in ("dated", "story")}
     first_text = posts.get(message["first_post"], {}).get("text")
-    return record | {"at": message["at"].astimezone(settings.timezone).isoformat(), "first_post_text": first_text}
+    at = message["at"].astimezone(settings.timezone).isoformat()
+    return record | {"at": at, "first_post_text": first_text, "url": _link(message, settings)}
 
 
 def _minute(moment: datetime, settings: Settings) -> str:

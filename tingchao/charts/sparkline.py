@@ -17,7 +17,14 @@ _SVG = Markup(
 )
 
 
-def sparkline(values: Sequence[float], description: str, *, height: int = 24, titles: Sequence[str] = ()) -> Markup:
+def sparkline(
+    values: Sequence[float],
+    description: str,
+    *,
+    height: int = 24,
+    titles: Sequence[str] = (),
+    colour: str = theme.ACCENT,
+) -> Markup:
     """A bar for each value, as wide as its container. `description` is for screen readers; `titles` show on hover."""
     peak = max(values, default=0)
     bars = []
@@ -29,7 +36,7 @@ def sparkline(values: Sequence[float], description: str, *, height: int = 24, ti
     return _SVG.format(
         length=10 * max(len(values), 1),
         height=height,
-        colour=theme.ACCENT,
+        colour=colour,
         description=description,
         bars=Markup().join(bars),
     )

@@ -10,6 +10,7 @@ from tingchao.cli.output import command, console, counted, note, printable
 from tingchao.config import Settings
 from tingchao.storage.queries import Reader
 from tingchao.timeline import Timeline
+from tingchao.web.remote import Remote
 
 _WIDE = 110  # columns; a narrower terminal gets the keywords under the label
 
@@ -61,3 +62,7 @@ def show_board(reader: Reader, settings: Settings, top: int) -> None:
     screen.print(f"{found} in {posts} ({share:.0%} placed), {first} to {last}\n")
     screen.print(table)
     note("\nLook closer: " + command(f"topics {topics[0]['id']}", settings))
+    if isinstance(reader.store, Remote):
+        note(f"The dashboard is at {reader.store.url}/")
+    else:
+        note(f"For the dashboard, run `{command('serve', settings)}` and open the address that it prints.")

@@ -40,6 +40,7 @@ def serve(settings: Settings, stopping: threading.Event) -> None:
         if (database := _hold(settings, stopping, stack)) is None:
             return
         listener = stack.enter_context(_listen(settings))
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})  # for links, after --port 0
         url, key = _url(settings, listener), secrets.token_urlsafe(24)
         if database.is_embedded:
             database.prepare(create=True)
@@ -59,6 +60,7 @@ def serve(settings: Settings, stopping: threading.Event) -> None:
         web = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
         web.start()
         logger.info("Listening on %s, with the data in %s.", url, settings.place)
+        logger.info("The dashboard is at %s/%s", url, " (sign in with the token)" * bool(settings.token))
         try:
             tracker.run(_chores(tracker, database, llm, settings))
         finally:

@@ -1,1 +1,1 @@
-"""The HTTP API, and the private channel through which other commands reach a running `serve`."""
+"""The HTTP API, the dashboard, and the private channel through which other commands reach a running `serve`."""

@@ -2,28 +2,31 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
+from fastapi import FastAPI, HTTPException, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tingchao.config import Settings
-from tingchao.errors import InputError, TingchaoError
 from tingchao.storage.database import Database
 from tingchao.storage.queries import Reader
-from tingchao.stream.live.requests import QueueFullError
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
+from tingchao.web.alerting import alerting_routes
+from tingchao.web.dashboard.assets import asset_routes
+from tingchao.web.dashboard.routes import dashboard_routes
+from tingchao.web.dashboard.site import Site
 from tingchao.web.guard import Guard
+from tingchao.web.policy import BrowserPolicy
 from tingchao.web.private import private_routes
 from tingchao.web.reading import reading_routes
+from tingchao.web.refusals import explain_failures
+from tingchao.web.session import Sessions, session_routes
 from tingchao.web.writing import writing_routes
 
 MAX_BODY_BYTES = 20_000_000
-MAX_ORDER_BYTES = 1500  # of a rename or a merge
+_SMALLER_BODIES = {"/api/topics": 1500, "/api/alerts": 1500, "/api/watches": 200_000}
 
 
 def create_app(tracker: LiveTracker, database: Database, settings: Settings, private_key: str) -> FastAPI:
@@ -32,23 +35,16 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     reader = Reader(database)
     app.add_middleware(BodyLimit)
     app.add_middleware(Guard, settings=settings, private_key=private_key)
+    app.add_middleware(BrowserPolicy)
     app.include_router(reading_routes(reader, settings.timezone))
     app.include_router(writing_routes(tracker, reader, settings))
     app.include_router(private_routes(tracker, database, settings))
-
-    @app.exception_handler(TingchaoError)
-    async def explain(_: Request, error: TingchaoError) -> Response:
-        status = 400 if isinstance(error, InputError) else 429 if isinstance(error, QueueFullError) else 503
-        return JSONResponse({"detail": str(error)}, status, None if status == 400 else {"Retry-After": "1"})
-
-    @app.exception_handler(ClientDisconnect)
-    async def let_go(*_: object) -> Response:
-        return Response(status_code=400)
-
-    @app.exception_handler(RequestValidationError)
-    async def name_the_field(_: Request, error: RequestValidationError) -> Response:
-        """FastAPI's own answer quotes the input, which may not be encodable."""
-        return JSONResponse({"detail": [{key: e[key] for key in ("loc", "msg", "type")} for e in error.errors()]}, 422)
+    app.include_router(alerting_routes(tracker, database, settings))
+    app.include_router(dashboard_routes(Site(database, settings, tracker)))
+    app.include_router(asset_routes())
+    if settings.token:
+        app.include_router(session_routes(Sessions(settings.token.get_secret_value())))
+    explain_failures(app, settings)
 
     @app.get("/api/status")
     def status() -> shapes.Status:
@@ -74,10 +70,6 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
         """For Prometheus."""
         return Response(generate_latest(tracker.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("/api/status")
-
     return app
 
 
@@ -88,7 +80,7 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = MAX_ORDER_BYTES if scope["path"].startswith("/api/topics") else MAX_BODY_BYTES
+        limit = next((n for path, n in _SMALLER_BODIES.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
         stated, received = int(Headers(scope=scope).get("content-length", 0)), 0
 
         async def counted() -> Message:

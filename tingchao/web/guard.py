@@ -1,16 +1,19 @@
-"""What every request must pass: a known Host, no foreign Origin, and the token if one is set."""
+"""What every request must pass: a known Host, no foreign Origin, and the token, or a session, if one is set."""
 
 import ipaddress
 import secrets
 import socket
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tingchao.config import Settings
 from tingchao.errors import InputError
+from tingchao.web.dashboard.assets import ASSET_PREFIX
+from tingchao.web.refusals import refusal
+from tingchao.web.session import Sessions
 
 SHORTEST_TOKEN = 16
 PRIVATE_PREFIX = "/private/"
@@ -37,27 +40,40 @@ class Guard:
     """A page on another site can send requests to 127.0.0.1, or rebind its own name to it. Its headers give it away."""
 
     def __init__(self, app: ASGIApp, settings: Settings, private_key: str) -> None:
-        self._app, self._private_key = app, private_key
+        self._app, self._settings, self._private_key = app, settings, private_key
         self._token = settings.token.get_secret_value() if settings.token else None
         self._is_exposed = not is_loopback(settings.host)
         own_names = [settings.host, socket.gethostname()] if self._is_exposed else []
         self._names = {name.lower() for name in own_names + settings.allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope["path"], Headers(scope=scope)) if scope["type"] != "lifespan" else None
-        await (refusal or self._app)(scope, receive, send)
+        refused = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        await (refused or self._app)(scope, receive, send)
 
-    def _refusal(self, path: str, headers: Headers) -> JSONResponse | None:
-        host = headers.get("host", "").lower()
+    def _refusal(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "").lower()
         if not self._is_own(host):
-            return _refused(403, "This Host is not known here. Add its name to the setting allowed_hosts.")
-        if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
-            return _refused(403, "Requests from other sites are refused.")
-        needed = self._private_key if path.startswith(PRIVATE_PREFIX) else self._token
-        given = headers.get("authorization", "").partition(" ")[2]
-        if needed and path not in _PROBES and not secrets.compare_digest(given.encode(), needed.encode()):
-            return _refused(401, "Send the token as: Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+            detail = "This Host is not known here. Add its name to the setting allowed_hosts."
+            return JSONResponse({"detail": detail}, 403)
+        if _is_foreign(request, host):
+            return JSONResponse({"detail": "Requests from other sites are refused."}, 403)
+        if not self._is_authorised(request):
+            detail = "Send the token as: Authorization: Bearer TOKEN"
+            return refusal(request, self._settings, 401, detail, {"WWW-Authenticate": "Bearer"})
         return None
+
+    def _is_authorised(self, request: Request) -> bool:
+        path, headers = request.scope["path"], request.headers
+        given = headers.get("authorization", "").partition(" ")[2].encode()
+        if path.startswith(PRIVATE_PREFIX):
+            return secrets.compare_digest(given, self._private_key.encode())
+        if not self._token or path in _PROBES or path.startswith(ASSET_PREFIX):
+            return True
+        if given:
+            return secrets.compare_digest(given, self._token.encode())
+        # A browser sends its cookie unasked, so a change must also name its Origin, which has been checked.
+        is_meant = request.method in ("GET", "HEAD") or "origin" in headers
+        return is_meant and Sessions(self._token).is_valid(request.cookies)
 
     def _is_own(self, host: str) -> bool:
         try:
@@ -76,5 +92,9 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
-def _refused(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": detail}, status, headers)
+def _is_foreign(request: Request, host: str) -> bool:
+    """Another site may link to a page. Its images and scripts name no Origin, but say where they come from."""
+    headers = request.headers
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-mode") != "navigate":
+        return True
+    return headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}")

@@ -103,3 +103,7 @@ class Alert(BaseModel):
     authors: int
     marks: list[str]
     watch: str | None
+
+
+class Acknowledgement(BaseModel, extra="forbid"):
+    acknowledged: bool

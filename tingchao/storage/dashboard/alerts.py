@@ -1,0 +1,65 @@
+"""Alerts as an analyst sees them: with the outbox's escalations, their deliveries, and acknowledgements."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+
+from tingchao.storage.dashboard.stream import IN_PERIOD, bounds
+from tingchao.storage.periods import Period
+from tingchao.storage.store import Row, Store, look_up
+
+_ALERT = "id, kind, at, severity, reason, reason_zh, topic, post_ids, first_post, posts, authors, marks, watch"
+_ACKNOWLEDGED = "SELECT alert FROM acknowledgements GROUP BY alert HAVING argMax(is_acknowledged, at)"
+_CONDITIONS = {
+    "id": "id = {id:String}",
+    "kind": "kind = {kind:String}",
+    "topic": "(topic = {topic:UInt64} OR topic IN (SELECT topic FROM merges WHERE survivor = {topic:UInt64}))",
+    "watch": "watch = {watch:String}",
+    "notable": "(severity != 'low' OR kind != 'emerging')",
+    "unacknowledged": f"id NOT IN ({_ACKNOWLEDGED})",
+}
+
+
+@dataclass(frozen=True)
+class AlertFilter:
+    id: str | None = None
+    kind: str | None = None
+    topic: int | None = None
+    watch: str | None = None
+    notable: bool = False  # leaves out the births of small topics
+    unacknowledged: bool = False
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What has become of an alert."""
+
+    acknowledged_at: datetime | None = None
+    deliveries: list[Row] = field(default_factory=list)  # a `channel`'s last attempt: `at`, `is_sent`, `error`
+
+
+def history(store: Store, wanted: AlertFilter, period: Period | None, limit: int, offset: int = 0) -> list[Row]:
+    """Newest first. `dated` and `is_replay` are the outbox's, and None for an alert that never entered it."""
+    given = {name: value for name, value in asdict(wanted).items() if value not in (None, False)}
+    where = " AND ".join([IN_PERIOD.format("at") if period else "1", *(_CONDITIONS[name] for name in given)])
+    query = f"""SELECT * FROM (
+            SELECT {_ALERT}, NULL AS dated, NULL AS is_replay FROM alerts WHERE {where}
+            UNION ALL SELECT {_ALERT}, dated, is_replay FROM messages WHERE {where}
+        ) ORDER BY at DESC, id, dated NULLS LAST LIMIT 1 BY id LIMIT {{limit:UInt32}} OFFSET {{offset:UInt32}}"""
+    return store.rows(query, limit=limit, offset=offset, **given, **(bounds(period) if period else {}))
+
+
+def handling(store: Store, alert_ids: list[str]) -> dict[str, Handling]:
+    query = """SELECT alert, max(a.at) AS at FROM acknowledgements AS a WHERE alert IN {keys:Array(String)}
+        GROUP BY alert HAVING argMax(is_acknowledged, a.at)"""
+    acknowledged = {row["alert"]: row["at"] for row in look_up(store, query, alert_ids)}
+    query = """SELECT * FROM deliveries WHERE message IN {keys:Array(String)}
+        ORDER BY channel, is_sent DESC, at DESC LIMIT 1 BY message, channel"""
+    deliveries: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in look_up(store, query, alert_ids):
+        deliveries[row["message"]].append(row)
+    return {alert: Handling(acknowledged.get(alert), deliveries[alert]) for alert in alert_ids}
+
+
+def acknowledge(store: Store, alert_id: str, *, is_acknowledged: bool) -> None:
+    store.insert("acknowledgements", [(alert_id, datetime.now(UTC), is_acknowledged)])

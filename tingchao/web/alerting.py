@@ -1,0 +1,52 @@
+"""The API for watches, and for acknowledging alerts."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path
+
+from tingchao.config import Settings
+from tingchao.entries import SetWatch
+from tingchao.storage.dashboard import alerts
+from tingchao.storage.outbox import Outbox
+from tingchao.storage.store import Row, Store
+from tingchao.stream.live.service import LiveTracker
+from tingchao.watch import Watch
+from tingchao.web import shapes
+from tingchao.web.watch_draft import WatchDraft
+from tingchao.web.writing import obey
+
+AlertId = Annotated[str, Path(max_length=300)]
+
+
+def found_alert(store: Store, alert_id: str) -> Row:
+    if not (found := alerts.history(store, alerts.AlertFilter(id=alert_id), None, 1)):
+        raise HTTPException(404, f"No alert has the id {alert_id}.")
+    return found[0]
+
+
+def alerting_routes(tracker: LiveTracker, store: Store, settings: Settings) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+
+    @routes.patch("/alerts/{id:path}")
+    def acknowledge_alert(id: AlertId, change: shapes.Acknowledgement) -> shapes.Acknowledgement:
+        """Tells other analysts that it has been seen. It changes nothing about what is pushed."""
+        alerts.acknowledge(store, found_alert(store, id)["id"], is_acknowledged=change.acknowledged)
+        return change
+
+    @routes.get("/watches")
+    def list_watches() -> list[Watch]:
+        return list(Outbox(store).watches().values())
+
+    @routes.post("/watches")
+    async def set_watch(draft: WatchDraft) -> Watch:
+        """It applies to the posts that come from now on, and replaces a watch of the same name."""
+        watch = draft.watch(settings)
+        await obey(tracker, SetWatch(watch.name, watch))
+        return watch
+
+    @routes.delete("/watches", status_code=204)
+    async def remove_watch(name: str) -> None:
+        """Its past alerts stay."""
+        await obey(tracker, SetWatch(name, None))
+
+    return routes

@@ -1,0 +1,60 @@
+"""Fills in a template, in the reader's language. Everything is escaped unless it is Markup."""
+
+from datetime import datetime
+from functools import partial
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tingchao import charts
+from tingchao.alerts.letters import alert_path
+from tingchao.config import Language, Settings
+from tingchao.web.dashboard.assets import unwanted_style_ids
+from tingchao.web.dashboard.phrases import say
+from tingchao.wording import post_link
+
+_LANGUAGE_COOKIE = "tingchao-language"
+_YEAR = 365 * 86_400
+
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.filters |= {"number": "{:,}".format, "post_link": post_link, "alert_path": alert_path}
+_templates.globals |= {
+    "sparkline": charts.sparkline,
+    "plotly_config": charts.plotly_config(),
+    "unwanted_style_ids": unwanted_style_ids,
+}
+
+
+def language_of(request: Request, settings: Settings) -> Language:
+    chosen = request.query_params.get("lang") or request.cookies.get(_LANGUAGE_COOKIE)
+    return "zh" if chosen == "zh" else "en" if chosen == "en" else settings.language
+
+
+def page(request: Request, settings: Settings, template: str, status: int = 200, **values: object) -> Response:
+    def here(**changes: object) -> str:
+        """This page's address, with parameters replaced, or removed by None."""
+        kept = [pair for pair in request.query_params.multi_items() if pair[0] not in (*changes, "lang")]
+        return "?" + urlencode(kept + [pair for pair in changes.items() if pair[1] is not None], doseq=True)
+
+    def when(moment: datetime, form: str = "%m-%d %H:%M") -> str:
+        return moment.astimezone(settings.timezone).strftime(form)
+
+    language = language_of(request, settings)
+    html = _templates.get_template(f"{template}.html").render(
+        values,
+        status=status,
+        language=language,
+        say=partial(say, language),
+        here=here,
+        when=when,
+        field_time=partial(when, form="%Y-%m-%dT%H:%M"),
+        has_token=settings.token is not None,
+    )
+    response = HTMLResponse(html, status)
+    if "lang" in request.query_params:
+        response.set_cookie(_LANGUAGE_COOKIE, language, _YEAR, httponly=True)
+    return response

@@ -1,0 +1,100 @@
+"""The address of each view, and what its parameters may be."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Response
+from pydantic import AfterValidator, Field
+
+from tingchao.changes import AlertKind
+from tingchao.storage.dashboard.alerts import AlertFilter
+from tingchao.web.alerting import AlertId
+from tingchao.web.dashboard.answers import Answer
+from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.views.alerts import AlertsView, AlertView
+from tingchao.web.dashboard.views.explore import MOST_COMPARED, ExploreView
+from tingchao.web.dashboard.views.now import BOARD_ROWS, NowView
+from tingchao.web.dashboard.views.search import SearchBy, SearchView
+from tingchao.web.dashboard.views.topic import TopicView
+from tingchao.web.dashboard.views.watches import WatchesView, WatchForm
+from tingchao.web.dashboard.views.window import MOST_HOURS
+from tingchao.web.reading import TopicId
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not 2000 <= moment.year < 2100:
+        raise ValueError("the year must be from 2000 to 2099")
+    return moment
+
+
+_Answer = Annotated[Answer, Depends()]
+_Moment = Annotated[datetime, AfterValidator(_in_range)] | None
+_Hours = Annotated[int | None, Query(ge=1, le=MOST_HOURS)]
+_Id = Annotated[int, Field(ge=0, lt=2**63)]
+_Page = Annotated[int, Query(ge=1, le=1000)]
+_Measure = Literal["count", "share"]
+
+
+def dashboard_routes(site: Site) -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
+
+    def zoned(moment: datetime | None) -> datetime | None:
+        return moment.replace(tzinfo=moment.tzinfo or site.settings.timezone) if moment else None
+
+    @routes.get("/")
+    def now(
+        answer: _Answer, at: _Moment = None, hours: _Hours = None, top: Annotated[int, Query(ge=1, le=200)] = BOARD_ROWS
+    ) -> Response:
+        return answer.of(NowView(site, zoned(at), hours, top))
+
+    @routes.get("/topics/{id}")
+    def topic(
+        answer: _Answer,
+        id: TopicId,
+        since: _Moment = None,
+        until: _Moment = None,
+        measure: _Measure = "count",
+        smooth: bool = False,
+    ) -> Response:
+        return answer.of(TopicView(site, id, zoned(since), zoned(until), measure == "share", smooth))
+
+    @routes.get("/explore")
+    def explore(
+        answer: _Answer,
+        at: _Moment = None,
+        hours: _Hours = None,
+        compare: Annotated[list[_Id] | None, Query(max_length=MOST_COMPARED)] = None,
+        measure: _Measure = "count",
+        smooth: bool = True,
+    ) -> Response:
+        return answer.of(ExploreView(site, zoned(at), hours, compare or [], measure == "share", smooth))
+
+    @routes.get("/search")
+    def search(
+        answer: _Answer, q: Annotated[str, Query(max_length=200)] = "", by: SearchBy = "words", page: _Page = 1
+    ) -> Response:
+        return answer.of(SearchView(site, q.strip(), by, page))
+
+    @routes.get("/alerts")
+    def alerts(
+        answer: _Answer,
+        until: _Moment = None,
+        kind: AlertKind | None = None,
+        topic: _Id | None = None,
+        watch: Annotated[str | None, Query(max_length=100)] = None,
+        notable: bool = False,
+        unacknowledged: bool = False,
+        page: _Page = 1,
+    ) -> Response:
+        wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged)
+        return answer.of(AlertsView(site, wanted, zoned(until), page))
+
+    @routes.get("/alerts/{id:path}")
+    def alert(answer: _Answer, id: AlertId) -> Response:
+        return answer.of(AlertView(site, id))
+
+    @routes.get("/watches")
+    def watches(answer: _Answer, form: Annotated[WatchForm, Depends(WatchForm.of)]) -> Response:
+        return answer.of(WatchesView(site, form))
+
+    return routes

@@ -1,0 +1,78 @@
+// Asks the page's own address for its charts, each laid out for the width that its place turned out to have.
+const config = JSON.parse(document.body.dataset.plotlyConfig);
+const hasMouse = matchMedia("(pointer: fine)").matches;
+let plotly = null;
+let pending = null;
+
+const holders = () => [...document.querySelectorAll(".chart")];
+
+export async function drawCharts() {
+  pending?.abort();
+  const charts = holders();
+  if (!charts.length) return;
+  const request = (pending = new AbortController());
+  const url = new URL(location);
+  const widths = charts.map((chart) => chart.clientWidth);
+  charts.forEach((chart, i) => url.searchParams.append("draw", `${chart.dataset.chart}:${widths[i]}`));
+  try {
+    const [response] = await Promise.all([fetch(url, { signal: request.signal }), loadPlotly()]);
+    if (!response.ok) throw new Error(`Status ${response.status}`);
+    const figures = await response.json();
+    for (const [i, chart] of charts.entries()) {
+      if (!request.signal.aborted) await draw(chart, figures[chart.dataset.chart], widths[i]);
+    }
+  } catch {
+    if (!request.signal.aborted) charts.forEach((chart) => chart.classList.add("failed"));
+  }
+}
+
+/** Only when a page has charts: an alert's link should open at once on a phone. */
+function loadPlotly() {
+  return (plotly ??= new Promise((onload, reject) => {
+    const onerror = () => {
+      plotly = null;
+      reject(new Error("Plotly did not load"));
+    };
+    document.head.append(Object.assign(document.createElement("script"), { src: "/assets/plotly.min.js", onload, onerror }));
+  }));
+}
+
+async function draw(chart, { data, layout }, width) {
+  const isNew = !chart.dataset.width;
+  const selects = hasMouse && chart.closest("[data-selects]") && data.length;
+  const dragging = selects ? { dragmode: "select", selectdirection: "h" } : {};
+  // With a constant `uirevision`, a line that the reader has hidden stays hidden through updates.
+  await Plotly.react(chart, data, { ...layout, ...dragging, width, uirevision: location.href }, config);
+  chart.dataset.width = width;
+  chart.classList.remove("failed");
+  if (isNew) {
+    chart.on("plotly_click", (click) => openTopic(chart, click.points));
+    chart.on("plotly_selected", (selection) => selectPeriod(chart, selection?.range?.x));
+  }
+}
+
+/** A touch shows a tooltip, and so does a click on several curves at once. */
+function openTopic(chart, points) {
+  const topic = points.length === 1 && points[0].customdata;
+  if (hasMouse && topic && !chart.closest("[data-selects]")) {
+    document.dispatchEvent(new CustomEvent("topicchosen", { detail: topic }));
+  }
+}
+
+function selectPeriod(chart, range) {
+  if (!range) return;
+  const form = document.getElementById(chart.closest("[data-selects]").dataset.selects);
+  // Plotly leaves out the parts of a time that are zero.
+  const toMinute = (time) => (time + "0000-00-00 00:00".slice(time.length)).slice(0, 16).replace(" ", "T");
+  const [since, until] = range.map(toMinute).sort();
+  if (since === until) return;
+  [form.elements.since.value, form.elements.until.value] = [since, until];
+  form.requestSubmit();
+}
+
+let resizing;
+new ResizeObserver(() => {
+  clearTimeout(resizing);
+  const isStale = (chart) => chart.dataset.width && chart.clientWidth !== Number(chart.dataset.width);
+  resizing = setTimeout(() => holders().some(isStale) && drawCharts(), 200);
+}).observe(document.body); // and not the window, which a scroll bar that appears does not resize

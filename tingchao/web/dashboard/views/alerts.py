@@ -1,0 +1,119 @@
+"""The history of alerts, and one alert with its evidence."""
+
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from tingchao.alerts.outbox import _wants as wants
+from tingchao.config import Settings
+from tingchao.storage.dashboard import alerts, topics
+from tingchao.storage.outbox import Outbox
+from tingchao.storage.periods import Period
+from tingchao.storage.store import Row
+from tingchao.watch import Watch
+from tingchao.web.alerting import found_alert
+from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, PAGE_ROWS, POST_COLUMNS, Download, View
+
+ALERT_COLUMNS = "id at kind severity topic label reason reason_zh posts authors marks watch delivery acknowledged_at"
+
+
+def annotated(site: Site, found: list[Row]) -> list[Row]:
+    """Each with today's `subject` and `label`, `acknowledged_at`, `deliveries`, and a word for its `delivery`."""
+    subjects = topics.described(site.store, [alert["topic"] for alert in found if alert["topic"]])
+    handling = alerts.handling(site.store, [alert["id"] for alert in found])
+    watches = Outbox(site.store).watches() if any(alert["watch"] for alert in found) else {}
+    rows = []
+    for alert in found:
+        subject = subjects.get(alert["topic"])
+        row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
+        rows.append(row | {"delivery": _delivery(row, watches, site.settings)})
+    return rows
+
+
+def _delivery(alert: Row, watches: dict[str, Watch], settings: Settings) -> str:
+    """Whether it was pushed, or else the first thing that stands in the way."""
+    if alert["dated"] is None:
+        return "stored_only"
+    tried = {attempt["channel"] for attempt in alert["deliveries"]}
+    due = {name for name, channel in settings.channels.items() if wants(name, channel, alert, watches)} - tried
+    is_old = datetime.now(UTC) - alert["dated"] > timedelta(hours=settings.push_max_age_hours)
+    states = {
+        "failed": not all(attempt["is_sent"] for attempt in alert["deliveries"]),
+        "sent": bool(tried),
+        "from_file": alert["is_replay"],
+        "no_channel": not settings.channels,
+        "unwanted": not due,
+        "silenced": alert["subject"] and alert["subject"]["muted"],
+        "too_old": is_old,
+    }
+    return next((state for state, applies in states.items() if applies), "waiting")
+
+
+class AlertsView(View):
+    template = "alerts"
+
+    def __init__(self, site: Site, wanted: alerts.AlertFilter, until: datetime | None, page: int) -> None:
+        super().__init__(site)
+        self.wanted, self.until, self.page = wanted, until, page
+        self.downloads = {"alerts": Download(ALERT_COLUMNS, lambda: self._find(MOST_DOWNLOADED, 0))}
+
+    @property
+    def found(self) -> list[Row]:
+        return self._page_and_one[:PAGE_ROWS]
+
+    @property
+    def has_more(self) -> bool:
+        return len(self._page_and_one) > PAGE_ROWS
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.wanted != alerts.AlertFilter() or self.until is not None or self.page > 1
+
+    @cached_property
+    def _page_and_one(self) -> list[Row]:
+        return self._find(PAGE_ROWS + 1, (self.page - 1) * PAGE_ROWS)
+
+    def _find(self, limit: int, offset: int) -> list[Row]:
+        """The last day most often fills a page, and then the rest of history is not read."""
+        until = int(self.until.timestamp()) if self.until else 2**32 - 1
+        found: list[Row] = []
+        for since in (int((self.until or self.clock).timestamp()) - 86_400, 0):
+            if len(found) < limit:
+                found = alerts.history(self.store, self.wanted, Period(since, until), limit, offset)
+        return annotated(self.site, found)
+
+
+class AlertView(View):
+    template = "alert"
+
+    def __init__(self, site: Site, alert_id: str) -> None:
+        super().__init__(site)
+        (self.alert,) = annotated(site, [found_alert(self.store, alert_id)])
+        self.downloads = {
+            "alerts": Download(ALERT_COLUMNS, lambda: [self.alert]),
+            "posts": Download(POST_COLUMNS, lambda: self._posts.values()),
+        }
+
+    @property
+    def just_after(self) -> datetime:
+        return self.alert["at"] + timedelta(minutes=1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def since_then(self) -> Row | None:
+        """Its topic as it is now."""
+        subject = self.alert["subject"]
+        return next(iter(topics.counted(self.store, [subject["id"]])), None) if subject else None
+
+    @property
+    def first_post(self) -> Row | None:
+        return self._posts.get(self.alert["first_post"])
+
+    @property
+    def evidence(self) -> list[Row]:
+        """The latest first."""
+        ids = [post for post in reversed(self.alert["post_ids"]) if post != self.alert["first_post"]]
+        return [self._posts[post] for post in ids if post in self._posts]
+
+    @cached_property
+    def _posts(self) -> dict[str, Row]:
+        return self.reader.posts(list(filter(None, [self.alert["first_post"], *self.alert["post_ids"]])))

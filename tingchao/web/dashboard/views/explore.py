@@ -1,0 +1,96 @@
+"""Explore: how a period's topics lie to each other, and chosen ones side by side."""
+
+from datetime import datetime
+from functools import cached_property
+
+from tingchao import charts
+from tingchao.charts.curves import MOST_SERIES
+from tingchao.errors import InputError
+from tingchao.storage.dashboard import board, stream, topics
+from tingchao.storage.store import Row
+from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of
+from tingchao.web.dashboard.views.search import gist
+from tingchao.web.dashboard.views.view import Download
+from tingchao.web.dashboard.views.window import WindowView
+
+MOST_COMPARED = MOST_SERIES
+_COMPARED_UNASKED = 4
+_OFFERED = 16
+_MAPPED = 60
+_TOPICS = 2000
+
+
+class ExploreView(WindowView):
+    template = "explore"
+    choices = (6, 24, 72, 168)
+    most_steps = 72
+
+    def __init__(
+        self, site: Site, at: datetime | None, hours: int | None, chosen: list[int], is_share: bool, is_smooth: bool
+    ) -> None:
+        super().__init__(site, at, hours)
+        self.chosen, self.is_share, self.is_smooth = chosen, is_share, is_smooth
+        self.most_compared = MOST_COMPARED
+        self.charts = {
+            "comparison": self._comparison,
+            "map": self._map,
+            "tree": lambda canvas: charts.story_tree(self._drawn, canvas, most_rows=25),
+            "graph": lambda canvas: charts.topic_word_graph(self._drawn, canvas),
+        }
+        self.downloads = {
+            "topics": Download("id label story posts authors engagement keywords", lambda: self.topics),
+            "curves": Download(CURVE_COLUMNS, lambda: curve_rows(self.times, self._series, self._traffic)),
+        }
+
+    @cached_property
+    def topics(self) -> list[Row]:
+        return board.leading_topics(self.store, self.period, 0, _TOPICS)
+
+    @property
+    def mapped(self) -> list[Row]:
+        return self.topics[:_MAPPED]
+
+    @cached_property
+    def compared(self) -> list[Row]:
+        if not self.chosen:
+            return self.topics[:_COMPARED_UNASKED]
+        found = topics.described(self.store, self.chosen)
+        if unknown := [str(topic) for topic in self.chosen if topic not in found]:
+            raise InputError(f"No topic has the id {', '.join(unknown)}.")
+        return list({topic["id"]: topic for topic in found.values()}.values())
+
+    @property
+    def offered(self) -> list[Row]:
+        return list({topic["id"]: topic for topic in (*self.topics[:_OFFERED], *self.compared)}.values())
+
+    @cached_property
+    def _drawn(self) -> list[charts.Topic]:
+        """A topic's keywords are stored in order and without weights, so each weighs by its rank."""
+        return [
+            charts.Topic(
+                topic["id"],
+                topic["label"],
+                topic["posts"],
+                {word: rank**-0.5 for rank, word in enumerate(topic["keywords"], 1)},
+                topic["story"],
+            )
+            for topic in self.topics
+        ]
+
+    @cached_property
+    def _series(self) -> list[charts.Series]:
+        ids = [topic["id"] for topic in self.compared]
+        return series_of(self.compared, stream.curves(self.store, ids, self.timeline, self.period))
+
+    @cached_property
+    def _traffic(self) -> list[int]:
+        return stream.traffic(self.store, self.timeline, self.period)
+
+    def _comparison(self, canvas: charts.Canvas) -> charts.Chart:
+        totals = self._traffic if self.is_share else None
+        return charts.prevalence_curves(self.times, self._series, canvas, totals=totals, smooth=self.is_smooth)
+
+    def _map(self, canvas: charts.Canvas) -> charts.Chart:
+        vectors = self.site.meaning.vectors([gist(topic) for topic in self.mapped])
+        return charts.distance_map(self._drawn[:_MAPPED], canvas, vectors=vectors)

@@ -1,0 +1,71 @@
+"""Search: topics by their words or by meaning, and posts by their text."""
+
+import math
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+from tingchao.storage.dashboard import topics
+from tingchao.storage.queries import Selection
+from tingchao.storage.store import Row
+from tingchao.watch import Watch
+from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, PAGE_ROWS, POST_COLUMNS, Download, View
+
+SearchBy = Literal["words", "meaning", "posts"]
+
+_WEIGHED_TOPICS = 2000  # the newest, in a search by meaning
+_LEAST_RELEVANCE = 0.1
+_TOPIC_COLUMNS = "id label state posts authors first_bucket last_bucket keywords relevance"
+
+
+def gist(topic: Row) -> str:
+    return " ".join([topic["label"], *topic["keywords"], topic["description"]])
+
+
+class SearchView(View):
+    template = "search"
+
+    def __init__(self, site: Site, words: str, by: SearchBy, page: int) -> None:
+        super().__init__(site)
+        self.words, self.by, self.page = words, by, page
+        if words:
+            name, columns = ("posts", f"{POST_COLUMNS} label") if by == "posts" else ("topics", _TOPIC_COLUMNS)
+            self.downloads = {name: Download(columns, lambda: self._find(MOST_DOWNLOADED, 0))}
+
+    @property
+    def found(self) -> list[Row]:
+        return self._page_and_one[:PAGE_ROWS]
+
+    @property
+    def has_more(self) -> bool:
+        return len(self._page_and_one) > PAGE_ROWS
+
+    @cached_property
+    def span(self) -> tuple[datetime, int]:
+        """The end, and the hours, of a period that holds the found topics."""
+        end = max(topic["last_bucket"] for topic in self.found) + timedelta(minutes=5)
+        hours = (end - min(topic["born_at"] for topic in self.found)) / timedelta(hours=1)
+        return end, min(max(math.ceil(hours) + 1, 1), 24 * 30)
+
+    @cached_property
+    def _page_and_one(self) -> list[Row]:
+        return self._find(PAGE_ROWS + 1, (self.page - 1) * PAGE_ROWS) if self.words else []
+
+    def _find(self, limit: int, offset: int) -> list[Row]:
+        if self.by == "posts":
+            posts = self.reader.search_posts(Selection(text=self.words, limit=limit, offset=offset))
+            listed = topics.described(self.store, [post["topic"] for post in posts if post["topic"]])
+            return [post | {"label": listed.get(post["topic"], {}).get("label")} for post in posts]
+        relevances = self._by_meaning() if self.by == "meaning" else self._by_words(offset + limit)
+        found = topics.counted(self.store, list(relevances)[offset : offset + limit])
+        return [topic | {"relevance": relevances[topic["id"]]} for topic in found]
+
+    def _by_words(self, limit: int) -> dict[int, float]:
+        return {topic["id"]: 1.0 for topic in topics.newest(self.store, limit, self.words)}
+
+    def _by_meaning(self) -> dict[int, float]:
+        candidates = topics.newest(self.store, _WEIGHED_TOPICS)
+        scores = self.site.meaning.relevance([gist(topic) for topic in candidates], [Watch("", self.words)])
+        ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0][""])
+        return {topic["id"]: score[""] for score, topic in ranked if score[""] >= _LEAST_RELEVANCE}

@@ -1,0 +1,45 @@
+"""What all views have in common."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import ClassVar
+
+from tingchao.charts import Canvas, Chart
+from tingchao.storage.store import Row
+from tingchao.web.dashboard.site import Site
+
+PAGE_ROWS = 30
+MOST_DOWNLOADED = 10_000  # rows; `tingchao export` has no limit
+POST_COLUMNS = "id created_at author region text reposts comments likes topic"
+
+Drawing = Callable[[Canvas], Chart]
+
+
+@dataclass(frozen=True)
+class Download:
+    columns: str  # with spaces between
+    rows: Callable[[], Iterable[Row]]
+
+
+class View:
+    template: ClassVar[str]
+
+    def __init__(self, site: Site) -> None:
+        self.site, self.store, self.reader, self.settings = site, site.store, site.reader, site.settings
+        self.charts: dict[str, Drawing] = {}
+        self.downloads: dict[str, Download] = {}
+
+    @cached_property
+    def standing(self) -> Row:
+        return self.reader.standing()
+
+    @cached_property
+    def clock(self) -> datetime:
+        """The stream's own time, which is what "now" means throughout. Before the first post, the wall's."""
+        return self.standing["clock"] if self.standing["posts"] else datetime.now(UTC)
+
+
+def moment_of(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
