@@ -1,6 +1,8 @@
 """The dashboard on a finished run."""
 
+import html
 import io
+import re
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
@@ -152,6 +154,7 @@ def test_explore_draws_compares_and_leads_to_a_topic(visitor, server):
     page.locator(f"#compare-{topics[0]['id']}").uncheck()
     expect(page.locator("#chart-comparison .legendtext")).to_have_count(3)
     assert {int(row["topic"]) for row in visitor.download("Curves")} == {topic["id"] for topic in topics[1:4]}
+    assert visitor.texts("#mapped a") == [topic["label"] for topic in topics]
     page.locator("#chart-map .point").first.click(force=True)
     expect(page.locator("h1")).to_have_text(topics[0]["label"])
 
@@ -247,13 +250,11 @@ def test_policy_stops_a_script_that_got_in(visitor):
 def test_every_download_opens_and_none_holds_a_formula(visitor, server):
     cells = []
     for address in addresses(server):
-        visitor.page.goto(address)
-        links = visitor.page.locator("a[download][href*=xlsx]").evaluate_all("(links) => links.map((a) => a.href)")
+        links = re.findall(r'href="(\?[^"]*format=xlsx)"', server.http.get(address).text)
         assert links, address
         for link in links:
-            cells += [
-                c for row in openpyxl.load_workbook(io.BytesIO(server.http.get(link).content)).active for c in row
-            ]
+            file = server.http.get(address.partition("?")[0] + html.unescape(link)).content
+            cells += [cell for row in openpyxl.load_workbook(io.BytesIO(file)).active for cell in row]
     assert {cell.data_type for cell in cells if cell.value == HOSTILE[0].text} == {"s"}
     visitor.open(f"/topics/{server.hostile}")
     assert {row["text"] for row in visitor.download("Posts")} == {f"'{HOSTILE[0].text}"}

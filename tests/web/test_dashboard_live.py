@@ -30,9 +30,8 @@ def browser(needs):
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     with fake_server(lambda request: (500 if request.path == "/broken" else 200, {})) as hook:
-        channels = {
-            name: {"kind": "webhook", "url": f"{hook.url}/{name}", "secret": "s3cret"} for name in ("desk", "broken")
-        }
+        desk = {"kind": "webhook", "url": f"{hook.url}/desk", "secret": "s3cret"}
+        channels = {"desk": desk, "broken": desk | {"url": f"{hook.url}/broken", "only_watches": True}}
         settings = {"TINGCHAO_TOKEN": TOKEN, "TINGCHAO_LANGUAGE": "en", "TINGCHAO_CHANNELS": json.dumps(channels)}
         with Server("--data", tmp_path_factory.mktemp("live"), "--encoder", "none", **settings) as started:
             started.hook = hook
@@ -55,11 +54,12 @@ def sign_in(visitor, address, token=TOKEN):
 
 def test_board_updates_by_itself_and_all_draws_with_no_one_and_two_topics(browser, server):
     def look_around(topics):
-        for address in ("/", "/explore", "/alerts", "/search?q=暴雨&by=meaning", "/watches?phrase=暴雨&trial=24"):
-            assert other.open(address).status == 200
-            assert other.page.locator(".empty").count() or topics
-        other.open("/explore")
-        assert other.page.locator("#chart-map .point").count() == topics
+        for address in ("/alerts", "/search?q=暴雨&by=meaning", "/watches?phrase=暴雨&trial=24"):
+            page = server.http.get(address).raise_for_status().text
+            assert "云澜暴雨" in page if topics else 'class="empty"' in page
+        other.follow("Explore")
+        expect(other.page.locator("#chart-map .point")).to_have_count(topics)
+        expect(other.page.locator(".empty")).to_have_count(0 if topics else 1)
 
     with visiting(browser, server) as wall, visiting(browser, server) as other:
         for visitor in (wall, other):
@@ -85,12 +85,14 @@ def test_pushed_link_opens_its_alert_on_a_phone_after_signing_in(browser, server
     def pushed():
         return [r.json for r in server.hook.requests if r.path == "/desk" and "西市" in r.json["text"]]
 
-    server.http.post("/api/watches", json={"name": "电/力 ?#", "words": "停电", "on_posts": True}).raise_for_status()
+    watch = {"name": "电/力 ?#", "words": "停电", "on_posts": True, "channels": ["desk", "broken"]}
+    assert "tingchao.toml has: desk" in server.http.post("/api/watches", json=watch | {"channels": "mail"}).text
+    server.http.post("/api/watches", json=watch).raise_for_status()
     send(server, "西市停电了", 1, start=15)
     (letter,) = server.wait_for(pushed)
     link = letter["text"].splitlines()[-1]
     assert link == letter["messages"][0]["url"]
-    server.wait_for(lambda: "broken" in server.http.get(link).text)
+    server.wait_for(lambda: "HTTP 500" in server.http.get(link).text)
     with visiting(browser, server, PHONE) as visitor:
         sign_in(visitor, link, "wrong")
         expect(visitor.page.locator(".problem")).to_contain_text("not this server's token")

@@ -160,7 +160,7 @@ def _identity(one: Series, name: str) -> Part:
 
 
 def _legend_names(shown: Sequence[Series], canvas: Canvas) -> list[str]:
-    room = 205 if canvas.is_narrow else min(max(canvas.width / 3 - _LEGEND_SWATCH - 12, 190), 260)
+    room = 260 if canvas.is_narrow else min(max(canvas.width / 2 - _LEGEND_SWATCH - 40, 190), 280)
     return [shortened(one.label, min(room, canvas.width - 110), theme.SMALL_SIZE) for one in shown]
 
 

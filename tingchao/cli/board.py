@@ -6,6 +6,7 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from tingchao.alerts.letters import dashboard_url
 from tingchao.cli.output import command, console, counted, note, printable
 from tingchao.config import Settings
 from tingchao.storage.queries import Reader
@@ -65,4 +66,4 @@ def show_board(reader: Reader, settings: Settings, top: int) -> None:
     if isinstance(reader.store, Remote):
         note(f"The dashboard is at {reader.store.url}/")
     else:
-        note(f"For the dashboard, run `{command('serve', settings)}` and open the address that it prints.")
+        note(f"For the dashboard, run `{command('serve', settings)}` and open {dashboard_url(settings)}/")

@@ -45,7 +45,7 @@ class WatchDraft(BaseModel, extra="forbid"):
             raise InputError("A watch needs a phrase, words or required words.")
         if unknown := [name for name in self.channels if name not in settings.channels]:
             known = ", ".join(settings.channels) or "none"
-            raise InputError(f"No channel is named {', '.join(map(ascii, unknown))}. tingchao.toml has: {known}")
+            raise InputError(f"No channel is named {', '.join(map(repr, unknown))}. tingchao.toml has: {known}")
         phrase = self.phrase.strip()
         name = " ".join(self.name.split() or phrase.split() or self.required or self.words[:3])[:100]
         threshold = self.threshold or (POST_THRESHOLD if self.on_posts else TOPIC_THRESHOLD)

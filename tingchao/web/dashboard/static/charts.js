@@ -1,6 +1,7 @@
 // Asks the page's own address for its charts, each laid out for the width that its place turned out to have.
 const config = JSON.parse(document.body.dataset.plotlyConfig);
 const hasMouse = matchMedia("(pointer: fine)").matches;
+const drawn = new WeakMap();
 let plotly = null;
 let pending = null;
 
@@ -39,12 +40,15 @@ function loadPlotly() {
 
 async function draw(chart, { data, layout }, width) {
   const isNew = !chart.dataset.width;
+  const figure = JSON.stringify([data, layout, width]);
+  chart.classList.remove("failed");
+  if (drawn.get(chart) === figure) return; // a redraw would close a tooltip
+  drawn.set(chart, figure);
   const selects = hasMouse && chart.closest("[data-selects]") && data.length;
   const dragging = selects ? { dragmode: "select", selectdirection: "h" } : {};
   // With a constant `uirevision`, a line that the reader has hidden stays hidden through updates.
   await Plotly.react(chart, data, { ...layout, ...dragging, width, uirevision: location.href }, config);
   chart.dataset.width = width;
-  chart.classList.remove("failed");
   if (isNew) {
     chart.on("plotly_click", (click) => openTopic(chart, click.points));
     chart.on("plotly_selected", (selection) => selectPeriod(chart, selection?.range?.x));

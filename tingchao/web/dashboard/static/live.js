@@ -4,6 +4,8 @@ import { phrase, tell, withdraw } from "./notice.js";
 import { announceChange, fetchPage, replace } from "./page.js";
 
 const POLL_MS = 4000;
+const SLOWEST_POLL_MS = 30_000;
+const TIMEOUT_MS = 60_000; // or a server that hangs would freeze the board without a word
 const IDLE_POLLS = 8; // edits and deliveries do not show in the status, so look anyway now and then
 let lastStatus = "";
 let idlePolls = 0;
@@ -12,7 +14,7 @@ async function poll() {
   if (document.hidden || isNavigating()) return;
   if (document.querySelector("[data-retries]")) return show(location, { entry: "replace" });
   if (!document.querySelector("[data-live]")) return;
-  const status = await (await fetch("/api/status")).text();
+  const status = await (await fetch("/api/status", { signal: AbortSignal.timeout(TIMEOUT_MS) })).text();
   if (status !== lastStatus || ++idlePolls >= IDLE_POLLS) {
     await refresh();
     [lastStatus, idlePolls] = [status, 0];
@@ -21,7 +23,7 @@ async function poll() {
 
 async function refresh() {
   const page = document.getElementById("page");
-  const { fresh, status } = await fetchPage(location);
+  const { fresh, status } = await fetchPage(location, AbortSignal.timeout(TIMEOUT_MS));
   if (!page.isConnected || isNavigating()) return;
   if (status === 401) return show(location, { entry: "replace" });
   if (status !== 200) throw new Error(`Status ${status}`); // the last good board is worth more than an error page
@@ -40,13 +42,15 @@ function isInUse(region) {
 }
 
 async function keepPolling() {
+  const started = performance.now();
   try {
     await poll();
   } catch {
     lastStatus = "";
     tell("trouble", phrase("unreachable"));
   }
-  setTimeout(keepPolling, POLL_MS);
+  // A server that answers slowly is asked less often, since it shares its processor with the tracker.
+  setTimeout(keepPolling, Math.min(Math.max(POLL_MS, 4 * (performance.now() - started)), SLOWEST_POLL_MS));
 }
 
 setTimeout(keepPolling, POLL_MS);

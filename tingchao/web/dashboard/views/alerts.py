@@ -26,23 +26,32 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     for alert in found:
         subject = subjects.get(alert["topic"])
         row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
-        rows.append(row | {"delivery": _delivery(row, watches, site.settings)})
+        row["due"] = _due_channels(row, watches, site.settings)
+        rows.append(row | {"delivery": _delivery(row, site.settings)})
     return rows
 
 
-def _delivery(alert: Row, watches: dict[str, Watch], settings: Settings) -> str:
+def _due_channels(alert: Row, watches: dict[str, Watch], settings: Settings) -> list[str]:
+    """Those that want it and have not been tried."""
+    tried = {attempt["channel"] for attempt in alert["deliveries"]}
+    return [
+        name
+        for name, channel in settings.channels.items()
+        if name not in tried and wants(name, channel, alert, watches)
+    ]
+
+
+def _delivery(alert: Row, settings: Settings) -> str:
     """Whether it was pushed, or else the first thing that stands in the way."""
     if alert["dated"] is None:
         return "stored_only"
-    tried = {attempt["channel"] for attempt in alert["deliveries"]}
-    due = {name for name, channel in settings.channels.items() if wants(name, channel, alert, watches)} - tried
     is_old = datetime.now(UTC) - alert["dated"] > timedelta(hours=settings.push_max_age_hours)
     states = {
         "failed": not all(attempt["is_sent"] for attempt in alert["deliveries"]),
-        "sent": bool(tried),
+        "sent": bool(alert["deliveries"]),
         "from_file": alert["is_replay"],
         "no_channel": not settings.channels,
-        "unwanted": not due,
+        "unwanted": not alert["due"],
         "silenced": alert["subject"] and alert["subject"]["muted"],
         "too_old": is_old,
     }

@@ -92,5 +92,6 @@ class ExploreView(WindowView):
         return charts.prevalence_curves(self.times, self._series, canvas, totals=totals, smooth=self.is_smooth)
 
     def _map(self, canvas: charts.Canvas) -> charts.Chart:
-        vectors = self.site.meaning.vectors([gist(topic) for topic in self.mapped])
-        return charts.distance_map(self._drawn[:_MAPPED], canvas, vectors=vectors)
+        count = min(_MAPPED, canvas.width // 10)
+        vectors = self.site.meaning.vectors([gist(topic) for topic in self.topics[:count]])
+        return charts.distance_map(self._drawn[:count], canvas, vectors=vectors)

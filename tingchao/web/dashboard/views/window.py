@@ -10,12 +10,12 @@ from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import View, moment_of
 
 MOST_HOURS = 24 * 366
-_ENOUGH_POSTS = 800  # to fill a board
+_ENOUGH_POSTS = 1500  # to fill a board
 _SLIDER_REACH = timedelta(days=7)
 
 
 class WindowView(View):
-    choices: tuple[int, ...] = (1, 6, 24, 168)
+    choices: tuple[int, ...] = (1, 6, 24, 72, 168)
     most_steps = 36
 
     def __init__(self, site: Site, at: datetime | None, hours: int | None) -> None:
