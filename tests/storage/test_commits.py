@@ -111,7 +111,7 @@ def test_old_descriptions_go_but_never_for_one_that_is_not_committed(client, mon
                 writer.commit(described("未提交", "ended", 9))
         client.execute("OPTIMIZE TABLE topic_rows FINAL")
         assert client.rows("SELECT label, state FROM descriptions") == [{"label": "积水", "state": state}]
-    assert len(client.rows("SELECT id FROM topic_rows")) == 3
+    assert len(client.rows("SELECT id FROM topic_rows WHERE NOT is_history")) == 3
     history = client.rows("SELECT toUnixTimestamp(at) AS second, state FROM topic_history ORDER BY at")
     assert [tuple(row.values()) for row in history] == [(0, "emerging"), (2, "rising")]
 
@@ -217,6 +217,15 @@ def test_many_long_ids_fit_a_servers_limit_on_parameters(client, writer):
     ids = [f"{number}{'长' * 190}" for number in range(600)]
     writer.commit(commit([(post(id), 0) for id in ids]))
     assert len(writer.stored_copies(ids)) == 600
+
+
+def test_next_writer_knows_the_highest_id_and_every_lower_one(client):
+    with take_lease(client) as lease:
+        writer = Writer(client, lease)
+        for ids in (["5", "长\\'\t\0"], ["3"]):
+            writer.commit(commit([(post(id), 0) for id in ids]))
+    with take_lease(client) as lease:
+        assert set(Writer(client, lease).stored_copies(["3", "4", "5", "长\\'\t\0", "龙"])) == {"3", "5", "长\\'\t\0"}
 
 
 def test_hostile_text_stays_text(client, writer):

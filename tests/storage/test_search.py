@@ -7,7 +7,7 @@ import pytest
 from stores import commit, database_at, post
 from streams import START
 from tingchao.ingest.cleaning import clean
-from tingchao.storage import queries, word_index, writer
+from tingchao.storage import queries, rows, word_index, writer
 from tingchao.storage.erasure import erase, erase_older, plan_erasure
 from tingchao.storage.lease import take_lease
 from tingchao.storage.queries import Reader, Selection
@@ -33,7 +33,7 @@ def posts():
 @pytest.fixture
 def store(place, posts, monkeypatch):
     """Filled by two writers, of which the first stops in the middle of a block."""
-    for module in (word_index, writer):
+    for module in (rows, word_index, writer):
         monkeypatch.setattr(module, "BLOCK_POSTS", BLOCK)
     monkeypatch.setattr(queries, "_FIRST_BLOCKS", 1)
     with database_at(place) as database:

@@ -80,7 +80,7 @@ class Database:
         if not (exists and has_schema(self, self._settings.place)):
             if not create:
                 raise _no_data(self._settings)
-            create_schema(self)
+            create_schema(self, is_embedded=self.is_embedded)
 
     def close(self) -> None:
         while self._idle:

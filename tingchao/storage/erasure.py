@@ -115,7 +115,6 @@ def _phrases_only_in(store: Store, erasure: Erasure, topics: list[int]) -> set[s
     """The labels and keywords, past and present, that no remaining post of those topics bears out."""
     query = """SELECT arrayJoin(keywords) AS phrase FROM topic_rows WHERE id IN {ids:Array(UInt64)}
         UNION DISTINCT SELECT label FROM topic_rows WHERE id IN {ids:Array(UInt64)}
-        UNION DISTINCT SELECT label FROM topic_history_rows WHERE id IN {ids:Array(UInt64)}
         UNION DISTINCT SELECT arrayJoin(keywords) FROM keyword_rows WHERE described IN {ids:Array(UInt64)}"""
     quoting = look_up(store, "SELECT text FROM post_rows WHERE id IN {keys:Array(String)}", erasure.touched)
     erased = fold("\n".join(row["text"] for row in quoting))
@@ -137,7 +136,6 @@ def _drop_phrases(store: Store, topics: list[int], phrases: list[str]) -> None:
     label = "label = if(has({gone:Array(String)}, label), '', label)"
     for table, column, updates in (
         ("topic_rows", "id", f"keywords = {keywords}, {label}"),
-        ("topic_history_rows", "id", label),
         ("keyword_rows", "described", f"keywords = {keywords}, weights = {weights}"),
     ):
         store.execute(

@@ -11,6 +11,7 @@ from tingchao.storage.register import Register
 from tingchao.storage.store import Row, Store, in_chunks, ticks
 
 Counts = tuple[int | None, ...]  # reposts, comments and likes
+IS_LISTED = 3  # its place in a row
 
 # Through the view, each of these takes three times as long.
 _STORED = """SELECT toUnixTimestamp64Milli(created_at) AS ticks, id, topic, is_listed, first_topic, author_key,

@@ -22,7 +22,7 @@ class Register:
         """Only once the writer's own epoch has a commit."""
         self._lasts: list[int] = list(store.rows("SELECT lasts FROM frontier")[0]["lasts"])
         query = f"""SELECT id, argMax((slot, label, state), commit) AS latest FROM topic_rows
-            WHERE {COMMITTED} GROUP BY id"""
+            WHERE NOT is_history AND {COMMITTED} GROUP BY id"""
         self._versions = {row["id"]: _Version(row["latest"][0], hash(row["latest"][1:])) for row in store.rows(query)}
         self._survivors: dict[int, int] = {row["topic"]: row["survivor"] for row in store.rows("SELECT * FROM merges")}
 

@@ -9,9 +9,6 @@ from tingchao.storage.store import COMMITTED, Store
 
 FORMAT_VERSION = 1
 
-_ALERT_COLUMNS = """id String, kind LowCardinality(String), at DateTime64(3, 'UTC'), severity LowCardinality(String),
-    reason String, reason_zh String, topic Nullable(UInt64), post_ids Array(String), first_post Nullable(String),
-    posts UInt64, authors UInt64, marks Array(String), watch Nullable(String)"""
 _TABLE_SETTINGS = (
     # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
     "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, "
@@ -23,6 +20,8 @@ _TABLE_SETTINGS = (
     "old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 2, "
     "cleanup_delay_period_random_add = 0"
 )
+# A small part is one file to sync, and not a dozen. Not every server can do that.
+_EMBEDDED_SETTINGS = ", min_bytes_for_full_part_storage = 10000000"
 
 
 def has_schema(store: Store, place: str) -> bool:
@@ -37,14 +36,15 @@ def has_schema(store: Store, place: str) -> bool:
     return bool(version)
 
 
-def create_schema(store: Store) -> None:
+def create_schema(store: Store, *, is_embedded: bool) -> None:
     """The version is written last, so a kill part-way is finished by the next run."""
     scripts = (files("tingchao.storage").joinpath(name) for name in ("schema.sql", "views.sql"))
     script = re.sub(r"--.*", "", "".join(file.read_text(encoding="utf-8") for file in scripts if file.is_file()))
-    script = Template(script).substitute(committed=COMMITTED, alert_columns=_ALERT_COLUMNS)
+    script = Template(script).substitute(committed=COMMITTED)
     version_table = "CREATE TABLE IF NOT EXISTS schema_version (version UInt32) ENGINE = MergeTree ORDER BY version"
+    settings = _TABLE_SETTINGS + (_EMBEDDED_SETTINGS if is_embedded else "")
     for statement in [*script.split(";")[:-1], version_table]:
         if "ENGINE" in statement:
-            statement += (", " if "SETTINGS" in statement else " SETTINGS ") + _TABLE_SETTINGS
+            statement += (", " if "SETTINGS" in statement else " SETTINGS ") + settings
         store.execute(statement.strip())
     store.insert("schema_version", [[FORMAT_VERSION]])

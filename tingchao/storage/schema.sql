@@ -3,8 +3,9 @@
 -- version of each thing. Topic 0 means no topic. A projection is written inside its table's part, so no kill parts them.
 
 CREATE TABLE IF NOT EXISTS commits (
-    epoch UInt32, commit UInt64, at DateTime64(3, 'UTC'), posts UInt64, clock DateTime64(3, 'UTC'), rejects UInt64,
-    unplaced UInt64, advanced_at DateTime64(3, 'UTC'), positions String, encoder String, dimensions UInt32
+    epoch UInt32, commit UInt64, at DateTime64(3, 'UTC'), posts UInt64, clock DateTime64(3, 'UTC'),
+    advanced_at DateTime64(3, 'UTC'), positions String, encoder String, dimensions UInt32,
+    stored UInt64, unplaced UInt64, rejects UInt64, highest_id String
 ) ENGINE = ReplacingMergeTree(commit) ORDER BY epoch;
 
 -- The first commit of each minute.
@@ -17,9 +18,10 @@ ENGINE = MergeTree PARTITION BY commit ORDER BY commit;
 
 -- A new segment starts with each writer and each checkpoint, so that older ones can be dropped whole.
 CREATE TABLE IF NOT EXISTS tracker_log (segment UInt64, position UInt32, entry String CODEC(LZ4), commit UInt64)
-ENGINE = MergeTree PARTITION BY segment ORDER BY (commit, position) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 8000000;
+ENGINE = MergeTree PARTITION BY segment ORDER BY (commit, position) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1000000;
 
--- An unknown author is '', since a value that is set to NULL stays on disk under its mask.
+-- An unknown author is '', since a value that is set to NULL stays on disk under its mask. Each merge compresses the
+-- texts again, so merges are few and wide.
 CREATE TABLE IF NOT EXISTS post_rows (
     id String, created_at DateTime64(3, 'UTC'), text String CODEC(ZSTD), raw_text String CODEC(ZSTD),
     author String, region String, repost_of Nullable(String), block UInt32, commit UInt64,
@@ -27,7 +29,7 @@ CREATE TABLE IF NOT EXISTS post_rows (
     INDEX blocks block TYPE minmax GRANULARITY 4,
     PROJECTION by_id (SELECT id, created_at, _part_offset ORDER BY id),
     PROJECTION by_bucket (SELECT toStartOfFiveMinutes(created_at) AS start, commit, count() GROUP BY start, commit)
-) ENGINE = MergeTree ORDER BY (created_at, id) SETTINGS index_granularity = 256;
+) ENGINE = MergeTree ORDER BY (created_at, id) SETTINGS index_granularity = 256, min_parts_to_merge_at_once = 10;
 
 -- See word_index.py. `until` is the time of the block's newest post.
 CREATE TABLE IF NOT EXISTS word_rows (
@@ -47,14 +49,12 @@ CREATE TABLE IF NOT EXISTS merge_rows (topic UInt64, survivor UInt64, commit UIn
 ENGINE = MergeTree ORDER BY topic;
 
 -- A topic's versions take turns in a few slots. Old ones go, yet an unfinished commit never replaces the last good one.
+-- A new label or state also gets a row of history, which stays. Kinds share a table, here and in alert_rows, since an
+-- insert costs as much as some 200 posts.
 CREATE TABLE IF NOT EXISTS topic_rows (
-    id UInt64, slot UInt8, label String, keywords Array(String), state LowCardinality(String), story UInt64,
-    born_at DateTime64(3, 'UTC'), marks Array(String), commit UInt64
-) ENGINE = ReplacingMergeTree(commit) ORDER BY (id, slot) SETTINGS index_granularity = 256;
-
-CREATE TABLE IF NOT EXISTS topic_history_rows (
-    id UInt64, at DateTime64(3, 'UTC'), label String, state LowCardinality(String), commit UInt64
-) ENGINE = MergeTree ORDER BY (id, at) SETTINGS index_granularity = 1024;
+    is_history Bool, id UInt64, slot UInt64, at DateTime64(3, 'UTC'), label String, state LowCardinality(String),
+    keywords Array(String), story UInt64, born_at DateTime64(3, 'UTC'), marks Array(String), commit UInt64
+) ENGINE = ReplacingMergeTree(commit) ORDER BY (is_history, id, slot) SETTINGS index_granularity = 512;
 
 -- A merge copies the rows to the survivor. `described` and `described_in` are the topic and commit that they came from.
 CREATE TABLE IF NOT EXISTS keyword_rows (
@@ -66,12 +66,14 @@ CREATE TABLE IF NOT EXISTS lineage_rows (
     at DateTime64(3, 'UTC'), event LowCardinality(String), topic UInt64, other UInt64, position UInt32, commit UInt64
 ) ENGINE = MergeTree ORDER BY (commit, position);
 
-CREATE TABLE IF NOT EXISTS alert_rows ($alert_columns, commit UInt64, INDEX ids id TYPE bloom_filter(0.001))
-ENGINE = MergeTree ORDER BY (at, id) SETTINGS index_granularity = 1024;
-
--- The outbox. It holds no post's text: that is looked up when a message is sent.
-CREATE TABLE IF NOT EXISTS message_rows ($alert_columns, dated DateTime64(3, 'UTC'), is_replay Bool, commit UInt64)
-ENGINE = MergeTree ORDER BY (dated, id);
+-- Alerts, and the outbox's messages. They hold no post's text: that is looked up when a message is sent.
+CREATE TABLE IF NOT EXISTS alert_rows (
+    is_message Bool, id String, kind LowCardinality(String), at DateTime64(3, 'UTC'), severity LowCardinality(String),
+    reason String, reason_zh String, topic Nullable(UInt64), post_ids Array(String), first_post Nullable(String),
+    posts UInt64, authors UInt64, marks Array(String), watch Nullable(String),
+    dated DateTime64(3, 'UTC'), is_replay Bool, commit UInt64,
+    INDEX ids id TYPE bloom_filter(0.001), INDEX dates dated TYPE minmax
+) ENGINE = MergeTree ORDER BY (is_message, at, id) SETTINGS index_granularity = 512;
 
 CREATE TABLE IF NOT EXISTS watch_rows (name String, definition String, commit UInt64) ENGINE = MergeTree ORDER BY name;
 
@@ -173,7 +175,7 @@ FROM (
     SELECT id, argMax(r.label, commit) AS taken, argMax(r.keywords, commit) AS weighted_keywords,
         argMax(r.state, commit) AS state, argMax(r.story, commit) AS joined, argMax(r.born_at, commit) AS born_at,
         argMax(r.marks, commit) AS marks
-    FROM topic_rows AS r WHERE $committed GROUP BY id
+    FROM topic_rows AS r WHERE NOT is_history AND $committed GROUP BY id
 ) AS t LEFT JOIN (
     SELECT topic AS id, argMax((name, description, keywords), at) AS written FROM label_rows WHERE outcome = 'labelled' GROUP BY id
 ) AS l USING (id) LEFT JOIN (
@@ -195,7 +197,7 @@ FROM descriptions JOIN (
 ) AS counted USING (id);
 
 -- The label that was taken from the posts, and the state, whenever either changed.
-CREATE VIEW IF NOT EXISTS topic_history AS SELECT * EXCEPT commit FROM topic_history_rows WHERE $committed;
+CREATE VIEW IF NOT EXISTS topic_history AS SELECT id, at, label, state FROM topic_rows WHERE is_history AND $committed;
 
 CREATE VIEW IF NOT EXISTS labels AS
 SELECT topic, at, 'llm' AS source, outcome, why, model, name, description, keywords FROM label_rows
@@ -213,9 +215,9 @@ CREATE VIEW IF NOT EXISTS lineage AS
 SELECT at, event, topic, nullIf(l.other, 0) AS other, commit, position FROM lineage_rows AS l WHERE $committed;
 
 CREATE VIEW IF NOT EXISTS alerts AS
-SELECT * EXCEPT commit FROM alert_rows WHERE $committed;
+SELECT * EXCEPT (is_message, dated, is_replay, commit) FROM alert_rows WHERE NOT is_message AND $committed;
 
-CREATE VIEW IF NOT EXISTS messages AS SELECT * EXCEPT commit FROM message_rows WHERE $committed;
+CREATE VIEW IF NOT EXISTS messages AS SELECT * EXCEPT (is_message, commit) FROM alert_rows WHERE is_message AND $committed;
 
 CREATE VIEW IF NOT EXISTS watches AS
 SELECT name, argMax(w.definition, commit) AS definition FROM watch_rows AS w WHERE $committed

@@ -38,7 +38,8 @@ def in_chunks(keys: Iterable[Key]) -> Iterator[list[Key]]:
     chunk: list[Key] = []
     size = 0
     for key in keys:
-        length = len(quote(str(key))) + 12
+        text = str(key)
+        length = len(text if text.isascii() and text.isalnum() else quote(text)) + 12
         if chunk and size + length > _PARAMETER_BYTES:
             yield chunk
             chunk, size = [], 0
