@@ -10,6 +10,7 @@ from itertools import pairwise
 import msgspec
 
 from tingchao.ingest.ids import may_be_rounded
+from tingchao.ingest.records import UNDATED
 from tingchao.post import Copy, Post, Reject
 
 _SAME_TIME = timedelta(minutes=1)  # some crawlers drop the seconds
@@ -51,7 +52,7 @@ def sift(posts: list[Post], look_up: LookUp) -> Sifted:
 
 def _is_same_moment(post: Post, first: Copy) -> bool:
     is_by_another = post.author and first.author and post.author != first.author
-    return abs(post.created_at - first.created_at) < _SAME_TIME and not is_by_another
+    return post.created_at != UNDATED and abs(post.created_at - first.created_at) < _SAME_TIME and not is_by_another
 
 
 def _reads_like(post: Post, first: Copy) -> bool:

@@ -8,7 +8,17 @@ from functools import lru_cache
 from importlib.resources import files
 
 Layout = dict[str, list[str]]  # for each field that is present, its columns, best first
-Overrides = tuple[tuple[str, str], ...]  # a field, and the column that the user named for it
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a file must have to be read, and the columns that the user named."""
+
+    named: tuple[tuple[str, str], ...] = ()  # a field, and its column
+    needed: tuple[str, ...] = ("text", "created_at")
+
+
+POSTS = Wanted()
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class _Rule:
     last_resort: list[str] = field(default_factory=list)
     spare: list[str] = field(default_factory=list)
     is_about_original: bool = False
+    is_on_request: bool = False
 
 
 _TABLE = tomllib.loads(files("tingchao.ingest").joinpath("fields.toml").read_text(encoding="utf-8"))
@@ -29,7 +40,7 @@ _UNIT = re.compile(r"[(（].*[)）]$")
 
 
 @lru_cache(maxsize=1024)
-def find_fields(columns: tuple[str, ...], overrides: Overrides = ()) -> Layout:
+def find_fields(columns: tuple[str, ...], wanted: Wanted = POSTS) -> Layout:
     """
     >>> find_fields(("博文正文", "Created At", "点赞量(个)", "原微博点赞量"))
     {'text': ['博文正文'], 'created_at': ['Created At'], 'likes': ['点赞量(个)']}
@@ -39,14 +50,15 @@ def find_fields(columns: tuple[str, ...], overrides: Overrides = ()) -> Layout:
         name: (_named(keys, rule.names) or _alike(keys, rule) or _named(keys, rule.last_resort)[:1])
         + _named(keys, rule.spare)
         for name, rule in _RULES.items()
+        if name in wanted.needed or not rule.is_on_request
     }
-    layout |= {name: [column] if column in columns else _named(keys, [column]) for name, column in overrides}
+    layout |= {name: [column] if column in columns else _named(keys, [column]) for name, column in wanted.named}
     return {name: found for name, found in layout.items() if found}
 
 
 def _named(keys: dict[str, str], names: list[str]) -> list[str]:
-    wanted = dict.fromkeys(map(_known_key, names))
-    return [column for name in wanted for column, key in keys.items() if key == name]
+    known = dict.fromkeys(map(_known_key, names))
+    return [column for name in known for column, key in keys.items() if key == name]
 
 
 def _alike(keys: dict[str, str], rule: _Rule) -> list[str]:

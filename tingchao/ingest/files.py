@@ -9,7 +9,8 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, TextIO, cast
@@ -17,7 +18,7 @@ from typing import IO, TextIO, cast
 import chardet
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Layout, Overrides
+from tingchao.ingest.fields import Layout, Wanted
 from tingchao.ingest.json_rows import json_rows
 from tingchao.ingest.limits import MAX_RECORD_LENGTH, check_expansion, pieces, whole_lines
 from tingchao.ingest.records import NO_HINTS, Hints, PostMaker, Row, flattened, storable
@@ -59,14 +60,14 @@ def read_files(names: Iterable[str], hints: Hints, tell: Tell) -> Iterator[Post 
             yield from read(name)
             continue
         has_posts = False
-        for path in _files_in(Path(name)):
+        for path in files_in(Path(name)):
             try:
                 yield from read(str(path))
                 has_posts = True
             except NoPostsError as error:
                 tell(f"Passed over. {error}")
         if not has_posts:
-            raise InputError(f"The folder {name} has no file of posts. These are looked at: {' '.join(SUFFIXES)}")
+            raise NoPostsError(f"The folder {name} has no file of posts. These are looked at: {' '.join(SUFFIXES)}")
 
 
 def read_file(
@@ -74,14 +75,21 @@ def read_file(
 ) -> Iterator[Post | Reject]:
     """Posts and rejects in file order. Raises InputError when the file as a whole cannot be read."""
     maker, is_first = PostMaker(hints), True
+    with open_rows(name, hints.columns) as rows:
+        for record in maker.make_all(rows, _source(name), may_refuse=True):
+            if is_first and isinstance(record, Post):
+                is_first = False
+                announce(maker.layout)
+            yield record
+
+
+@contextmanager
+def open_rows(name: str, wanted: Wanted) -> Iterator[Iterator[Row]]:
+    """Whatever goes wrong while they are read is an InputError that names the file."""
     try:
         with ExitStack() as stack:
             stream = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            for record in maker.make_all(_rows(stream, hints.columns, stack), _source(name), may_refuse=True):
-                if is_first and isinstance(record, Post):
-                    is_first = False
-                    announce(maker.layout)
-                yield record
+            yield _rows(stream, wanted, stack)
     except (OSError, EOFError, zlib.error, csv.Error, InputError) as error:
         kind = type(error) if isinstance(error, InputError) else InputError
         raise kind(f"Cannot read {_source(name)}: {getattr(error, 'strerror', None) or error}") from error
@@ -99,20 +107,28 @@ def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list
 
 def read_lines(path: Path) -> list[str]:
     """A small text file, in whichever encoding it was saved."""
-    with path.open("rb") as stream:
-        return list(whole_lines(pieces(_decoded(_Rewound(stream)))))
+    try:
+        with path.open("rb") as stream:
+            return list(whole_lines(pieces(_decoded(_Rewound(stream)))))
+    except (OSError, InputError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_words(path: Path | None) -> list[str]:
+    """The first word of each line: jieba's dictionaries add a frequency and a part of speech."""
+    return [line.split()[0] for line in read_lines(path) if line.strip()] if path else []
 
 
 def _source(name: str) -> str:
     return "stdin" if name == "-" else storable(name)
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$", "tingchao.", "__MACOSX")):
             continue
         if path.is_dir() and not path.is_symlink():
-            yield from _files_in(path)
+            yield from files_in(path)
         elif path.is_file() and path.suffix.lower() in SUFFIXES:
             yield path
 
@@ -136,7 +152,7 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
-def _rows(stream: IO[bytes], overrides: Overrides, stack: ExitStack) -> Iterator[Row]:
+def _rows(stream: IO[bytes], wanted: Wanted, stack: ExitStack) -> Iterator[Row]:
     raw = _Rewound(stream)
     if raw.head.startswith(b"\x1f\x8b"):
         raw = _Rewound(cast(IO[bytes], gzip.GzipFile(fileobj=io.BufferedReader(raw))), packed=raw)
@@ -146,24 +162,24 @@ def _rows(stream: IO[bytes], overrides: Overrides, stack: ExitStack) -> Iterator
         if raw.packed or not stream.seekable():  # both are read from their end
             stream = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(raw, stream)
-        return _binary_rows(stream, raw.head, overrides)
+        return _binary_rows(stream, raw.head, wanted)
     text = pieces(_decoded(raw))
     head = _head(text)
     notes = len(list(takewhile(_NOTE.match, head)))
     if head[notes:] and (_JSON_OPENING.match(head[notes]) or head[-1].startswith('{"')):
-        return _with_posts(json_rows(["\n"] * notes + head[notes:], text, overrides), overrides)
-    return csv_rows(head, whole_lines(chain(head, text)), overrides)
+        return _with_posts(json_rows(["\n"] * notes + head[notes:], text, wanted), wanted)
+    return csv_rows(head, whole_lines(chain(head, text)), wanted)
 
 
-def _binary_rows(file: IO[bytes], head: bytes, overrides: Overrides) -> Iterator[Row]:
+def _binary_rows(file: IO[bytes], head: bytes, wanted: Wanted) -> Iterator[Row]:
     """Both readers take a while to import."""
     if head.startswith(b"PAR1"):
         from tingchao.ingest.parquet import parquet_rows
 
-        return parquet_rows(file, overrides)
+        return parquet_rows(file, wanted)
     from tingchao.ingest.workbooks import workbook_rows
 
-    return workbook_rows(file, overrides)
+    return workbook_rows(file, wanted)
 
 
 def _decoded(raw: _Rewound) -> TextIO:
@@ -180,7 +196,7 @@ def _head(text: Iterator[str]) -> list[str]:
     return head
 
 
-def _with_posts(rows: Iterator[Row], overrides: Overrides) -> Iterator[Row]:
+def _with_posts(rows: Iterator[Row], wanted: Wanted) -> Iterator[Row]:
     """JSON has no header, so its first records stand for one."""
     opening, keys = [], {}
     for row in rows:
@@ -189,5 +205,6 @@ def _with_posts(rows: Iterator[Row], overrides: Overrides) -> Iterator[Row]:
         if len(opening) >= 200:
             break
     if keys:
-        check_columns(list(keys), tuple(pair for pair in overrides if pair[0] in ("text", "created_at")))
+        named = tuple(pair for pair in wanted.named if pair[0] in wanted.needed)
+        check_columns(list(keys), replace(wanted, named=named))
     return chain(opening, rows)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import ORIGINALS, Layout, Overrides, find_fields
+from tingchao.ingest.fields import ORIGINALS, Layout, Wanted, find_fields
 from tingchao.ingest.limits import MAX_NESTING, MAX_RECORD_LENGTH, record_too_long, whole_lines
 from tingchao.ingest.records import Row, unwrapped
 
@@ -16,11 +16,11 @@ _SEPARATORS = re.compile(r"[\s,:\ufeff]*")
 _TOO_DEEP = f"JSON nested too deeply; the limit is {MAX_NESTING} levels"
 
 
-def json_rows(head: list[str], rest: Iterator[str], overrides: Overrides) -> Iterator[Row]:
+def json_rows(head: list[str], rest: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     """`head` and `rest` are the text's pieces. A broken line is a reject; a broken document raises InputError."""
     if _is_document([piece for piece in head if piece.strip()]):
-        return _Document(chain(head, rest), overrides).rows()
-    return _line_rows(whole_lines(chain(head, rest)), overrides)
+        return _Document(chain(head, rest), wanted).rows()
+    return _line_rows(whole_lines(chain(head, rest)), wanted)
 
 
 def _is_document(head: list[str]) -> bool:
@@ -33,7 +33,7 @@ def _is_document(head: list[str]) -> bool:
     return first.endswith(("{", "[", ",")) or not has_whole_lines
 
 
-def _line_rows(lines: Iterator[str], overrides: Overrides) -> Iterator[Row]:
+def _line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -45,37 +45,45 @@ def _line_rows(lines: Iterator[str], overrides: Overrides) -> Iterator[Row]:
         except ValueError as error:
             yield Row(number, line, f"broken JSON: {getattr(error, 'msg', error)}")
         else:
-            yield from _rows_in(value, number, line, overrides, must_be_post=True)
+            yield from _rows_in(value, number, line, wanted, must_be_post=True)
 
 
-def _rows_in(value: Any, line: int, raw: str, overrides: Overrides, *, must_be_post: bool) -> Iterator[Row]:
-    records = list(_records_in(value, overrides))
+def _rows_in(value: Any, line: int, raw: str, wanted: Wanted, *, must_be_post: bool) -> Iterator[Row]:
+    records = list(_records_in(value, wanted))
     for record in records:
         yield Row(line, raw if record is value else json.dumps(record, ensure_ascii=False), record)
     if must_be_post and not records:
         yield Row(line, raw, value if isinstance(value, dict) else "not a JSON object")
 
 
-def _records_in(value: Any, overrides: Overrides) -> Iterator[dict[str, Any]]:
+def _records_in(value: Any, wanted: Wanted) -> Iterator[dict[str, Any]]:
     """What a post holds, such as the original of a repost, is part of it and not another post."""
     if not isinstance(value, dict | list):
         return
-    layout = _layout(value, overrides) if isinstance(value, dict) else {}
+    layout = _layout(value, wanted) if isinstance(value, dict) else {}
     has_inner = False
+    is_document = "created_at" not in wanted.needed and all(name in layout for name in wanted.needed)
+    if is_document and not any(map(_is_list_of_records, value.values() if isinstance(value, dict) else ())):
+        yield dict(value)
+        return
     if not _is_surely_post(layout):  # an envelope may have a message and a timestamp of its own
         inner = [item for key, item in value.items() if key not in ORIGINALS] if isinstance(value, dict) else value
         for item in inner:
-            for record in _records_in(item, overrides):
+            for record in _records_in(item, wanted):
                 has_inner = True
                 yield record
-    if isinstance(value, dict) and _is_post(layout) and not has_inner:
+    if isinstance(value, dict) and (is_document or _is_post(layout)) and not has_inner:
         yield value
 
 
-def _layout(record: dict[str, Any], overrides: Overrides) -> Layout:
+def _is_list_of_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def _layout(record: dict[str, Any], wanted: Wanted) -> Layout:
     """Of the keys that hold one value: an envelope's `content` or `user` is no text or author."""
     plain = (key for key, value in record.items() if not isinstance(unwrapped(value), dict | list))
-    return find_fields(tuple(plain), overrides)
+    return find_fields(tuple(plain), wanted)
 
 
 def _is_post(layout: Layout) -> bool:
@@ -105,8 +113,8 @@ class _CutOffError(Exception):
 class _Document:
     """Decodes each value that fits a window of one record's length, and steps inside those that do not."""
 
-    def __init__(self, text_pieces: Iterator[str], overrides: Overrides) -> None:
-        self._pieces, self._overrides = text_pieces, overrides
+    def __init__(self, text_pieces: Iterator[str], wanted: Wanted) -> None:
+        self._pieces, self._overrides = text_pieces, wanted
         self._text, self._position, self._line = "", 0, 1
         self._is_all_read = False
 

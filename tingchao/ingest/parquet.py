@@ -8,7 +8,7 @@ import pyarrow
 import pyarrow.parquet
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Overrides
+from tingchao.ingest.fields import Wanted
 from tingchao.ingest.limits import MAX_RECORD_LENGTH, MAX_UNSTREAMED_BYTES, check_expansion, record_too_long
 from tingchao.ingest.records import Row
 from tingchao.ingest.tables import check_columns
@@ -16,12 +16,12 @@ from tingchao.ingest.tables import check_columns
 _BATCH_ROWS = 64  # a dictionary can repeat one long text in every row
 
 
-def parquet_rows(file: IO[bytes], overrides: Overrides) -> Iterator[Row]:
+def parquet_rows(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
     size, unpacked, number = file.seek(0, 2), 0, 0
     try:
         table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         _check_size(table.metadata, size)
-        check_columns([*table.schema_arrow.names, *(column.path for column in table.schema)], overrides)
+        check_columns([*table.schema_arrow.names, *(column.path for column in table.schema)], wanted)
         for batch in table.iter_batches(_BATCH_ROWS):
             unpacked += batch.nbytes
             check_expansion(size, unpacked)

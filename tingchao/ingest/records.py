@@ -5,19 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tingchao.config import Settings
 from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean, with_original
 from tingchao.ingest.counts import parse_count
-from tingchao.ingest.fields import Layout, Overrides, find_fields
+from tingchao.ingest.fields import POSTS, Layout, Wanted, find_fields
 from tingchao.ingest.ids import best_id, time_in
 from tingchao.ingest.times import Clues, UndecidedTimeError, parse_time
 from tingchao.post import Post, Reject
 
 MAX_NAME_LENGTH = 200
+UNDATED = datetime.fromtimestamp(0, UTC)  # no reader accepts so early a time
 
 Record = Mapping[str, object]
 
@@ -39,9 +40,10 @@ class Row(NamedTuple):
 class Hints:
     """What the user says of the input."""
 
-    columns: Overrides = ()
+    columns: Wanted = POSTS
     reference_time: datetime | None = None
     date_order: str | None = None
+    keeps_undated: bool = False  # a record without a usable time is then a post of the time UNDATED, and no reject
 
     @classmethod
     def of(cls, settings: Settings) -> "Hints":
@@ -52,7 +54,7 @@ class Hints:
         named = settings.model_dump().items()
         columns = [(name.removesuffix("_column"), value) for name, value in named if name.endswith("_column") and value]
         fields = tuple(("created_at" if name == "time" else name, column) for name, column in columns)
-        return cls(fields, reference, settings.date_order)
+        return cls(Wanted(fields), reference, settings.date_order)
 
 
 NO_HINTS = Hints()
@@ -102,6 +104,13 @@ class PostMaker:
                     raise InputError(f"line {line}, column {self.layout['created_at'][0]}: {reason}") from reason
                 yield Reject(source, line, storable(str(reason)), storable(raw.rstrip("\r\n")))
 
+    def label(self, record: Record) -> tuple[str, str]:
+        """The id of a record, which may have nothing else, and its label. Either is empty where there is none."""
+        flat = flattened(record)
+        fields = _values(flat, find_fields(tuple(flat), self._hints.columns))
+        post_id = self.make(record).id if "text" in fields else best_id(_name(fields, "id"), "", "")
+        return post_id, str(fields.get("label", "")).strip()
+
     def make(self, record: Record) -> Post:
         """Raises ValueError, with the reason, when the record has no usable text or time."""
         flat = flattened(record)
@@ -112,7 +121,12 @@ class PostMaker:
         if text is None or text.isspace():
             raise ValueError("no text")
         post_id = best_id(_name(fields, "id"), _name(fields, "bid"), str(fields.get("url", ""))[:MAX_NAME_LENGTH])
-        created_at = self._time(fields, post_id)
+        try:
+            created_at = self._time(fields, post_id)
+        except ValueError as error:
+            if isinstance(error, UndecidedTimeError) or not self._hints.keeps_undated:
+                raise
+            created_at = UNDATED
         author, region = _name(fields, "author"), _REGION_LEAD.sub("", _name(fields, "region"))
         raw_text = _string(fields, "raw_text") or text
         return Post(

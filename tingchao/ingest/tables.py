@@ -5,10 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from statistics import median_high
 from typing import NamedTuple
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Overrides, find_fields
+from tingchao.ingest.fields import Wanted, find_fields
 from tingchao.ingest.limits import MAX_RECORD_LENGTH
 from tingchao.ingest.records import Row
 
@@ -31,16 +32,18 @@ class Cells(NamedTuple):
     values: Sequence[str] | None  # None if a quote is not closed
 
 
-def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
+def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
     """A later header, as an appended run writes one, holds from there on, even if its columns differ."""
     head = list(islice(table, HEADER_LINES))
     filled = [cells.values for cells in head if cells.values and any(cells.values)]
     if not filled:
         return
-    scores = [_header_score(values, overrides) for values in filled]
+    usual = median_high(map(_width, filled))
+    # Where a text is all that is needed, a title such as 微博内容 would pass for the header.
+    scores = [_header_score(values, wanted) * (_width(values) >= min(usual, 2)) for values in filled]
     fitting = (values for values, score in zip(filled, scores, strict=True) if 2 * score > max(scores))
     header = next(fitting, None) or max(filled, key=len)
-    check_columns(header, overrides)
+    check_columns(header, wanted)
     start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
     shortest: Sequence[str] = ()
     for line, raw, values in chain(head[start:], table):
@@ -48,7 +51,7 @@ def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
             yield Row(line, raw, "a quote is not closed")
         elif not raw.endswith(("\n", "\r")) and _is_cut_off(values, shortest):
             yield Row(line, raw, "the last line is cut off")
-        elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, overrides):
+        elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, wanted):
             header = values
         elif any(cell.strip() for cell in values[len(header) :]):
             yield Row(line, raw, f"{len(values)} cells under {len(header)} columns; is a quote missing?")
@@ -59,6 +62,10 @@ def table_rows(table: Iterator[Cells], overrides: Overrides) -> Iterator[Row]:
             shortest = values if not shortest or len(values) <= len(shortest) else shortest
 
 
+def _width(values: Sequence[str]) -> int:
+    return sum(map(bool, values))
+
+
 def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:
     """Many files simply end without a line break, so it takes a missing cell, or a time that stops early."""
     if not any(values) or len(values) != len(shortest_row):
@@ -67,32 +74,33 @@ def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:
     return ":" in whole_shape and shape.startswith("0") and shape != whole_shape and whole_shape.startswith(shape)
 
 
-def check_columns(columns: Sequence[str], overrides: Overrides) -> None:
-    layout, shown = find_fields(tuple(columns), overrides), ", ".join(columns)[:300]
-    for name, column in overrides:
+def check_columns(columns: Sequence[str], wanted: Wanted) -> None:
+    layout, shown = find_fields(tuple(columns), wanted), ", ".join(columns)[:300]
+    for name, column in wanted.named:
         if name not in layout:
             raise NoPostsError(f"it has no column {column!r}. Its columns are: {shown}")
-    for name, word in (("text", "text"), ("created_at", "time")):
+    for name in wanted.needed:
         if name not in layout:
+            word = "time" if name == "created_at" else name
             raise NoPostsError(f"it has no {word} column. Name one with --{word}-column. Its columns are: {shown}")
 
 
-def _header_score(values: Sequence[str], overrides: Overrides) -> int:
-    """How many fields the cells name, or 0 without a text and a time. A title may mention both, but as a sentence."""
-    named = {column for _, column in overrides}
-    layout = find_fields(tuple(cell for cell in values if cell in named or not _SENTENCE.search(cell)), overrides)
-    text, time = layout.get("text"), layout.get("created_at")
-    return len(layout) if text and time and text[0] != time[0] else 0
+def _header_score(values: Sequence[str], wanted: Wanted) -> int:
+    """How many fields the cells name, or 0 without the needed ones. A title may mention those, but as a sentence."""
+    named = {column for _, column in wanted.named}
+    layout = find_fields(tuple(cell for cell in values if cell in named or not _SENTENCE.search(cell)), wanted)
+    columns = {layout[name][0] for name in wanted.needed if name in layout}
+    return len(layout) if len(columns) == len(wanted.needed) else 0
 
 
-def csv_rows(head: list[str], lines: Iterator[str], overrides: Overrides) -> Iterator[Row]:
+def csv_rows(head: list[str], lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     """`head` is the first of `lines`, to judge the separator by."""
 
     def fitness(delimiter: str) -> tuple[int, int]:
         rows = [next(_read([line], delimiter, strict=False), []) for line in head if len(line) < 20_000]
-        return max(((_header_score(cells, overrides), len(cells)) for cells in rows), default=(0, 0))
+        return max(((_header_score(cells, wanted), len(cells)) for cells in rows), default=(0, 0))
 
-    return table_rows(_split(lines, max(_DELIMITERS, key=fitness)), overrides)
+    return table_rows(_split(lines, max(_DELIMITERS, key=fitness)), wanted)
 
 
 def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:

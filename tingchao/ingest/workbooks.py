@@ -11,13 +11,13 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Overrides
+from tingchao.ingest.fields import Wanted
 from tingchao.ingest.limits import MAX_RECORD_LENGTH, MAX_UNSTREAMED_BYTES, check_expansion, record_too_long
 from tingchao.ingest.records import Row
 from tingchao.ingest.tables import Cells, NoPostsError, table_rows
 
 
-def workbook_rows(file: IO[bytes], overrides: Overrides) -> Iterator[Row]:
+def workbook_rows(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
     try:
         _check_size(zipfile.ZipFile(file).infolist())
         with warnings.catch_warnings():
@@ -27,7 +27,7 @@ def workbook_rows(file: IO[bytes], overrides: Overrides) -> Iterator[Row]:
             refusals, has_posts = [], False
             for sheet in workbook.worksheets:
                 try:
-                    for row in table_rows(_cells(sheet), overrides):
+                    for row in table_rows(_cells(sheet), wanted):
                         has_posts = True
                         yield row
                 except NoPostsError as refusal:
