@@ -29,6 +29,7 @@ class CachedTransformer:
         self._folder, self._model, self._encoder = Path(folder) / model.replace("/", "--"), model, None
         self._folder.mkdir(parents=True, exist_ok=True)
         self._known, self._asked = {}, set()
+        self.seconds_spent = 0.0  # by this object, on texts that the folder lacked
         for shard in self._folder.glob("*.npz"):
             self._load(shard)
 
@@ -42,8 +43,10 @@ class CachedTransformer:
 
     def encode(self, texts):
         missing = sorted({text for text in texts if key(text) not in self._known}, key=len)
+        started = time.perf_counter()
         for start in range(0, len(missing), _SHARD):
             self._embed(missing[start : start + _SHARD])
+        self.seconds_spent += time.perf_counter() - started
         self._asked.update(map(key, texts))
         return np.stack([self._known[key(text)][0] for text in texts])
 

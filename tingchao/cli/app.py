@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.commands import analysis, editing, grafana, service, tracking, watches
+from tingchao.cli.commands import analysis, editing, grafana, service, study, tracking, watches
 from tingchao.errors import TingchaoError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (tracking, analysis, editing, grafana, service):
+for commands in (tracking, analysis, editing, study, grafana, service):
     app.add_typer(commands.app)
 app.add_typer(watches.app, name="watch")
 app.add_typer(service.notify_app, name="notify")

@@ -13,7 +13,7 @@ from tingchao.ingest.cleaning import clean
 from tingchao.ingest.fields import Wanted
 from tingchao.ingest.files import Tell, files_in, open_rows, read_files, read_lines
 from tingchao.ingest.records import UNDATED, Hints, PostMaker, storable
-from tingchao.ingest.tables import NoPostsError
+from tingchao.ingest.tables import HEADER_LINES, NoPostsError
 from tingchao.post import Post, Reject
 
 
@@ -60,10 +60,11 @@ def _read(path: Path, hints: Hints, tell: Tell) -> list[Post | Reject]:
         if path.is_dir():
             tell(f"{path}: plain text, a document to a file")
             return [_plain(file.relative_to(path).as_posix(), "".join(lines)) for file, lines in texts.items()]
-        if lines := [(number, line) for number, line in enumerate(texts[path], 1) if line.strip()]:
-            if not (lines[0][1].lstrip().startswith("{") or all("\t" in line.strip() for _, line in lines[:20])):
-                tell(f"{path}: plain text, a document to a line")
-                return [_plain(f"{path.name}:{number}", line.strip()) for number, line in lines]
+        lines = {number: line.strip() for number, line in enumerate(texts[path], 1) if line.strip()}
+        opening = list(lines.values())[:HEADER_LINES]
+        if not all("\t" in line or line.startswith("{") for line in opening):
+            tell(f"{path}: plain text, a document to a line")
+            return [_plain(f"{path.name}:{number}", line) for number, line in lines.items()]
     return _read_whole(path, replace(hints, columns=replace(hints.columns, needed=("text",))), tell)
 
 

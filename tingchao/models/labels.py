@@ -30,7 +30,7 @@ def choose_label(
     >>> choose_label(["吓死我了，地铁因为暴雨停运！", "暴雨好大"], {"暴雨": 0.5, "地铁": 0.3})
     '地铁因为暴雨停运'
     """
-    choices = _dominant_hashtags(texts)
+    choices = dominant_hashtags(texts)
     if all(choice in taken for choice in choices):
         choices += _central_clauses(texts, keywords) or [texts[0][:MAX_LENGTH] if texts else ""]
         best = next((choice for choice in choices if choice not in taken), choices[0])
@@ -45,7 +45,8 @@ def _weight_in(clause: str, keywords: Mapping[str, float]) -> float:
     return sum(weight for word, weight in keywords.items() if word in folded)
 
 
-def _dominant_hashtags(texts: Sequence[str]) -> list[str]:
+def dominant_hashtags(texts: Sequence[str], share: float = _DOMINANT_SHARE) -> list[str]:
+    """Those that are in this share of the texts, best first."""
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     votes: defaultdict[str, float] = defaultdict(float)
     for text in texts:
@@ -54,7 +55,7 @@ def _dominant_hashtags(texts: Sequence[str]) -> list[str]:
             spellings[fold(tag)][tag] += 1
             # Campaign tags ride along behind the one that names the subject.
             votes[fold(tag)] += 0.4 if position else 1
-    enough = max(2, _DOMINANT_SHARE * len(texts))
+    enough = max(2, share * len(texts))
     dominant = [tag for tag in votes if spellings[tag].total() >= enough]
     return [spellings[tag].most_common(1)[0][0] for tag in sorted(dominant, key=lambda tag: -votes[tag])]
 

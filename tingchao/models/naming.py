@@ -63,10 +63,10 @@ def name_topic(
         "current_name": current,
     }
     reply = llm.ask(_INSTRUCTIONS[language], json.dumps(data, ensure_ascii=False), _schema(language))
-    name, description = (_one_line(reply.get(key)) for key in ("name", "description"))
+    name, description = (one_line(reply.get(key)) for key in ("name", "description"))
     name, corpus = name.strip("#\"'“”「」。. "), fold("\n".join(texts))
     listed = reply.get("keywords")
-    proposed = map(_one_line, listed) if isinstance(listed, list) else ()
+    proposed = map(one_line, listed) if isinstance(listed, list) else ()
     kept = [word for word in dict.fromkeys(proposed) if 1 < len(word) <= 20 and fold(word) in corpus][:_KEYWORDS]
     is_grounded = any(term in corpus for term in terms(fold(name))) if language == "zh" else bool(kept)
     if not is_grounded or not 2 <= len(name) <= _NAME_LENGTH[language] or _LINK.search(name + description):
@@ -111,5 +111,5 @@ def _schema(language: Language) -> dict[str, object]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _one_line(value: object) -> str:
+def one_line(value: object) -> str:
     return " ".join(_UNSHOWABLE.sub(" ", value).split()) if isinstance(value, str) else ""

@@ -1,0 +1,81 @@
+"""All that is stored of a study, as JSON and plain arrays."""
+
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from tingchao.config import Language
+from tingchao.errors import InputError
+from tingchao.packing import unpack
+from tingchao.study.corpus import Corpus
+from tingchao.study.edits import Edits
+from tingchao.study.methods.fused import Fused
+from tingchao.study.methods.glmtopic import GlmTopic
+from tingchao.study.methods.keynmf import KeyNmf
+from tingchao.study.methods.lda import Lda
+from tingchao.study.methods.outcome import Sweep
+from tingchao.study.options import Options
+from tingchao.study.reading import Setup
+from tingchao.study.sparse import Stored
+from tingchao.study.topics import Topic
+from tingchao.study.vocabulary import Vocabulary
+
+MODEL_FILE = "model.npz"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Part:
+    """A chunk or key point of a document."""
+
+    document: int
+    text: str
+    topic: int
+
+
+@dataclass
+class Fitted:
+    """Topics are in the model's order, and `assigned`, `weights` and `parts` refer to them by position."""
+
+    format: int
+    options: Options
+    setup: Setup
+    corpus: Corpus
+    vocabulary: Vocabulary
+    names: list[str]  # that the tokenizer learnt
+    model: Fused | GlmTopic | KeyNmf | Lda
+    topics: list[Topic]
+    assigned: np.ndarray
+    weights: Stored
+    parts: list[Part]
+    sweep: Sweep | None
+    llm: str | None
+    notes: list[str]
+    versions: dict[str, str]
+    language: Language
+    timezone: str
+    edits: Edits = field(default_factory=Edits)
+
+
+@dataclass
+class _Heading:
+    format: int
+
+
+def load_fitted(folder: Path) -> Fitted:
+    file = folder / MODEL_FILE
+    if not file.is_file():
+        raise InputError(
+            f"{folder} holds no study: it has no {MODEL_FILE}. Make one with: tingchao study FILE --out DIR"
+        )
+    try:
+        packed = file.read_bytes()
+        if unpack(packed, _Heading).format != FORMAT_VERSION:
+            raise InputError(f"{file} was saved by another version of Tingchao. Use that one, or fit the study again.")
+        fitted: Fitted = unpack(packed, Fitted)
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, msgspec.MsgspecError) as error:
+        raise InputError(f"{file} is damaged, or is no study ({type(error).__name__}). Fit it again.") from error
+    return fitted

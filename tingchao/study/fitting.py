@@ -1,0 +1,180 @@
+"""Fits a study: documents to passages, passages to a model, and its topics to names."""
+
+import os
+import platform
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tingchao.config import Settings, load_settings
+from tingchao.errors import InputError
+from tingchao.ingest.files import read_words
+from tingchao.models.clustering import MIN_POINTS
+from tingchao.models.encoders import Encoder
+from tingchao.models.llm import is_configured
+from tingchao.study.cached_llm import CachedLlm
+from tingchao.study.corpus import Corpus, Documents, Exclusion, as_corpus, collapsed
+from tingchao.study.fitted import FORMAT_VERSION, Fitted, Part
+from tingchao.study.methods import fused, glmtopic, keynmf, lda
+from tingchao.study.methods.outcome import UNASSIGNED, Outcome
+from tingchao.study.options import Options
+from tingchao.study.passages import Passages
+from tingchao.study.progress import QUIET, Progress
+from tingchao.study.reading import OWN_ENCODER, Reading, Setup
+from tingchao.study.sparse import Stored
+from tingchao.study.study import Study
+from tingchao.study.topics import Example, Topic, describe, named_by_llm
+from tingchao.study.vocabulary import Vocabulary
+
+_METHODS: dict[str, Callable[[Passages, Options], Outcome[Any]]] = {
+    "fused": fused.fit,
+    "glmtopic": glmtopic.fit,
+    "keynmf": keynmf.fit,
+    "lda": lda.fit,
+}
+_PACKAGES = (
+    "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc tokenizers sentence-transformers"
+)
+
+
+def fit(
+    documents: Documents,
+    options: Options | None = None,
+    *,
+    settings: Settings | None = None,
+    encoder: Encoder | None = None,
+    llm_cache: str | os.PathLike[str] | None = None,
+    progress: Progress = QUIET,
+) -> Study:
+    """`documents` are texts, a DataFrame, or what `read_corpus` gives. Raises InputError, saying what to do.
+
+    `settings` name the encoder, the word lists and the LLM; without them, the environment and tingchao.toml do.
+    `encoder` is any object with `encode(texts)`, in place of a named one. `llm_cache` is a file for the LLM's replies.
+    """
+    options, settings = options or Options(), settings or load_settings()
+    options = replace(options, topics=options.counts[0] if len(options.counts) == 1 else options.counts or "auto")
+    name = OWN_ENCODER if encoder else settings.encoder or "static"
+    setup = Setup(name, settings.dimensions, read_words(settings.user_dict), read_words(settings.stop_words))
+    llm = CachedLlm(settings, Path(llm_cache) if llm_cache else None) if is_configured(settings) else None
+    corpus = as_corpus(documents, settings)
+    _check(corpus, options, setup)
+    if options.collapse:
+        corpus = replace(corpus, documents=collapsed(corpus.documents))
+
+    whole = Reading.of(corpus.documents, options, setup, llm, progress)
+    _check_size(len(whole.texts), corpus)
+    vocabulary = Vocabulary.of(list(map(set, whole.words)), options)
+    corpus, reading = _without_wordless(corpus, whole, vocabulary, options)
+    _check_size(len(reading.texts), corpus)
+
+    load_encoder = setup.encoder_loader(settings.model_folder, encoder)
+    passages = reading.passages(corpus.documents, vocabulary.words, setup, load_encoder, progress)
+    outcome = _METHODS[options.model](passages, options)
+    placement = reading.by_document(outcome.placement, corpus.documents)
+    is_original = np.array([document.copy_of is None for document in corpus.documents])
+    topics = _described(outcome, reading, placement.topics[is_original], progress)
+    notes = _notes(options, outcome, reading)
+    if llm:
+        named, unnamed = named_by_llm(sorted(topics, key=lambda topic: topic.id), llm, settings, progress)
+        topics, notes = [named[topic.id - 1] for topic in topics], notes + unnamed
+    for note in notes:
+        progress.note(note)
+    parts = [
+        Part(owner, text, topic)
+        for owner, text, topic in zip(reading.owners, reading.texts, outcome.placement.topics.tolist(), strict=True)
+        if text != corpus.documents[owner].text
+    ]
+    fitted = Fitted(
+        format=FORMAT_VERSION,
+        options=options,
+        setup=setup,
+        corpus=corpus,
+        vocabulary=vocabulary,
+        names=reading.names,
+        model=outcome.model,
+        topics=topics,
+        assigned=placement.topics,
+        weights=Stored.of(placement.weights),
+        parts=parts,
+        sweep=outcome.sweep,
+        llm=llm.model if llm else None,
+        notes=notes,
+        versions=_versions(),
+        language=settings.language,
+        timezone=settings.timezone.key,
+    )
+    return Study(fitted, settings, encoder)
+
+
+def _check(corpus: Corpus, options: Options, setup: Setup) -> None:
+    if setup.encoder == "none" and options.model in ("glmtopic", "keynmf"):
+        raise InputError(f"{options.model} needs an encoder. With --encoder none, use --model fused or lda.")
+    if options.time_factor and not any(document.created_at for document in corpus.documents):
+        raise InputError("--time-factor needs times, and no document has one. Name their column with --time-column.")
+    if options.model == "lda":
+        lda.sampler_library()  # before the minutes that reading may take
+
+
+def _check_size(passages: int, corpus: Corpus) -> None:
+    if passages < MIN_POINTS:
+        first = next((f" The first left out is {e.where} ({e.kind}: {e.detail[:60]})." for e in corpus.excluded), "")
+        raise InputError(
+            f"Too few documents: {passages} texts have words to model, and a study needs {MIN_POINTS}. "
+            f"Add documents, or cut long ones into passages with a lower --chunk-above.{first}"
+        )
+
+
+def _without_wordless(
+    corpus: Corpus, whole: Reading, vocabulary: Vocabulary, options: Options
+) -> tuple[Corpus, Reading]:
+    reading = whole.within(vocabulary.words)
+    with_passages, with_words = set(whole.owners), set(reading.owners)
+    positions: dict[int, int] = {}
+    excluded = list(corpus.excluded)
+    for at, document in enumerate(corpus.documents):
+        original = at if document.copy_of is None else document.copy_of
+        if original in with_words:
+            positions[at] = len(positions)
+        else:
+            is_pointless = options.summarize and document.text and original not in with_passages
+            excluded.append(Exclusion("no key points" if is_pointless else "no words", document.id, document.text))
+    kept = (corpus.documents[at] for at in positions)
+    documents = [d if d.copy_of is None else replace(d, copy_of=positions[d.copy_of]) for d in kept]
+    reading.owners = [positions[owner] for owner in reading.owners]
+    return replace(corpus, documents=documents, excluded=excluded), reading
+
+
+def _described(outcome: Outcome[Any], reading: Reading, main_topics: np.ndarray, progress: Progress) -> list[Topic]:
+    """In the model's order, with ids from 1 by size."""
+    sizes = np.bincount(main_topics[main_topics != UNASSIGNED], minlength=len(outcome.keywords))
+    topics: dict[int, Topic] = {}
+    names: set[str] = set()
+    for topic_id, position in enumerate(np.argsort(-sizes, kind="stable").tolist(), 1):
+        progress.step("Describing topics", topic_id, len(sizes))
+        own = np.flatnonzero(outcome.placement.topics == position)
+        members = [Example(reading.owners[at], reading.texts[at]) for at in own]
+        topics[position] = describe(topic_id, outcome.keywords[position], members, outcome.centrality[own], names)
+        names.add(topics[position].name)
+    return [topics[position] for position in sorted(topics)]
+
+
+def _notes(options: Options, outcome: Outcome[Any], reading: Reading) -> list[str]:
+    notes = []
+    if len(options.counts) == 1 and len(outcome.keywords) < options.counts[0]:
+        notes.append(f"The documents give {len(outcome.keywords)} topics, and not the {options.counts[0]} asked for.")
+    if reading.unsummarized:
+        notes.append(f"The LLM gave no usable summary of {reading.unsummarized} documents. They were read as written.")
+    return notes
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES.split():
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions

@@ -1,0 +1,94 @@
+"""What `fused` and `glmtopic` share: UMAP and HDBSCAN over a whole corpus, and topics made of their clusters."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.sparse import csr_array
+
+from tingchao.errors import InputError
+from tingchao.models import clustering
+from tingchao.models.clustering import MIN_CLUSTER_SIZE, MIN_POINTS, NOISE, Neighbours
+from tingchao.models.ctfidf import ClassTfidf
+from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, blocks, mixtures
+from tingchao.study.options import Options
+from tingchao.study.passages import Passages
+
+_SMALLEST_CLUSTER = 3
+_SHARPNESS = 3
+
+
+def distinct(passages: Passages, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """One position for each different text, and for each passage the place of its text among those.
+
+    UMAP would tear a crowd of copies into several clusters. The order is the seed's, and so then is the layout.
+    """
+    _, firsts, places = np.unique(np.array(passages.texts, object), return_index=True, return_inverse=True)
+    if len(firsts) < MIN_POINTS:
+        raise InputError(f"There are {len(firsts)} different texts, and clustering needs {MIN_POINTS}. Add documents.")
+    order = np.random.default_rng(seed).permutation(len(firsts))
+    return firsts[order], np.argsort(order)[places]
+
+
+def neighbours(similarities: Callable[[slice], np.ndarray], count: int, passages: Passages) -> Neighbours:
+    """`similarities` gives those of a block of the points to all."""
+    found = []
+    for block in blocks(count):
+        passages.progress.step("Finding neighbours", block.start, count)
+        distances = np.maximum(1 - similarities(block), 1e-6, dtype=np.float32)
+        np.fill_diagonal(distances[:, block], 0)
+        found.append(clustering.nearest_neighbours(distances))
+    positions, nearest = map(np.vstack, zip(*found, strict=True))
+    return positions, nearest
+
+
+def propose(coordinates: np.ndarray, copies: np.ndarray, options: Options) -> tuple[np.ndarray, int]:
+    """Each point's cluster, and the least size of one: smaller than usual if that is what gives enough of them."""
+    for size in range(MIN_CLUSTER_SIZE, _SMALLEST_CLUSTER - 1, -1):
+        clusters = fit_hdbscan(coordinates, size).labels_.copy()
+        if clusters.max() + 1 >= max(options.counts, default=2):
+            break
+    crowds = (clusters == NOISE) & (copies >= MIN_CLUSTER_SIZE)
+    clusters[crowds] = clusters.max() + 1 + np.arange(crowds.sum())
+    check_any(clusters)
+    return clusters, size
+
+
+def fit_hdbscan(coordinates: np.ndarray, least_size: int, *, prediction_data: bool = False) -> Any:
+    from hdbscan import HDBSCAN
+
+    return HDBSCAN(least_size, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
+
+
+def check_any(clusters: np.ndarray) -> None:
+    if clusters.max() == NOISE:
+        raise InputError("The documents form no clusters. Add documents, or try --model keynmf with --topics N.")
+
+
+def joined(cosines: np.ndarray, options: Options) -> np.ndarray:
+    """A topic for each cluster, by Ward's linkage, which unlike the average one grows no single giant."""
+    if len(cosines) <= max(options.counts, default=len(cosines)):
+        return np.arange(len(cosines))
+    distances = np.sqrt(np.maximum(1 - cosines[np.triu_indices(len(cosines), 1)], 0))
+    return np.asarray(cut_tree(linkage(distances, "ward"), options.counts[0]).ravel())
+
+
+def soft_weights(similarities: np.ndarray, topics: np.ndarray) -> csr_array:
+    """From similarities to each topic. A passage's own topic comes first, whatever else it resembles."""
+    strengths = np.maximum(similarities, 0) ** _SHARPNESS
+    assigned = np.flatnonzero(topics != UNASSIGNED)
+    strengths[assigned, topics[assigned]] = 1.01 * strengths[assigned].max(axis=1) + 1e-12
+    return mixtures(strengths)
+
+
+def class_keywords(passages: Passages, topics: np.ndarray, count: int) -> Keywords:
+    """c-TF-IDF. A word counts once a text, so that neither a long post nor its copies write a topic's keywords."""
+    classes: list[Counter[str]] = [Counter() for _ in range(count)]
+    texts = {(topic, tuple(words)): None for topic, words in zip(topics.tolist(), passages.words, strict=True)}
+    for topic, words in texts:
+        if topic != UNASSIGNED:
+            classes[topic].update(list(dict.fromkeys(words)))
+    weighting = ClassTfidf(classes)
+    return [weighting.top(counts, KEPT_WORDS) for counts in classes]

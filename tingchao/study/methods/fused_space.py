@@ -1,0 +1,99 @@
+"""The tracker's similarity, for a whole corpus: rare character bigrams, hashtags, a vector, and if asked, time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from tingchao.models import text
+from tingchao.models.encoders import unit_rows
+from tingchao.models.rarity import Rarity
+from tingchao.models.salience import weighted_terms
+from tingchao.models.whitening import Whitening
+from tingchao.study.passages import Passages
+from tingchao.study.sparse import Stored, largest_in_rows, membership, shares_in_rows
+
+VECTOR_SHARE = 0.25
+TAG_WEIGHTS = (2.0, 1.0)  # of the first hashtag, and of later ones
+_TERMS, _CENTRE_TERMS = 64, 400
+_TIME_FLOOR, _HALF_SECONDS = 0.4, 3 * 3600
+
+
+@dataclass
+class Points:
+    terms: Stored
+    vectors: np.ndarray
+    times: np.ndarray  # NaN where time plays no part
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Points":
+        return Points(Stored.of(self.terms.matrix[rows]), self.vectors[rows], self.times[rows])
+
+    def similarities(self, others: "Points") -> np.ndarray:
+        similarities = (self.terms.matrix @ others.postings).toarray()
+        if self.vectors.shape[1]:
+            similarities *= 1 - VECTOR_SHARE
+            similarities += (VECTOR_SHARE * self.vectors) @ others.vectors.T
+        if not np.isnan(others.times).all():
+            gaps = np.nan_to_num(np.abs(self.times[:, None] - others.times)).astype(np.float32)
+            similarities *= _TIME_FLOOR + (1 - _TIME_FLOOR) * _HALF_SECONDS / (_HALF_SECONDS + gaps)
+        return np.asarray(similarities)
+
+    def centres(self, groups: np.ndarray) -> "Points":
+        """The direction of each group's mean, at its median time."""
+        means = shares_in_rows(membership(groups, groups.max() + 1))
+        terms = normalize(largest_in_rows(means @ self.terms.matrix, _CENTRE_TERMS))
+        known = (times[~np.isnan(times)] for times in np.split(self.times[means.indices], means.indptr[1:-1]))
+        times = np.array([np.median(times) if len(times) else np.nan for times in known])
+        return Points(Stored.of(terms), unit_rows(means @ self.vectors), times)
+
+    @cached_property
+    def postings(self) -> csr_array:
+        return csr_array(self.terms.matrix.T)
+
+
+@dataclass
+class Space:
+    terms: np.ndarray  # the corpus's, sorted
+    rarities: np.ndarray
+    whitening: Whitening | None
+    is_timed: bool
+
+    @classmethod
+    def fit(cls, passages: Passages, sample: np.ndarray, *, is_timed: bool) -> tuple["Space", Points]:
+        saliences = _saliences(passages.texts)
+        terms, counts = np.unique(saliences[sample].indices, return_counts=True)
+        rarity = Rarity()
+        rarity.counts[terms] += counts
+        rarity.posts += len(sample)
+        whitening = Whitening.fit(passages.vectors[sample]) if passages.vectors.shape[1] else None
+        space = cls(terms, rarity.of(terms).astype(np.float32), whitening, is_timed)
+        return space, space.points(passages, saliences)
+
+    def points(self, passages: Passages, saliences: csr_array | None = None) -> Points:
+        saliences = _saliences(passages.texts) if saliences is None else saliences
+        rarities = np.full(text.TERM_SPACE, self.rarities.max(), np.float32)
+        rarities[self.terms] = self.rarities
+        saliences.data *= rarities[saliences.indices]
+        terms = normalize(largest_in_rows(saliences, _TERMS))[:, self.terms]
+        vectors = self.whitening.apply(passages.vectors) if self.whitening else passages.vectors
+        return Points(Stored.of(terms), vectors, passages.times if self.is_timed else np.full(len(passages), np.nan))
+
+
+def _saliences(texts: list[str]) -> csr_array:
+    rows = []
+    for folded in map(text.fold, texts):
+        weights = weighted_terms(text.HASHTAG.sub(" ", folded))
+        boosts = {
+            term: TAG_WEIGHTS[rank > 0]
+            for rank, tag in reversed(list(enumerate(text.hashtags(folded))))
+            for term in weighted_terms(tag)
+        }
+        rows.append(weights | {term: weights.get(term, 0) + boost for term, boost in boosts.items()})
+    values = np.array([value for row in rows for value in row.values()], np.float32)
+    terms = np.array([term for row in rows for term in row], np.int32)
+    return csr_array((values, terms, np.cumsum([0, *map(len, rows)], dtype=np.int32)), (len(rows), text.TERM_SPACE))

@@ -1,0 +1,52 @@
+"""What a model reads: short documents, and the chunks or key points of long ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tingchao.models.encoders import Encoder
+from tingchao.models.text import fold
+from tingchao.study.progress import Progress
+
+_ENCODED_AT_ONCE = 1000
+
+
+@dataclass
+class Passages:
+    texts: list[str]
+    words: list[list[str]]  # in order, and only those of the vocabulary
+    times: np.ndarray  # seconds since the epoch, or NaN
+    vocabulary: list[str]
+    encoder: Callable[[], Encoder]  # LDA loads none
+    is_static: bool  # such vectors mean little until they are whitened
+    progress: Progress
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def counts(self) -> csr_array:
+        """A row for each passage, and a column for each word of the vocabulary."""
+        columns = {word: column for column, word in enumerate(self.vocabulary)}
+        tokens = np.array([columns[word] for words in self.words for word in words], np.int32)
+        starts = np.cumsum([0, *map(len, self.words)], dtype=np.int32)
+        counts = csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(self), len(columns)))
+        counts.sum_duplicates()
+        return counts
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return self.encode(self.texts)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """As the tracker does, and copies only once."""
+        rows: dict[str, int] = {}
+        positions = [rows.setdefault(fold(text).replace("#", " "), len(rows)) for text in texts]
+        distinct, parts = list(rows), []
+        for start in range(0, len(distinct), _ENCODED_AT_ONCE):
+            self.progress.step("Encoding", start, len(distinct))
+            parts.append(self.encoder().encode(distinct[start : start + _ENCODED_AT_ONCE]))
+        return np.vstack(parts)[positions]

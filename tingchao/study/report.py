@@ -1,0 +1,52 @@
+"""A study as one HTML page that loads nothing."""
+
+import tomllib
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from tingchao import charts
+from tingchao.study.figures import Drawing
+from tingchao.study.manifest import manifest
+from tingchao.study.prevalence import LEAST_DENOMINATOR
+from tingchao.study.study import Study
+
+_EXCERPT_LENGTH = 280
+
+
+def report(study: Study, drawings: dict[str, Drawing]) -> str:
+    language, zone = study.settings.language, study.settings.timezone
+    wording = tomllib.loads(files("tingchao.study").joinpath("wording.toml").read_text(encoding="utf-8"))
+    say = {key: pair[language == "zh"] for key, pair in wording.items()}
+
+    def chart(name: str, description: str, width: int = 900) -> Markup:
+        return charts.embed(drawings[name], charts.Canvas(width, language, zone), description, say["needs_script"])
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tingchao.study"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "minute": lambda moment: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" if moment else "",
+        "excerpt": lambda text: text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 1] + "…",
+    }
+    rows = zip(study.topic_list(), study.topics.to_dict("records"), strict=True)
+    return environment.get_template("report.html").render(
+        manifest(study),
+        say=say,
+        language=language,
+        topics=sorted(rows, key=lambda pair: -pair[1]["documents"]),
+        documents=study.fitted.corpus.documents,
+        drawings=drawings,
+        chart=chart,
+        thin=int(study.over_time().is_thin.sum()),
+        least_denominator=LEAST_DENOMINATOR,
+        policy=charts.page_policy(),
+        scripts=charts.page_scripts(),
+    )
