@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from statistics import median_high
 from typing import NamedTuple
 
 from tingchao.errors import InputError
@@ -38,9 +37,10 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
     filled = [cells.values for cells in head if cells.values and any(cells.values)]
     if not filled:
         return
-    usual = median_high(map(_width, filled))
+    scores = [_header_score(values, wanted) for values in filled]
     # Where a text is all that is needed, a title such as 微博内容 would pass for the header.
-    scores = [_header_score(values, wanted) * (_width(values) >= min(usual, 2)) for values in filled]
+    wide_scores = [score * (sum(map(bool, values)) > 1) for values, score in zip(filled, scores, strict=True)]
+    scores = wide_scores if any(wide_scores) else scores
     fitting = (values for values, score in zip(filled, scores, strict=True) if 2 * score > max(scores))
     header = next(fitting, None) or max(filled, key=len)
     check_columns(header, wanted)
@@ -53,6 +53,8 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
             yield Row(line, raw, "the last line is cut off")
         elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, wanted):
             header = values
+        elif len(header) == 1 < len(values):  # with nothing to separate, a comma belongs to the text
+            yield Row(line, raw, {header[0]: raw.strip()})
         elif any(cell.strip() for cell in values[len(header) :]):
             yield Row(line, raw, f"{len(values)} cells under {len(header)} columns; is a quote missing?")
         elif any(cell.strip() for cell in values):
@@ -60,10 +62,6 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
             record.update(reversed([(name, cell) for name, cell in zip(header, values, strict=False) if cell]))
             yield Row(line, raw, record)
             shortest = values if not shortest or len(values) <= len(shortest) else shortest
-
-
-def _width(values: Sequence[str]) -> int:
-    return sum(map(bool, values))
 
 
 def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -48,12 +49,12 @@ class Corpus:
     sources: list[str] = field(default_factory=list)
 
 
-Documents = Corpus | pd.DataFrame | Iterable[str]
+Documents: TypeAlias = Corpus | pd.DataFrame | Iterable[str]
 
 
 def read_corpus(*files: str | os.PathLike[str], settings: Settings | None = None, progress: Progress = QUIET) -> Corpus:
     """Files and folders, as `tingchao study` reads them. Raises InputError when one cannot be read."""
-    names = list(map(os.fspath, files))
+    names = [os.fspath(file) for file in files]
     records = read_documents(names, Hints.of(settings or load_settings()), progress.note)
     return replace(_sifted(records), sources=list(map(storable, names)))
 

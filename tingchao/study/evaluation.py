@@ -90,7 +90,8 @@ def _own_shares(keywords: list[list[str]]) -> np.ndarray:
     [0.75, 0.75]
     """
     uses = Counter(word for words in keywords for word in words)
-    return np.array([sum(1 / uses[word] for word in words) for words in keywords]) * len(keywords) / uses.total()
+    scale = len(keywords) / uses.total()
+    return np.array([scale * sum(1 / uses[word] for word in words) for words in keywords])
 
 
 def _resampled(by_topic: np.ndarray, seed: int = 0) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The baseline: LDA by collapsed Gibbs sampling. A sweep keeps the number of topics with the best c_v."""
 
+from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -77,10 +78,9 @@ def _sample(passages: Passages, topics: int, seed: int) -> Lda:
 
 def sampler_library() -> Any:
     try:
-        import tomotopy
+        return import_module("tomotopy")
     except ImportError as error:
         raise InputError(
             "The model lda needs tomotopy. In Tingchao's folder, run: pip install '.[study]'\n"
             "The models fused, glmtopic and keynmf need no extra."
         ) from error
-    return tomotopy
