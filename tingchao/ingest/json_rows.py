@@ -11,6 +11,7 @@ from tingchao.ingest.fields import ORIGINALS, Layout, Wanted, find_fields
 from tingchao.ingest.limits import MAX_NESTING, MAX_RECORD_LENGTH, record_too_long, whole_lines
 from tingchao.ingest.records import Row, unwrapped
 
+_NESTED = (dict, list)
 _DECODER = json.JSONDecoder(strict=False, parse_float=str)  # a float would round an id
 _SEPARATORS = re.compile(r"[\s,:\ufeff]*")
 _TOO_DEEP = f"JSON nested too deeply; the limit is {MAX_NESTING} levels"
@@ -82,7 +83,7 @@ def _is_list_of_records(value: Any) -> bool:
 
 def _layout(record: dict[str, Any], wanted: Wanted) -> Layout:
     """Of the keys that hold one value: an envelope's `content` or `user` is no text or author."""
-    plain = (key for key, value in record.items() if not isinstance(unwrapped(value), dict | list))
+    plain = [key for key, v in record.items() if not (isinstance(v, _NESTED) and isinstance(unwrapped(v), _NESTED))]
     return find_fields(tuple(plain), wanted)
 
 

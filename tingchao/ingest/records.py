@@ -27,6 +27,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00)?$")  # what a spreadsheet adds to a d
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _REGION_LEAD = re.compile(r"^(?:发布于|来自|IP属地[:：]?)\s?")
 _PLACEHOLDERS = {"无", "null", "NULL", "None", "nan", "NaN", "N/A", "NA", "-", r"\N"}
+_NOT_TEXT = (bool, list, dict)
 _WHOLE_VALUES = {"original"}  # the fields that may hold a record
 
 
@@ -174,9 +175,12 @@ def _values(flat: Record, layout: Layout) -> dict[str, object]:
     """Each field from its best column that holds a plain value, or else whatever the best one holds."""
     values = {}
     for name, columns in layout.items():
+        if isinstance(best := flat[columns[0]], str) and best:
+            values[name] = best
+            continue
         present = [value for column in columns if (value := flat[column]) is not None and value == value]  # not NaN
         if present:
-            plain = (v for v in present if v != "" and (name in _WHOLE_VALUES or not isinstance(v, bool | list | dict)))
+            plain = (v for v in present if v != "" and (name in _WHOLE_VALUES or not isinstance(v, _NOT_TEXT)))
             values[name] = next(plain, present[0])
     return values
 
@@ -191,13 +195,13 @@ def _original_text(original: object) -> str:
 
 def _string(fields: Record, name: str) -> str | None:
     value = fields.get(name)
-    if isinstance(value, bool | list | dict):
+    if isinstance(value, _NOT_TEXT):
         raise ValueError(f"{name} is a {type(value).__name__}, not text")
     return None if value is None else storable(str(value))
 
 
 def _name(fields: Record, name: str) -> str:
-    if name != "id" and isinstance(fields.get(name), bool | list | dict):
+    if name != "id" and isinstance(fields.get(name), _NOT_TEXT):
         return ""
     value = (_string(fields, name) or "").strip()
     if len(value) > MAX_NAME_LENGTH:

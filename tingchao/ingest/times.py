@@ -15,6 +15,10 @@ _LATEST_FROM_NOW = timedelta(days=366)  # generous, because the machine's own cl
 _LONGEST = 100
 _SLACK = timedelta(days=1)  # between a shown time and the id's, or the crawl's
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):\d\d:\d\d(?:Z|[+-]\d\d:\d\d)?", re.ASCII)
+_API = re.compile(r"[A-Z][a-z]{2} ([A-Z][a-z]{2}) (\d\d) (\d\d:\d\d:\d\d [+-]\d{4}) (20\d\d)", re.ASCII)
+_MONTH_NAMES = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES.split("|"), 1)}
 _REMARK = re.compile(
     r"^(?:发布于|发表于|') ?| ?(?:转赞人数|来自|发布于|已编辑|via ).*| ?\(.*\)$|(?:星期|周)[一二三四五六日天]"
 )
@@ -33,7 +37,7 @@ _NAMED_DAY = re.compile(r"(今天|昨天|前天)" + _CLOCK)
 _DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
 _AGO = re.compile(r"刚刚|(\d{1,4}) ?(秒|分|小时|天)钟?前")
 _UNIT_SECONDS = {"秒": 1, "分": 60, "小时": 3600, "天": 86_400}
-_ENGLISH = re.compile(r"(?=.*\b20\d\d\b).*\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", re.IGNORECASE)
+_ENGLISH = re.compile(rf"(?=.*\b20\d\d\b).*\b(?:{_MONTH_NAMES})", re.IGNORECASE)
 _ZONES = {None: BEIJING, "UTC": UTC, "GMT": UTC, "Z": UTC}
 
 
@@ -62,7 +66,7 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
     '2025-12-31T15:38:00+00:00'
     """
     try:
-        moment = _zoned(_read(_tidied(value), clues))
+        moment = _zoned(_read_quickly(value) or _read(_tidied(value), clues))
     except UndecidedTimeError as error:
         raise UndecidedTimeError(f"time {value[:40]!r} {error}") from None
     except (ValueError, ArithmeticError):
@@ -72,6 +76,13 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
     if moment > datetime.now(UTC) + _LATEST_FROM_NOW:
         raise ValueError(f"time {value[:40]!r} is more than a year in the future")
     return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
+
+
+def _read_quickly(value: str) -> datetime | None:
+    """The two spellings that large feeds have: ISO 8601, and that of Weibo's API."""
+    if (found := _API.fullmatch(value)) and (month := _MONTHS.get(found[1])):
+        return datetime.fromisoformat(f"{found[4]}-{month:02}-{found[2]}T{found[3].replace(' ', '')}")
+    return datetime.fromisoformat(value) if _ISO.fullmatch(value) else None
 
 
 def _tidied(value: str) -> str:
@@ -100,8 +111,6 @@ def _read(value: str, clues: Clues) -> datetime:
             seconds=int(found[1] or 0) * _UNIT_SECONDS.get(found[2], 0)
         )
     if _ENGLISH.match(value):
-        with suppress(ValueError):
-            return datetime.strptime(value, "%a %b %d %H:%M:%S %z %Y")  # the API's, and much quicker this way
         moment: datetime = english.parse(value, default=_EARLIEST.replace(tzinfo=None), tzinfos=_zone_named)
         return moment
     return datetime.fromisoformat(value)
