@@ -64,9 +64,10 @@ def write_json_lines(path, stream):
 class Run:
     """Feeds a Tracker as `tingchao run` does, and keeps its log and all that it published."""
 
-    def __init__(self, stream=(), *, method="fused", encoder_name="static", batch=200):
-        self.encoder = encoder(encoder_name)
-        self.tracker = Tracker(TrackerState.new(method, self.encoder.encode(["一"]).shape[1]), segmenter())
+    def __init__(self, stream=(), *, method="fused", encoder_name="static", batch=200, transformer=None):
+        self.encoder = transformer or encoder(encoder_name)
+        state = TrackerState.new(method, self.encoder.encode(["一"]).shape[1], static_vectors=not transformer)
+        self.tracker = Tracker(state, segmenter())
         self.book = self.tracker.state.book
         self.changes = self.book.changes
         self.batch, self.log = batch, []

@@ -17,6 +17,7 @@ needs_transformers = pytest.mark.skipif(
     reason="needs the transformers extra",
 )
 WITH_VECTORS = ["static", pytest.param(STATIC_MODEL, marks=needs_transformers)]
+ROUNDING = 0.15
 TEXTS = ["暴雨导致地铁停运", "大雨让地铁停止运营", "这家奶茶店的珍珠很好吃", "", "😀", "长" * 5000]
 
 
@@ -25,7 +26,20 @@ def test_each_text_gets_a_unit_or_zero_row_whatever_its_batch(name):
     together = encoder(name).encode(TEXTS)
     assert together.dtype == np.float32
     assert set(np.linalg.norm(together, axis=1).round(3)) <= {0, 1}
-    np.testing.assert_allclose(together, np.vstack([encoder(name).encode([text]) for text in TEXTS]), atol=1e-4)
+    alone = np.vstack([encoder(name).encode([text]) for text in TEXTS])
+    assert np.linalg.norm(together - alone, axis=1).max() < (ROUNDING if name == STATIC_MODEL else 1e-4)
+
+
+@needs_transformers
+@pytest.mark.parametrize("numbers", ["fp32", "bf16", "int8"])
+def test_narrow_numbers_give_the_stock_models_vectors(numbers, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    monkeypatch.setattr("tingchao.models.precision._native_precision", lambda device: numbers)
+    sample = [*TEXTS, *texts("milk_tea", 10), TEXTS[0]]
+    stock = SentenceTransformer(STATIC_MODEL).encode(sample, normalize_embeddings=True)
+    error = np.linalg.norm(load_encoder(STATIC_MODEL).encode(sample) - stock, axis=1).max()
+    assert error < 1e-4 if numbers == "fp32" else 1e-4 < error < ROUNDING
 
 
 @pytest.mark.parametrize("name", WITH_VECTORS)

@@ -1,11 +1,14 @@
 import math
+import re
 
 import pytest
 
-from streams import segmenter
+from streams import demo_posts, segmenter
 from tingchao.models.ctfidf import ClassTfidf
 from tingchao.models.labels import MAX_LENGTH, choose_label
-from tingchao.models.text import abridge, hashtags
+from tingchao.models.lexicon import dictionary_frequencies, jieba
+from tingchao.models.text import HAN, abridge, hashtags
+from tingchao.models.word_table import dictionary_table
 from tingchao.models.words import Segmenter
 
 
@@ -13,6 +16,23 @@ def test_weights_follow_bertopics_formula():
     rain, food = {"暴雨": 6, "今天": 2}, {"奶茶": 1, "今天": 3}
     expected = {"暴雨": 6 / 8 * math.log(1 + 6 / 6), "今天": 2 / 8 * math.log(1 + 6 / 5)}
     assert ClassTfidf([rain, food]).top(rain, 5) == pytest.approx(expected)
+
+
+def test_renewed_weights_equal_fresh_ones():
+    rain, food, game = {"暴雨": 6, "今天": 2}, {"奶茶": 1, "今天": 3}, {"决赛": 9, "今天": 1}
+    weighting = ClassTfidf([rain, food, game])
+    weighting.renew({0: rain, 1: food | {"暴雨": 1}})
+    assert weighting.top(rain, 5) == ClassTfidf([rain, food | {"暴雨": 1}]).top(rain, 5)
+
+
+def test_compiled_cut_is_jiebas():
+    theirs = jieba.Tokenizer()
+    theirs.FREQ, theirs.total, theirs.initialized = dictionary_frequencies(), dictionary_table().total, True
+    clauses = {clause for post in demo_posts() for clause in re.findall(f"[{HAN}a-z0-9]+", post.text)}
+    assert len(clauses) > 1000
+    assert [
+        clause for clause in clauses if dictionary_table().cut(clause).split() != theirs.lcut(clause, HMM=False)
+    ] == []
 
 
 def test_traditional_text_gives_the_same_words_as_simplified():

@@ -15,7 +15,7 @@ from streams import DAY, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.errors import InputError
 from tingchao.models.encoders import StaticEncoder
 from tingchao.post import Reject
-from tingchao.stream import ledger, replay
+from tingchao.stream import replay
 
 DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts", "messages")
 SMALL_COMMITS = "from tingchao.stream import replay; replay.COMMIT_POSTS = 100"
@@ -79,7 +79,7 @@ def test_interrupted_run_recovers_from_its_log(stream, in_one_run, tmp_path, mon
         raise OSError
 
     monkeypatch.setattr(replay, "COMMIT_POSTS", 300)
-    monkeypatch.setattr(ledger, "REPLAY_SECONDS", 1e9)
+    monkeypatch.setattr(replay, "RECOVERY_SECONDS", 1e9)
     with pytest.raises(OSError):
         run(tmp_path, failing())
     with database_at(tmp_path) as client:

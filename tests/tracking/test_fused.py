@@ -12,8 +12,7 @@ from tingchao.changes import TopicEdit
 from tingchao.entries import Describe, Edit, Merge
 from tingchao.packing import pack
 from tingchao.tracking import book
-from tingchao.tracking.fused import hashtags
-from tingchao.tracking.fused.kernels import FEATURES
+from tingchao.tracking.fused.features import FEATURES
 from tingchao.tracking.fused.scorer import fitted_scorer
 from tingchao.tracking.method import Proposal
 from tingchao.tracking.topic import RECENT_POSTS
@@ -50,15 +49,15 @@ def test_where_batches_are_cut_makes_no_difference():
     assert prefix.changes.alerts == whole.changes.alerts[: len(prefix.changes.alerts)]
 
 
-def test_candidate_becomes_a_topic_under_its_own_id_at_the_fifth_author():
+def test_candidate_becomes_a_topic_under_its_own_id_at_the_fourth_author():
     stream = posts(["#云澜暴雨#地铁停了"] * 10)
-    run = Run(stream[:4])
+    run = Run(stream[:3])
     assert not run.topics
-    run.feed(stream[4:])
+    run.feed(stream[3:])
     (alert,) = run.changes.alerts
     assert alert.topic == run.arrivals[stream[0].id] == run.main_topic(stream, share=1)
-    assert (alert.at, alert.post_ids) == (stream[4].created_at.timestamp(), [post.id for post in stream[:5]])
-    assert alert.reason == "New topic: 5 posts by 5 authors within 4 minutes"
+    assert (alert.at, alert.post_ids) == (stream[3].created_at.timestamp(), [post.id for post in stream[:4]])
+    assert alert.reason == "New topic: 4 posts by 4 authors within 3 minutes"
 
 
 def test_one_loud_account_makes_no_topic():
@@ -118,7 +117,7 @@ def test_post_from_the_far_future_does_not_move_the_clock():
 
 
 def test_first_post_after_a_long_silence_is_handled_at_its_own_time():
-    story = posts(["#云澜暴雨#地铁停了"] * 4) + posts(["#云澜暴雨#地铁停了"], start=2 * DAY)
+    story = posts(["#云澜暴雨#地铁停了"] * 3) + posts(["#云澜暴雨#地铁停了"], start=2 * DAY)
     run = Run(story + posts(texts(None, 5), start=2 * DAY + 1))
     (alert,) = run.changes.alerts
     assert alert.post_ids == [post.id for post in story]
@@ -206,13 +205,12 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
 def test_state_stops_growing_with_history(monkeypatch):
     monkeypatch.setattr(book, "MAX_CANDIDATES", 100)
     monkeypatch.setattr(book, "MAX_ARCHIVED_TOPICS", 10)
-    monkeypatch.setattr(hashtags, "MAX_HASHTAGS", 20)
     rng = np.random.default_rng(0)
     run, sizes = Run(encoder_name="none"), []
     for day in range(24):
         words = ["".join(map(chr, rng.integers(0x4E00, 0x9FA5, 8))) for _ in range(105)]
         run.feed(posts([f"#{word}#" for word in words[:5] * 40] + words[5:], start=day * DAY, every=3))
-        sizes.append(len(pack(run.book)) + len(pack(run.tracker.state.method.weighting.hashtags)))
+        sizes.append(len(pack(run.book)))
     assert len(run.topics) == 120
     assert max(sizes[16:]) < 1.05 * max(sizes[6:12])
     exemplars = run.tracker.state.method.exemplars

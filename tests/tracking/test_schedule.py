@@ -9,21 +9,34 @@ from tingchao.tracking.schedule import MAX_SAMPLE, MIN_SAMPLE, RefitSchedule
     ("posts", "unplaced", "elapsed", "due"),
     [
         (150, 150, DAY, False),
-        (400, 120, 10 * MINUTE, False),
-        (400, 120, HOUR, True),
-        (400, 240, 10 * MINUTE, True),
-        (3000, 900, 10 * MINUTE, True),
-        (3000, 900, 2, False),
+        (400, 120, HOUR, False),
+        (400, 120, 4 * HOUR, True),
+        (400, 240, HOUR, True),
+        (3000, 900, HOUR, True),
+        (19_000, 15_000, 10 * MINUTE, False),
         (30_000, 9000, 0, True),
     ],
-    ids=["too-few", "too-soon", "hourly", "drifted", "busy", "firehose", "backfill"],
+    ids=["too-few", "too-soon", "periodic", "drifted", "busy", "firehose", "backfill"],
 )
 def test_cadence_follows_volume_time_and_drift(posts, unplaced, elapsed, due):
-    assert RefitSchedule(HOUR, 0, posts, unplaced, usual_unplaced_share=0.3).is_due(elapsed) is due
+    schedule = RefitSchedule(4 * HOUR, HOUR, 1.5, 0, 100_000, posts, unplaced, usual_unplaced_share=0.3)
+    assert schedule.is_due(elapsed) is due
+
+
+def test_refits_of_a_firehose_come_early_and_then_seldom():
+    schedule, refits = RefitSchedule(4 * HOUR, HOUR, 1.5), []
+    for number in range(1, 70_000):
+        schedule.observe(placed=number % 5 == 0)
+        if schedule.is_due(number / 1000):
+            schedule.restart(number / 1000)
+            refits.append(number)
+    assert refits == [200, 1000, 5000, 25_000, 45_000, 65_000]
 
 
 @pytest.mark.parametrize(("seconds_apart", "size"), [(400, MIN_SAMPLE), (0.01, MAX_SAMPLE)])
 def test_sample_is_the_latest_posts_and_bounded(seconds_apart, size):
     numbers = np.arange(50_000)
-    sample = RefitSchedule(HOUR, posts=5000).sample(numbers, numbers * seconds_apart, now=50_000 * seconds_apart)
+    sample = RefitSchedule(HOUR, HOUR, 4, posts=5000).sample(
+        numbers, numbers * seconds_apart, now=50_000 * seconds_apart
+    )
     assert sample.tolist() == numbers[-size:].tolist()

@@ -43,3 +43,5 @@ def main() -> None:
 
         note(f"Error: {error}")
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # or the interpreter spends a second collecting on its way out

@@ -20,7 +20,7 @@ _FLAGS = {
     "model_folder": ("DIR", "A local copy of the encoder's model."),
     "dimensions": ("N", "Cut a Matryoshka model's vectors."),
     "method": ("NAME", "fused or glmtopic. [default: fused]"),
-    "min_authors": ("N", "Authors to be a topic. [default: 5]"),
+    "min_authors": ("N", "Authors to be a topic. [default: 4]"),
     "user_dict": ("FILE", "Your own words, one a line."),
     "stop_words": ("FILE", "Words that are never keywords."),
     "retention_days": ("N", "Erase the text of posts older than this. [default: keep]"),

@@ -2,40 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from zlib import crc32
 
 import msgspec
 import numpy as np
 
 from tingchao.models import text
 from tingchao.models.encoders import Encoder
-from tingchao.models.salience import weighted_terms
+from tingchao.models.salience import packed_terms
 from tingchao.post import Post
 
 MAX_HASHTAGS = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Hashtag:
-    key: int  # a hash, so that the Tracker keeps no tag's text beyond its posts
-    terms: list[int]
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class EncodedPost:
     id: str
     time: float  # seconds since the epoch
     author: int
     text: str  # abridged
-    terms: list[int]  # the distinct terms outside hashtags
-    saliences: list[float]
-    hashtags: list[Hashtag]
+    terms: bytes  # those outside hashtags, then each hashtag's, as `salience` packs them
     engagement: int = 0
     relevance: dict[str, float] = field(default_factory=dict)  # to each watch; filled in beside the Tracker
 
     @property
     def has_words(self) -> bool:
-        return bool(self.terms or self.hashtags)
+        return bool(self.terms)
 
 
 class Batch(msgspec.Struct, frozen=True, tag="batch"):
@@ -44,16 +35,21 @@ class Batch(msgspec.Struct, frozen=True, tag="batch"):
 
 
 def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:
-    encoded = [_encode_words(post) for post in posts]
+    terms = packed_terms([_parts(post.text) for post in posts])
+    encoded = [
+        EncodedPost(
+            post.id,
+            post.created_at.timestamp(),
+            post.author_key,
+            text.abridge(post.text),
+            own_terms,
+            (post.reposts or 0) + (post.comments or 0) + (post.likes or 0),
+        )
+        for post, own_terms in zip(posts, terms, strict=True)
+    ]
     vectors = encoder.encode([text.fold(post.text).replace("#", " ") for post in encoded])
     return Batch(encoded, vectors.astype(np.float16))
 
 
-def _encode_words(post: Post) -> EncodedPost:
-    body = weighted_terms(text.fold(text.body(post.text)))
-    names = dict.fromkeys(map(text.fold, text.hashtags(post.text)[:MAX_HASHTAGS]))
-    hashtags = [Hashtag(crc32(name.encode()), terms) for name in names if (terms := sorted(weighted_terms(name)))]
-    time, author = post.created_at.timestamp(), post.author_key
-    engagement = (post.reposts or 0) + (post.comments or 0) + (post.likes or 0)
-    abridged = text.abridge(post.text)
-    return EncodedPost(post.id, time, author, abridged, list(body), list(body.values()), hashtags, engagement)
+def _parts(written: str) -> list[str]:
+    return [text.fold(text.body(written)), *dict.fromkeys(map(text.fold, text.hashtags(written)[:MAX_HASHTAGS]))]

@@ -14,6 +14,7 @@ MIN_CLUSTER_SIZE = 8
 MIN_POINTS = 2 * NEIGHBOURS  # with fewer, everything is everything's neighbour
 _DIMENSIONS = 5
 _EPOCHS = 100
+QUICK_EPOCHS = 30  # enough where the layout only proposes
 
 
 Neighbours = tuple[np.ndarray, np.ndarray]  # for each point, itself and its nearest: their positions and distances
@@ -35,11 +36,11 @@ def nearest_neighbours(distances: np.ndarray) -> Neighbours:
     return positions, nearest
 
 
-def layout(neighbours: Neighbours) -> np.ndarray:
+def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
     """Coordinates in few dimensions for at least MIN_POINTS points. The same input gives the same output."""
     unused_points = np.zeros((len(neighbours[0]), 1), np.float32)
     with _without_notices():
-        return np.asarray(_umap(neighbours, init="random", n_epochs=_EPOCHS).fit(unused_points).embedding_)
+        return np.asarray(_umap(neighbours, init="random", n_epochs=epochs).fit(unused_points).embedding_)
 
 
 def fit_hdbscan(coordinates: np.ndarray, *, prediction_data: bool = False) -> Any:

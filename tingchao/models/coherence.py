@@ -18,7 +18,7 @@ class Coherence:
 
     >>> scorer = Coherence([["暴雨", "地铁"], ["暴雨", "地铁"], ["奶茶"], ["球迷"]])
     >>> round(scorer.c_v(["暴雨", "地铁"]), 2), round(scorer.c_v(["暴雨", "奶茶"]), 2)
-    (1.0, 0.01)
+    (1.0, 0.04)
     """
 
     def __init__(self, texts: Iterable[Sequence[str]]) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from operator import itemgetter
 
 
 class ClassTfidf:
@@ -13,19 +14,30 @@ class ClassTfidf:
     ['暴雨', '今天']
     """
 
-    def __init__(self, classes: Iterable[Mapping[str, int]]) -> None:
+    def __init__(self, classes: Iterable[Mapping[str, int]] = ()) -> None:
         self._totals: Counter[str] = Counter()
-        class_count = 0
-        for counts in classes:
-            self._totals.update(counts)
-            class_count += 1
-        self._mean_words = max(self._totals.total() / max(class_count, 1), 1)
+        self._classes: dict[int, Mapping[str, int]] = {}
+        self._words = 0
+        self.renew(dict(enumerate(classes)))
 
-    def top(self, counts: Mapping[str, int], limit: int) -> dict[str, float]:
-        """The heaviest words of one class, heaviest first."""
-        words = sum(counts.values())
-        weights = {
-            word: count / words * math.log(1 + self._mean_words / max(self._totals[word], count))
-            for word, count in counts.items()
-        }
-        return dict(sorted(weights.items(), key=lambda item: -item[1])[:limit])
+    def renew(self, classes: dict[int, Mapping[str, int]]) -> None:
+        """Takes these as all the classes. One that is the same object as before is not counted again."""
+        totals = self._totals
+        for counts in [counts for key, counts in self._classes.items() if classes.get(key) is not counts]:
+            self._words -= sum(counts.values())
+            for word, count in counts.items():
+                if rest := totals.pop(word) - count:
+                    totals[word] = rest
+        for counts in [counts for key, counts in classes.items() if self._classes.get(key) is not counts]:
+            self._words += sum(counts.values())
+            totals.update(counts)
+        self._classes = classes
+
+    def top(self, counts: Mapping[str, int], limit: int, exclusivity: float = 0) -> dict[str, float]:
+        """The heaviest words of one class, heaviest first. Each is scaled by this power of the class's share of it."""
+        words, mean_words = sum(counts.values()), max(self._words / max(len(self._classes), 1), 1)
+        weights = []
+        for word, count in counts.items():
+            total = max(self._totals.get(word, 0), count)
+            weights.append((word, count / words * math.log(1 + mean_words / total) * (count / total) ** exclusivity))
+        return dict(sorted(weights, key=itemgetter(1), reverse=True)[:limit])

@@ -25,7 +25,7 @@ _WEIBO_TOKEN = re.compile(f"▁?(?:.|[!-~、。《》{HAN}]*)")
 
 class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """One float32 row for each text, of length 1 or all zeros, whatever the other texts are."""
+        """One float32 row for each text, of length 1 or all zeros. The other texts change at most its rounding."""
 
 
 class ModelUnavailableError(TingchaoError):
@@ -149,6 +149,13 @@ class TransformerEncoder:
                 raise InputError(f"{model} holds no sentence-transformers model: {error}") from error
             raise ModelUnavailableError(model, error) from error
         self._model.max_seq_length = min(self._model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
+        from tingchao.models.precision import narrow
+
+        self.precision = narrow(self._model)
+        self._batch_size = 8 if self._model.device.type == "cpu" else 128  # on a CPU, small ones stay in its cache
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        return unit_rows(self._model.encode(list(texts), show_progress_bar=False))
+        """The library sorts its batches by length. Copies of a text are encoded once."""
+        row_of = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        vectors = self._model.encode(list(row_of), batch_size=self._batch_size, show_progress_bar=False)
+        return unit_rows(vectors[[row_of[text] for text in texts]])

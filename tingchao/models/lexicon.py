@@ -12,11 +12,16 @@ with warnings.catch_warnings():
 
 jieba.setLogLevel(logging.WARNING)
 
-__all__ = ["PARTICLES", "STOP_WORDS", "dictionary_frequencies", "jieba"]
+__all__ = ["PARTICLES", "STOP_WORDS", "dictionary_frequencies", "dictionary_text", "jieba"]
 
 _LINES = files("tingchao.models").joinpath("stop_words.txt").read_text(encoding="utf-8").splitlines()
 STOP_WORDS = frozenset(word for line in _LINES if not line.startswith("#") for word in line.split())
 PARTICLES = frozenset(word for word in STOP_WORDS if len(word) == 1)
+
+
+def dictionary_text() -> str:
+    """jieba's dictionary: a word, its count and its part of speech on each line."""
+    return files("jieba").joinpath("dict.txt").read_text(encoding="utf-8")
 
 
 @cache

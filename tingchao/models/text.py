@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from zlib import crc32
 
 from opencc import OpenCC
 
 HAN = "\u3400-\u9fff"
-TERM_SPACE = 1 << 20  # terms are hashed, so that no vocabulary grows with the stream
 OPENING_LENGTH = 300  # a post names its subject early; the rest only adds noise and cost
 
 HASHTAG = re.compile(r"#([^#，。！？]{1,40})#")
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]+)")
 _SIMPLIFIER = OpenCC("t2s")
+_IDEOGRAPHS = [*map(chr, range(0x3400, 0xA000))]
+_SIMPLIFIED = _SIMPLIFIER.convert(" ".join(_IDEOGRAPHS)).split()
+_CHANGED = "".join(old for old, new in zip(_IDEOGRAPHS, _SIMPLIFIED, strict=True) if old != new)
+_MAY_BE_TRADITIONAL = re.compile(f"[{_CHANGED}\U00020000-\U0003ffff]")
+_WIDE_PUNCTUATION = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，！？：；（）～…｜"]
 
 
 def fold(text: str) -> str:
@@ -21,7 +24,11 @@ def fold(text: str) -> str:
     >>> fold("颱風ＡＰＰ")
     '台风app'
     """
-    return str(_SIMPLIFIER.convert(unicodedata.normalize("NFKC", text))).lower()
+    for wide, narrow in _WIDE_PUNCTUATION:  # most texts are then in normal form, which is far quicker to confirm
+        if wide in text:
+            text = text.replace(wide, narrow)
+    text = unicodedata.normalize("NFKC", text)
+    return (str(_SIMPLIFIER.convert(text)) if _MAY_BE_TRADITIONAL.search(text) else text).lower()
 
 
 def hashtags(text: str) -> list[str]:
@@ -42,10 +49,6 @@ def abridge(text: str) -> str:
         opening = "".join(opening.rsplit("#", 1))
     later = [f"#{tag}#" for tag in hashtags(text) if f"#{tag}#" not in opening]
     return " ".join([opening, *later[:4]])
-
-
-def term_id(term: str) -> int:
-    return crc32(term.encode()) % TERM_SPACE
 
 
 def terms(folded: str) -> list[str]:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from pathlib import Path
 
 from tingchao.config import Settings
 from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
 from tingchao.errors import InputError
 from tingchao.ingest.duplicates import Sifted, sift
-from tingchao.ingest.files import read_lines
+from tingchao.ingest.files import read_words
 from tingchao.ingest.records import storable
 from tingchao.models.batch import Batch, encode_batch
 from tingchao.models.encoders import Encoder
@@ -26,7 +25,6 @@ from tingchao.storage.writer import Commit, Standing, Writer
 from tingchao.stream.profile import Profile, open_encoder
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
-REPLAY_SECONDS = 8.0  # a checkpoint is due when recovery would take this long, whatever the history
 LOG_ENTRIES = 2000
 _HASTY_TOPICS = 4
 _SAMPLE = "#云澜暴雨#地铁停运"
@@ -58,7 +56,7 @@ class Ledger:
             stored, keep_settings = Checkpoint(profile, [], [], state), False
         self._present, book = stored, stored.state.book
         was = stored.user_words, stored.stop_words, book.min_authors
-        now = _words_in(settings.user_dict), _words_in(settings.stop_words), settings.min_authors or book.min_authors
+        now = read_words(settings.user_dict), read_words(settings.stop_words), settings.min_authors or book.min_authors
         if not keep_settings:
             self._present, book.min_authors = Checkpoint(stored.profile, now[0], now[1], stored.state), now[2]
         # A log is only ever replayed under the settings that wrote it.
@@ -129,7 +127,7 @@ class Ledger:
         if gains := self._gains():
             self.apply(Gains(gains))
         if self._log or self.tracker.state.book.undescribed:
-            self.apply(Describe(_HASTY_TOPICS + len(self._posts) // 100 if in_haste else None))
+            self.apply(Describe(_HASTY_TOPICS + len(self._posts) // 250 if in_haste else None))
         state, changes = self.tracker.state, self.tracker.take_changes()
         model = self.profile.encoder, self.profile.dimensions or 0
         standing = Standing(state.posts, state.book.now, self._advanced_at, positions or self.positions, *model)
@@ -145,9 +143,9 @@ class Ledger:
         if isinstance(command, Erase):
             self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
 
-    @property
-    def is_checkpoint_due(self) -> bool:
-        return self._replay_seconds >= REPLAY_SECONDS or self._logged >= LOG_ENTRIES
+    def is_checkpoint_due(self, recovery_seconds: float) -> bool:
+        """Whether recovery would take that long, whatever the history."""
+        return self._replay_seconds >= recovery_seconds or self._logged >= LOG_ENTRIES
 
     def plan_checkpoint(self) -> Callable[[], None]:
         """Only straight after a commit. The job that stores it may run beside later ones."""
@@ -191,8 +189,3 @@ class Ledger:
             case SetWatch(name, None) if name not in self.tracker.state.alerter.watches:
                 raise InputError(f"No watch is named {name}.")
         return command
-
-
-def _words_in(word_list: Path | None) -> list[str]:
-    """The first word of each line: jieba's dictionaries add a frequency and a part of speech."""
-    return [line.split()[0] for line in read_lines(word_list) if line.strip()] if word_list else []

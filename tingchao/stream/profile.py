@@ -10,6 +10,7 @@ from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder, load_encoder
 
 _PROBE = "暴雨过后，地铁二号线恢复运营。"
+_ROUNDING = 0.2  # one machine may run the model in int8, and another in fp32
 
 _load_once = lru_cache(maxsize=1)(load_encoder)  # `serve` opens it again after each outage
 
@@ -22,7 +23,7 @@ class Profile:
     probe: np.ndarray  # one fixed sentence, encoded: a name alone does not tell two models apart
 
     def has_model_of(self, probe: np.ndarray) -> bool:
-        return probe.shape == self.probe.shape and bool(np.linalg.norm(probe - self.probe) <= 0.1)
+        return probe.shape == self.probe.shape and bool(np.linalg.norm(probe - self.probe) <= _ROUNDING)
 
     def check(self, settings: Settings) -> None:
         """Raises InputError if the settings contradict it. Those left unset follow it."""

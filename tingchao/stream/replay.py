@@ -1,12 +1,14 @@
 """Tracks recorded posts. Batches and refits fall at fixed places, so the same posts always give the same result."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, pairwise, zip_longest
 from typing import TypeVar
 
 from tingchao.entries import Tick, Vitals
+from tingchao.models.batch import Batch, encode_batch
 from tingchao.post import Post, Reject
 from tingchao.storage.queries import Reader
 from tingchao.stream.ledger import Ledger
@@ -14,6 +16,8 @@ from tingchao.stream.progress import Progress
 
 BATCH_POSTS = 200
 COMMIT_POSTS = 4000
+RECOVERY_SECONDS = 20.0
+_ENCODED_AT_ONCE = 3 * BATCH_POSTS
 
 T = TypeVar("T")
 
@@ -27,17 +31,17 @@ def replay(
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
     progress = Progress()
 
-    def commit() -> None:
-        ledger.commit(is_replay=True)
-        if ledger.is_checkpoint_due:
+    def commit(*, in_haste: bool = False) -> None:
+        ledger.commit(is_replay=True, in_haste=in_haste)
+        if ledger.is_checkpoint_due(RECOVERY_SECONDS):
             ledger.plan_checkpoint()()
 
-    for chunk in _chunks(posts):
+    for chunk, later in pairwise(chain(_chunks(posts), [list[Post]()])):
         sifted = ledger.admit(chunk)
         progress.known += len(sifted.recrawls)
         progress.clashing += len(sifted.clashes)
         _track(sifted.new, ledger, progress, report)
-        commit()
+        commit(in_haste=bool(later))
         report(progress)
     for rejected in _chunks(rejects):
         ledger.admit([], rejected)
@@ -63,14 +67,37 @@ def check_feed(ledger: Ledger, progress: Progress, rejects: int) -> None:
 
 def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
     tracker = ledger.tracker
-    remaining = iter(posts)
     # Counting from the stream's first post puts refits where they would fall had all files come in one run.
-    while batch := list(islice(remaining, BATCH_POSTS - tracker.state.posts % BATCH_POSTS)):
-        ledger.place(batch)
-        progress.new += len(batch)
-        report(progress)
-        if tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due:
-            _refit(ledger, progress, report)
+    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.state.posts), ledger):
+        for places in _cut(range(len(piece)), BATCH_POSTS, tracker.state.posts):
+            batch = slice(places[0], places[-1] + 1)
+            ledger.place(list(piece[batch]), Batch(encoded.posts[batch], encoded.vectors[batch]))
+            progress.new += len(places)
+            report(progress)
+            if tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due:
+                _refit(ledger, progress, report)
+
+
+def _encoded_ahead(pieces: list[Sequence[Post]], ledger: Ledger) -> Iterator[tuple[Sequence[Post], Batch]]:
+    """Encoding mostly leaves the interpreter free, so the next piece is done while this one is placed."""
+    if not pieces:
+        return
+    with ThreadPoolExecutor(1, "encode") as pool:
+        ahead = pool.submit(encode_batch, pieces[0], ledger.encoder)
+        for piece, later in zip_longest(pieces, pieces[1:]):
+            encoded = ahead.result()
+            if later:
+                ahead = pool.submit(encode_batch, later, ledger.encoder)
+            yield piece, encoded
+
+
+def _cut(items: Sequence[T], size: int, before: int) -> list[Sequence[T]]:
+    """At every multiple of `size`, had so many items come `before` these.
+
+    >>> _cut("abcdef", 4, before=3)
+    ['a', 'bcde', 'f']
+    """
+    return [items[max(start, 0) : start + size] for start in range(-(before % size), len(items), size) if items]
 
 
 def _refit(ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:

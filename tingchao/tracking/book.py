@@ -72,9 +72,9 @@ class TopicBook:
     def is_ready(self, topic: Topic) -> bool:
         return not topic.is_listed and topic.size >= self.min_authors and topic.authors >= self.min_authors
 
-    def is_beyond_doubt(self, topic: Topic) -> bool:
-        """What a candidate needs that is loose, or much like a listed topic. Most such stop short of it."""
-        return topic.authors >= min(2 * self.min_authors - 1, self.min_authors + 4)
+    def is_too_large_to_wait(self, topic: Topic) -> bool:
+        """Then even a candidate is listed that is loose, or much like a listed topic. Most such stop short of it."""
+        return topic.authors >= min(3 * self.min_authors - 2, self.min_authors + 6)
 
     def promote(self, topic: Topic, story: int) -> None:
         topic.born_at = self.now

@@ -1,9 +1,10 @@
 """Keywords, a label and a state for the topics that changed. No placement depends on them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, islice
 
 from tingchao.changes import TopicDescription, WindowKeywords
 from tingchao.models.ctfidf import ClassTfidf
@@ -16,11 +17,12 @@ from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 KEYWORDS = 10
 KEYWORD_WINDOW = HOUR
+_EXCLUSIVITY = 0.4  # many topics are turns of one story, and their keywords should tell them apart
 _COUNTED_WORDS = 100
 _LEADING_WORDS = 20
 
 
-def describe_topics(book: TopicBook, segmenter: Segmenter, most: int | None) -> None:
+def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
     listed = [topic for topic in (*book.topics.values(), *book.departed.values()) if topic.is_listed]
     known = {topic.id for topic in listed if topic.description} - book.departed.keys()
     waiting = [] if most is None else [topic_id for topic_id in book.undescribed if topic_id in known][most:]
@@ -29,15 +31,16 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, most: int | None) -> 
     for topic in listed:
         if topic.id not in book.undescribed:
             continue
-        names = set(segmenter.find_names(member.text for member in topic.held))
-        topic.word_counts = dict(_count_words(topic.held, names, segmenter).most_common(_COUNTED_WORDS))
+        names = segmenter.find_names(member.text for member in topic.held)
+        words_of = cache(partial(segmenter.words, names=names))
+        topic.word_counts = dict(_count_words(topic.held, words_of).most_common(_COUNTED_WORDS))
         for start, members in _changed_windows(topic, book.undescribed[topic.id]).items():
-            counts = _count_words(members, names, segmenter)
+            counts = _count_words(members, words_of)
             # A window may hold one post; its words are kept only if the topic uses them elsewhere.
             recurring = {word: n for word, n in counts.items() if max(n, topic.word_counts.get(word, 0)) > 1}
             windows.append((topic.id, start, len(members), recurring or counts))
 
-    weighting = ClassTfidf(topic.word_counts for topic in listed)
+    weighting.renew({topic.id: topic.word_counts for topic in listed})
     for topic_id, start, sampled, words in windows:
         book.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
 
@@ -63,7 +66,7 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> Topi
     """Updates `labels`, the labels in use, so that two topics do not share one."""
     assert topic.born_at is not None
     shared = {word: count for word, count in topic.word_counts.items() if count >= max(2, len(topic.held) / 12)}
-    keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS)
+    keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS, _EXCLUSIVITY)
     if topic.description:
         del labels[topic.description.label]
     texts = [member.text for member in topic.held if member.text]
@@ -97,5 +100,5 @@ def _spread(members: list[Member], limit: int) -> list[Member]:
     return members if len(members) <= limit else [members[i * len(members) // limit] for i in range(limit)]
 
 
-def _count_words(members: Iterable[Member], names: Collection[str], segmenter: Segmenter) -> Counter[str]:
-    return Counter(word for member in members for word in segmenter.words(member.text, names))
+def _count_words(members: Iterable[Member], words_of: Callable[[str], list[str]]) -> Counter[str]:
+    return Counter(chain.from_iterable(words_of(member.text) for member in members))

@@ -22,7 +22,7 @@ from tingchao.models.clustering import (
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
-from tingchao.tracking.method import Kin, Proposal
+from tingchao.tracking.method import Kin, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -168,8 +168,8 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         is_same = cosine >= _SAME_STORY_COSINE and (nearest.has_ended or nearest.id not in self.model.topics)
         return Kin(nearest, is_same) if cosine >= _RELATED_COSINE else None
 
-    def is_distinct(self, candidate: Topic, book: TopicBook) -> bool:
-        return True  # it is a cluster
+    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
+        return "sure"  # it is a cluster
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import msgspec
 import numpy as np
@@ -12,6 +12,8 @@ from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
+
+Verdict = Literal["sure", "likely", "doubtful"]
 
 
 class Proposal(msgspec.Struct, frozen=True, tag="refit"):
@@ -46,8 +48,8 @@ class Method(Protocol):
 
     def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None: ...
 
-    def is_distinct(self, candidate: Topic, book: TopicBook) -> bool:
-        """Whether its posts clearly belong together, and to no listed topic."""
+    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
+        """How surely its posts belong together, and to no listed topic."""
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None: ...
 

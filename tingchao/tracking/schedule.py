@@ -4,22 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tingchao.tracking.clock import HOUR, MINUTE
+from tingchao.tracking.clock import HOUR
 
 WINDOW = 12 * HOUR
 MIN_SAMPLE = 1500  # a sparse stream looks further back than WINDOW to find this many posts
 MAX_SAMPLE = 4000
 
 _FEWEST_POSTS = 200
-_BUSY_POSTS, _BUSY_PERIOD = 1500, 5 * MINUTE
-_MOST_POSTS = 20_000  # late posts do not move the clock
+_BUSY_POSTS = 1500
+_MOST_POSTS = 20_000  # a dense stream waits for so many, which caps the refits' share of the work
+_YOUNG_GROWTH = 4  # the first refits have seen too little to stand for long
 _DRIFT = 0.15
 
 
 @dataclass
 class RefitSchedule:
     period: float
-    last_at: float | None = None
+    busy_period: float  # once many posts have come, or unusually many of them found no topic
+    overlap: float  # a refit samples this many posts for each new one
+    last_at: float = 0.0
+    earlier_posts: int = 0
     posts: int = 0
     unplaced: int = 0
     usual_unplaced_share: float = 1.0
@@ -31,17 +35,16 @@ class RefitSchedule:
     def is_due(self, now: float) -> bool:
         if self.posts < _FEWEST_POSTS:
             return False
-        if self.last_at is None or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT:
-            return True
-        period = _BUSY_PERIOD if self.posts >= _BUSY_POSTS else self.period
-        return abs(now - self.last_at) >= period or self.posts >= _MOST_POSTS
+        is_busy = self.posts >= _BUSY_POSTS or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT
+        is_late = abs(now - self.last_at) >= (self.busy_period if is_busy else self.period)
+        return is_late or self.posts >= min(_YOUNG_GROWTH * self.earlier_posts, _MOST_POSTS)
 
     def restart(self, now: float) -> None:
         self.usual_unplaced_share = self.unplaced / max(self.posts, 1)
-        self.last_at, self.posts, self.unplaced = now, 0, 0
+        self.last_at, self.earlier_posts, self.posts, self.unplaced = now, self.earlier_posts + self.posts, 0, 0
 
     def sample(self, numbers: np.ndarray, times: np.ndarray, now: float) -> np.ndarray:
         """The positions of the latest posts of the window, in order of arrival."""
         in_window = int((abs(times - now) <= WINDOW).sum())
-        size = int(np.clip(min(in_window, 4 * self.posts), MIN_SAMPLE, MAX_SAMPLE))
+        size = int(np.clip(min(in_window, self.overlap * self.posts), MIN_SAMPLE, MAX_SAMPLE))
         return np.argsort(numbers)[-size:]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from zlib import crc32
 
 from tingchao.changes import NO_TOPIC, State, TopicDescription
@@ -13,7 +14,11 @@ EARLIER_POSTS = 24
 ARCHIVED_POSTS = 12
 _EARLIER_AUTHORS = 20
 
-_HALF_LIVES = _FAST, _SLOW, _ = HOUR, 4 * HOUR, 12 * HOUR  # of the two rates that the state compares, and of the volume
+_FAST, _SLOW, _VOLUME = (
+    HOUR,
+    4 * HOUR,
+    12 * HOUR,
+)  # half-lives: of the two rates that the state compares, and of the volume
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,9 +100,13 @@ class Topic:
 
     def add(self, member: Member) -> None:
         self.size += 1
-        self._hold([member])
+        if len(self.recent) < RECENT_POSTS and (not self.recent or self.recent[-1].number < member.number):
+            self.recent.append(member)
+        else:
+            self._hold([member])
         self._count((1, 1, 1), member.time)
-        self.first = min(self.first, member, key=lambda member: member.time)
+        if member.time < self.first.time:
+            self.first = member
 
     def remove(self, member: Member) -> None:
         self.size -= 1
@@ -140,7 +149,7 @@ class Topic:
         return "rising" if fast >= 5 and _rate(fast, _FAST, age) > 1.5 * _rate(slow, _SLOW, age) else "steady"
 
     def _hold(self, members: Iterable[Member], limit: int = RECENT_POSTS) -> None:
-        ordered = sorted([*self.recent, *members], key=lambda member: member.number)
+        ordered = sorted([*self.recent, *members], key=attrgetter("number"))
         self.recent = ordered[-limit:]
         self._set_aside(ordered[:-limit])
 
@@ -154,15 +163,18 @@ class Topic:
         self.earlier_authors = list(dict.fromkeys(self.earlier_authors + authors))[:_EARLIER_AUTHORS]
 
     def _count(self, counts: tuple[float, ...], at: float) -> None:
-        added = _decayed(counts, self.touched_at - at)
-        self.counts = tuple(max(count + more, 0.0) for count, more in zip(self.counts, added, strict=True))
+        (fast, slow, volume), more = self.counts, _decayed(counts, self.touched_at - at)
+        self.counts = max(fast + more[0], 0.0), max(slow + more[1], 0.0), max(volume + more[2], 0.0)
 
     def _counts_at(self, at: float) -> tuple[float, ...]:
         return _decayed(self.counts, at - self.touched_at)
 
 
 def _decayed(counts: tuple[float, ...], age: float) -> tuple[float, ...]:
-    return tuple(count * 0.5 ** (max(age, 0) / life) for count, life in zip(counts, _HALF_LIVES, strict=True))
+    if age <= 0:
+        return counts
+    fast, slow, volume = counts
+    return fast * 0.5 ** (age / _FAST), slow * 0.5 ** (age / _SLOW), volume * 0.5 ** (age / _VOLUME)
 
 
 def _rate(decayed_count: float, half_life: float, age: float) -> float:

@@ -7,11 +7,12 @@ from tingchao.changes import NO_TOPIC, Changes
 from tingchao.config import MethodName
 from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick, Vitals
 from tingchao.models.batch import Batch
+from tingchao.models.ctfidf import ClassTfidf
 from tingchao.models.words import Segmenter
 from tingchao.tracking import edits
 from tingchao.tracking.alerting.alerter import Alerter
 from tingchao.tracking.book import TopicBook
-from tingchao.tracking.clock import CONFIRMING_POSTS, HOUR, EventClock
+from tingchao.tracking.clock import CONFIRMING_POSTS, HOUR, MINUTE, EventClock
 from tingchao.tracking.descriptions import describe_topics
 from tingchao.tracking.fused.method import FusedMethod
 from tingchao.tracking.glmtopic import GlmTopicMethod
@@ -19,7 +20,7 @@ from tingchao.tracking.method import Method, Proposal
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
-DEFAULT_MIN_AUTHORS = 5
+DEFAULT_MIN_AUTHORS = 4
 _SWEEP_POSTS = 2000
 
 LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Command
@@ -42,9 +43,10 @@ class TrackerState:
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
         book = TopicBook(DEFAULT_MIN_AUTHORS)
         if method == "fused":
-            return cls(FusedMethod.new(dimensions), book, RefitSchedule(period=4 * HOUR))
+            return cls(FusedMethod.new(dimensions), book, RefitSchedule(4 * HOUR, HOUR, overlap=1.5))
         # Only a refit can find a topic here, so they come more often.
-        return cls(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, RefitSchedule(period=HOUR))
+        schedule = RefitSchedule(HOUR, 5 * MINUTE, overlap=4.0)
+        return cls(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, schedule)
 
 
 class Tracker:
@@ -52,7 +54,7 @@ class Tracker:
         self.state = state
         self._book, self._alerter = state.book, state.alerter
         self._method: Method = state.method
-        self._segmenter = segmenter
+        self._segmenter, self._word_weights = segmenter, ClassTfidf()
 
     def apply(self, entry: LogEntry) -> None:
         match entry:
@@ -61,7 +63,7 @@ class Tracker:
             case Proposal():
                 self._adopt(entry)
             case Describe(most):
-                describe_topics(self._book, self._segmenter, most)
+                describe_topics(self._book, self._segmenter, self._word_weights, most)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
@@ -151,11 +153,11 @@ class Tracker:
             self._method.forget(topic)
 
     def _adopt(self, proposal: Proposal) -> None:
-        first_id = self._book.next_id
+        first_id, sizes = self._book.next_id, {topic.id: topic.size for topic in self._book.topics.values()}
         self._method.adopt(proposal, self._book)
         self._book.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1  # one for each cluster, as above
         self.state.schedule.restart(self._book.now)
-        for topic in [topic for topic in self._book.topics.values() if topic.size > 1]:
+        for topic in [topic for topic in self._book.topics.values() if topic.size != sizes.get(topic.id)]:
             self._settle(topic)
 
     def _settle(self, topic: Topic) -> Topic:
@@ -165,8 +167,10 @@ class Tracker:
             if kin and kin.is_same and not topic.parent:
                 self._method.merge(topic, kin.topic, self._book)
                 topic = kin.topic
-            elif self._book.is_beyond_doubt(topic) or self._method.is_distinct(topic, self._book):
-                self._book.promote(topic, story=kin.topic.story if kin else topic.id)
-                self._alerter.topic_born(topic, self._book)
+            else:
+                verdict = self._method.judge(topic, self._book)
+                if verdict == "sure" or self._book.is_too_large_to_wait(topic):
+                    self._book.promote(topic, story=kin.topic.story if kin else topic.id)
+                    self._alerter.topic_born(topic, self._book, is_news=verdict != "doubtful")
         self._book.revive_if_returned(topic)
         return topic

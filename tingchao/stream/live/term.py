@@ -28,6 +28,7 @@ from tingchao.stream.parcels import Item, Position
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 30.0
+_RECOVERY_SECONDS = 8.0
 _IDLE_SECONDS = 0.02
 _BUFFERED_POSTS = 3000  # for each partition
 _BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far they may drift apart
@@ -152,7 +153,7 @@ class Term:
             self._refitter.submit(tracker.plan_refit(), self)
         if self._checkpoint is None or self._checkpoint.done():
             self._await_checkpoint()
-            if self.ledger.is_checkpoint_due:
+            if self.ledger.is_checkpoint_due(_RECOVERY_SECONDS):
                 self._checkpoint = self._checkpointer.submit(self.ledger.plan_checkpoint())
 
     def _await_checkpoint(self) -> None:

@@ -83,7 +83,7 @@ def soft_weights(similarities: np.ndarray, topics: np.ndarray) -> csr_array:
     return mixtures(strengths)
 
 
-def class_keywords(passages: Passages, topics: np.ndarray, count: int) -> Keywords:
+def class_keywords(passages: Passages, topics: np.ndarray, count: int, exclusivity: float = 0) -> Keywords:
     """c-TF-IDF. A word counts once a text, so that neither a long post nor its copies write a topic's keywords."""
     classes: list[Counter[str]] = [Counter() for _ in range(count)]
     texts = {(topic, tuple(words)): None for topic, words in zip(topics.tolist(), passages.words, strict=True)}
@@ -91,4 +91,4 @@ def class_keywords(passages: Passages, topics: np.ndarray, count: int) -> Keywor
         if topic != UNASSIGNED:
             classes[topic].update(list(dict.fromkeys(words)))
     weighting = ClassTfidf(classes)
-    return [weighting.top(counts, KEPT_WORDS) for counts in classes]
+    return [weighting.top(counts, KEPT_WORDS, exclusivity) for counts in classes]

@@ -13,6 +13,7 @@ from tingchao.study.passages import Passages
 
 _CLUSTER_SIMILARITY = 0.15
 _THEME_SIMILARITY = 0.08  # a theme is wide, and its members are further from its centre
+_EXCLUSIVITY = 0.15
 _THEME_ROUNDS = 6
 _LEAST_MEMBERS = 5
 
@@ -51,7 +52,9 @@ def fit(passages: Passages, options: Options) -> Outcome[Fused]:
     if len(used := np.unique(placement.topics[placement.topics != UNASSIGNED])) < len(model.centres):
         model.centres = model.centres[used]
         placement, nearest = model.place_points(everything)
-    return Outcome(model, placement, clusters.class_keywords(passages, placement.topics, len(used)), nearest)
+    return Outcome(
+        model, placement, clusters.class_keywords(passages, placement.topics, len(used), _EXCLUSIVITY), nearest
+    )
 
 
 def _settled(points: Points, themes: np.ndarray) -> Points:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from tingchao.models import text
 from tingchao.models.encoders import unit_rows
 from tingchao.models.rarity import Rarity
-from tingchao.models.salience import weighted_terms
+from tingchao.models.salience import TERM_SPACE, weighted_terms
 from tingchao.models.whitening import Whitening
 from tingchao.study.passages import Passages
 from tingchao.study.sparse import Stored, largest_in_rows, membership, shares_in_rows
@@ -71,12 +71,12 @@ class Space:
         rarity.counts[terms] += counts
         rarity.posts += len(sample)
         whitening = Whitening.fit(passages.vectors[sample]) if passages.vectors.shape[1] else None
-        space = cls(terms, rarity.of(terms).astype(np.float32), whitening, is_timed)
+        space = cls(terms, rarity.of(terms), whitening, is_timed)
         return space, space.points(passages, saliences)
 
     def points(self, passages: Passages, saliences: csr_array | None = None) -> Points:
         saliences = _saliences(passages.texts) if saliences is None else saliences
-        rarities = np.full(text.TERM_SPACE, self.rarities.max(), np.float32)
+        rarities = np.full(TERM_SPACE, self.rarities.max(), np.float32)
         rarities[self.terms] = self.rarities
         saliences.data *= rarities[saliences.indices]
         terms = normalize(largest_in_rows(saliences, _TERMS))[:, self.terms]
@@ -96,4 +96,4 @@ def _saliences(texts: list[str]) -> csr_array:
         rows.append(weights | {term: weights.get(term, 0) + boost for term, boost in boosts.items()})
     values = np.array([value for row in rows for value in row.values()], np.float32)
     terms = np.array([term for row in rows for term in row], np.int32)
-    return csr_array((values, terms, np.cumsum([0, *map(len, rows)], dtype=np.int32)), (len(rows), text.TERM_SPACE))
+    return csr_array((values, terms, np.cumsum([0, *map(len, rows)], dtype=np.int32)), (len(rows), TERM_SPACE))

@@ -26,8 +26,10 @@ from tingchao.study.passages import Passages
 from tingchao.study.sparse import Stored, largest_in_rows, scaled_rows
 
 PASSAGE_KEYWORDS = 25
-_TRIED_COUNTS = (2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 65, 80, 100, 130, 160, 200, 250)
+_TRIED_COUNTS = (2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 65, 80, 100)  # the time grows with its square
 _LEAST_EXPLAINED = 0.01
+_FEWEST_TO_WHITEN = 2000  # in a smaller corpus, the directions that it flattens are the topics themselves
+_ROUNDS, _TRIAL_ROUNDS = 200, 25
 
 
 class KeyNmf(msgspec.Struct, tag="keynmf"):
@@ -51,7 +53,8 @@ class KeyNmf(msgspec.Struct, tag="keynmf"):
 
 
 def fit(passages: Passages, options: Options) -> Outcome[KeyNmf]:
-    whitening = Whitening.fit(passages.vectors) if passages.is_static else None
+    fit_space = Whitening.fit if len(passages) >= _FEWEST_TO_WHITEN else Whitening.centring
+    whitening = fit_space(passages.vectors) if passages.is_static else None
     keywords = keyword_matrix(passages, whitening)
     relevance = np.ones(len(passages))
     if options.seed_phrase:
@@ -64,17 +67,15 @@ def fit(passages: Passages, options: Options) -> Outcome[KeyNmf]:
 
     check_count(max(options.counts, default=2), passages)
     most = min(len(passages) // 10, len(passages.vocabulary))
-    counts, scores, best = options.counts or [n for n in _TRIED_COUNTS if n <= most], dict[int, float](), None
-    for count in counts:
-        passages.progress.step(f"Factoring into {count} topics")
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            factored = NMF(count, random_state=options.seed).fit(seeded)
-        scores[count] = _bic(factored.reconstruction_err_**2, count, seeded)
-        if scores[count] == min(scores.values()):
-            best = factored.components_
-        elif not options.counts and min(list(scores.values())[-2:]) > min(scores.values()):
+    counts, scores = options.counts or [n for n in _TRIED_COUNTS if n <= most], dict[int, float]()
+    for count in counts if len(counts) > 1 else ():
+        passages.progress.step(f"Trying {count} topics")
+        scores[count] = _bic(_factored(seeded, count, options, _TRIAL_ROUNDS).reconstruction_err_ ** 2, count, seeded)
+        if not options.counts and min(list(scores.values())[-2:]) > min(scores.values()):
             break
-    assert best is not None
+    count = min(scores, key=scores.__getitem__, default=counts[0])
+    passages.progress.step(f"Factoring into {count} topics")
+    best = _factored(seeded, count, options, _ROUNDS).components_
     topic_words = best[best.any(axis=1)]
     # NMF leaves each topic's scale open. At length 1, a passage's strengths can be compared.
     topic_words = topic_words / np.linalg.norm(topic_words, axis=1, keepdims=True)
@@ -94,12 +95,18 @@ def keyword_matrix(passages: Passages, whitening: Whitening | None) -> csr_array
     return largest_in_rows(cosines, PASSAGE_KEYWORDS)
 
 
+def _factored(matrix: csr_array, topics: int, options: Options, rounds: int) -> NMF:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return NMF(topics, random_state=options.seed, max_iter=rounds).fit(matrix)
+
+
 def _in_space(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:
     return whitening.apply(vectors) if whitening else vectors
 
 
 def _bic(squared_error: float, topics: int, matrix: csr_array) -> float:
-    """With Gaussian noise, over the passages and words that the matrix uses."""
+    """In Bai and Ng's (2002) form for factor models, over the passages and words that the matrix uses."""
     rows, columns = (len(np.unique(used)) for used in matrix.nonzero())
     cells = rows * columns
-    return topics * (rows + columns) * math.log(cells) + cells * math.log(max(float(squared_error), 1e-12) / cells)
+    penalty = topics * (rows + columns) * math.log(cells / (rows + columns))
+    return penalty + cells * math.log(max(float(squared_error), 1e-12) / cells)

@@ -48,11 +48,14 @@ class Alerter:
             self._check_surge(topic, book)
             self._check_growth(topic, book)
 
-    def topic_born(self, topic: Topic, book: TopicBook) -> None:
-        why = size_in_words("split" if topic.parent else "new", topic, book.now)
-        alert = alert_on(topic, book.now, f"emerging-{topic.id}", "emerging", self.ranking.rate(topic, book.now), why)
-        book.changes.alerts.append(alert)
-        _tell(alert, topic, book)
+    def topic_born(self, topic: Topic, book: TopicBook, *, is_news: bool) -> None:
+        """One that is no news is mostly more of a known topic. It is still told if it grows large."""
+        if is_news:
+            why = size_in_words("split" if topic.parent else "new", topic, book.now)
+            severity = self.ranking.rate(topic, book.now)
+            alert = alert_on(topic, book.now, f"emerging-{topic.id}", "emerging", severity, why)
+            book.changes.alerts.append(alert)
+            _tell(alert, topic, book)
         self.surges.count(topic, 0, 0)
         self._check_watches(topic, book)
 

@@ -38,7 +38,8 @@ class Health:
                 week = [pair for pair in self.long_gaps if abs(now - pair[1]) < 7 * DAY]
                 self.long_gaps = sorted([*week, (gap, now)], reverse=True)[:20]
             if "silence" not in self.troubles:
-                self.gap = Average.from_plain([max(1 / self.posts, _GAP_FADING), self.gap.get()])
+                if self.gap.fading_factor > _GAP_FADING:
+                    self.gap = Average.from_plain([max(1 / self.posts, _GAP_FADING), self.gap.get()])
                 self.gap.update(min(gap, _LONGEST_USUAL_GAP) + 1e-3)
         self.troubles = [trouble for trouble in self.troubles if trouble != "silence"]
         self.posts, self.last_post_at = self.posts + 1, now

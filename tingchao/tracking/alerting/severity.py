@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from tingchao.changes import Severity
 from tingchao.tracking.clock import DAY
 from tingchao.tracking.topic import Topic
 
-LEADING_STORIES = 22
+LEADING_STORIES = 20
 LEAST_VOLUME = 10
 HIGH_FACTOR = 3
 _FIRST_LEADERS = 6  # before a whole day has been seen, the places open up with time
@@ -16,7 +17,9 @@ _KEPT = 4 * LEADING_STORIES
 
 @dataclass
 class Ranking:
-    peaks: dict[int, tuple[float, float]] = field(default_factory=dict)  # each story's highest volume, and when
+    peaks: dict[int, tuple[float, float]] = field(
+        default_factory=dict
+    )  # each story's highest volume and when, in order
     since: float | None = None
 
     def rate(self, topic: Topic, now: float) -> Severity:
@@ -25,11 +28,12 @@ class Ranking:
         volume = topic.volume
         if volume < LEAST_VOLUME:
             return "low"
-        recent = [(peak, story) for story, peak in self.peaks.items() if abs(now - peak[1]) < DAY]
-        self.peaks = {story: peak for peak, story in sorted(recent, reverse=True)[:_KEPT]}
-        others = [peak for story, (peak, _) in self.peaks.items() if story != topic.story]
-        if volume > self.peaks.get(topic.story, (0, 0))[0]:
+        others = [peak for story, (peak, at) in self.peaks.items() if abs(now - at) < DAY and story != topic.story]
+        own, own_at = self.peaks.get(topic.story, (0, now))
+        if (volume > own or abs(now - own_at) >= DAY) and (len(others) < _KEPT or volume > others[-1]):
             self.peaks[topic.story] = volume, now
+            recent = [pair for pair in self.peaks.items() if abs(now - pair[1][1]) < DAY]
+            self.peaks = dict(sorted(recent, key=itemgetter(1), reverse=True)[:_KEPT])
         places = max(math.ceil(LEADING_STORIES * min((now - self.since) / DAY, 1)), _FIRST_LEADERS)
         bar = others[places - 1] if len(others) >= places else LEAST_VOLUME
         return "high" if volume >= HIGH_FACTOR * bar else "medium" if volume >= bar else "low"

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numba import njit
 
-from tingchao.models.text import TERM_SPACE
-from tingchao.tracking.fused import kernels
+from tingchao.models.salience import TERM_SPACE
+from tingchao.tracking.fused import index
+from tingchao.tracking.fused.features import compare, term_product
+from tingchao.tracking.fused.records import EXEMPLAR, GROUP, LATEST, weight_of
+from tingchao.tracking.fused.scorer import Scorer, scores
 from tingchao.tracking.topic import ARCHIVED_POSTS, RECENT_POSTS
 
 _GROWTH = 2048
@@ -19,34 +23,46 @@ class Exemplars:
     """Exemplars live in slots and groups in rows; both are reused. A group mirrors its Topic's `recent`."""
 
     vectors: np.ndarray
-    records: np.ndarray = field(default_factory=lambda: np.zeros(0, kernels.EXEMPLAR))
-    groups: np.ndarray = field(default_factory=lambda: np.zeros(1, kernels.GROUP))
-    postings: np.ndarray = field(default_factory=lambda: np.zeros((kernels.INDEX_BUCKETS, kernels.POSTINGS), np.uint16))
+    records: np.ndarray = field(default_factory=lambda: np.zeros(0, EXEMPLAR))
+    groups: np.ndarray = field(default_factory=lambda: np.zeros(1, GROUP))
+    postings: np.ndarray = field(default_factory=lambda: np.zeros((index.BUCKETS, index.POSTINGS), np.uint16))
     free_slots: list[int] = field(default_factory=list)
     free_rows: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._scratch = np.zeros(TERM_SPACE, np.float32)
-        self._tally = np.zeros(np.iinfo(np.uint16).max + 1)
+        self._scratch = np.zeros(TERM_SPACE, np.int32)
+        self._tally = np.zeros(np.iinfo(np.uint16).max + 1, np.int32)
         self._centres = np.zeros((len(self.groups), self.vectors.shape[1]), np.int16)
+        self._latest = np.zeros(len(self.groups), LATEST)
         self._row_of = {int(self.groups["topic"][row]): int(row) for row in np.flatnonzero(self.groups["count"])}
-        for topic, row in self._row_of.items():
-            self._centres[row] = self.vectors[self.slots(topic)].sum(axis=0)
+        for row in self._row_of.values():
+            _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
 
     @classmethod
     def new(cls, dimensions: int) -> "Exemplars":
         return cls(np.zeros((0, dimensions), np.int8))
 
-    def store(self, record: np.ndarray, unit_vector: np.ndarray | None) -> int:
-        """The slot of a new exemplar, which `join` must put into a group."""
+    def store(self, record: np.ndarray, vector: np.ndarray) -> int:
+        """The slot of a new exemplar, which `append` must put into a group. The vector is `quantised`."""
         if not self.free_slots:
-            self.free_slots = list(reversed(range(len(self.records), len(self.records) + _GROWTH)))
+            held = len(self.records)
             self.records, self.vectors = _grown(self.records), _grown(self.vectors)
+            self.free_slots = list(reversed(range(held, len(self.records))))
         slot = self.free_slots.pop()
-        self.records[slot] = record
-        if unit_vector is not None:
-            self.vectors[slot] = np.rint(unit_vector * (_VECTOR_SCALE * math.sqrt(len(unit_vector)))).clip(-127, 127)
+        self.records[slot], self.vectors[slot] = record, vector
         return slot
+
+    def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
+        """0 if none scores as much as `least`."""
+        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
+        return _best_topic(slot, least, *arrays, self._tally, self._scratch, *scorer)
+
+    def append(self, slot: int, topic: int) -> None:
+        """As `join`, for the newest exemplar of all."""
+        row = self._row_of.get(topic) or self._open(topic)
+        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
+        if (freed := _append(slot, row, topic, *arrays, self._scratch)) >= 0:
+            self.free_slots.append(freed)
 
     def slots(self, topic: int) -> list[int]:
         if topic not in self._row_of:
@@ -54,9 +70,6 @@ class Exemplars:
         group = self.groups[self._row_of[topic]]
         slots: list[int] = group["slots"][: group["count"]].tolist()
         return slots
-
-    def tagged_share(self, topic: int) -> float:
-        return float(np.mean(self.records["tags"][self.slots(topic), 0] > 0))
 
     def topic_of(self, slot: int) -> int:
         return int(self.groups["topic"][self.records["row"][slot]])
@@ -68,7 +81,7 @@ class Exemplars:
             self._open(topic)
         for slot in slots:
             self.records["row"][slot] = self._row_of[topic]
-            kernels.index(slot, kernels.INDEXED_TERMS, self.records, self.postings)
+            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
         ordered = sorted(held + slots, key=self.records["number"].item)
         self._free(ordered[:-RECENT_POSTS])
         self._set_members(topic, ordered[-RECENT_POSTS:])
@@ -82,59 +95,180 @@ class Exemplars:
         self._set_members(topic, slots[-ARCHIVED_POSTS:])
 
     def forget(self, topic: int) -> None:
-        self._free(self.slots(topic))
-        self._set_members(topic, [])
+        if row := self._row_of.pop(topic, 0):
+            self.free_slots += _empty(
+                row, self.records, self.vectors, self.groups, self._centres, self._latest
+            ).tolist()
+            self.free_rows.append(row)
 
     def blank(self, topic: int, numbers: set[int]) -> None:
         """These exemplars keep their place in the group, and resemble nothing."""
         slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in numbers]
-        for name in ("length", "terms", "weights", "tags", "trust"):
+        for name in ("length", "terms", "tags", "trust"):
             self.records[name][slots] = 0
         self.vectors[slots] = 0
         self._set_members(topic, self.slots(topic))
 
     def keep_findable(self, topic: int) -> None:
         """Newer groups push a silent one out of the postings; this puts its rarest terms back."""
-        for slot in self.slots(topic):
-            kernels.index(slot, _ARCHIVE_TERMS, self.records, self.postings)
+        _index_group(self._row_of.get(topic, 0), self.records, self.groups, self.postings)
 
-    def shortlist(self, slot: int) -> list[int]:
-        rows = kernels.shortlist(slot, self.records, self.groups, self.postings, self._tally)
-        topics: list[int] = self.groups["topic"][rows].tolist()
+    def shortlists(self, slots: list[int]) -> list[int]:
+        """The topics on each exemplar's, one list after the other."""
+        rows = [index.shortlist(slot, self.records, self._latest, self.postings, self._tally) for slot in slots]
+        topics: list[int] = self.groups["topic"][np.concatenate(rows)].tolist() if rows else []
         return topics
 
     def compare(self, slot: int, topics: list[int]) -> np.ndarray:
         rows = np.array([self._row_of.get(topic, 0) for topic in topics], np.int64)
-        return kernels.compare(slot, rows, self.records, self.vectors, self.groups, self._centres, self._scratch)
+        return compare(slot, rows, self.records, self.vectors, self.groups, self._centres, self._scratch)
 
     def overlap(self, slots: list[int], other_slots: list[int]) -> float:
         """The cosine between the terms of two sets of exemplars, whenever they were posted."""
         masses = self._product(slots, slots) * self._product(other_slots, other_slots)
         return self._product(slots, other_slots) / math.sqrt(masses) if masses else 0.0
 
-    def _product(self, slots: list[int], other_slots: list[int]) -> float:
-        arrays = np.array(slots, np.int64), np.array(other_slots, np.int64)
-        return kernels.term_product(*arrays, self.records, self._scratch)
+    def overlap_of(self, topic: int, other: int) -> float:
+        """As `overlap`, for two whole groups."""
+        masses = math.prod(int(self.groups["mass"][self._row_of.get(one, 0)]) for one in (topic, other))
+        return self._product(self.slots(topic), self.slots(other)) / math.sqrt(masses) if masses else 0.0
 
-    def _open(self, topic: int) -> None:
+    def _product(self, slots: list[int], other_slots: list[int]) -> int:
+        arrays = np.array(slots, np.int64), np.array(other_slots, np.int64)
+        return term_product(*arrays, self.records, self._scratch)
+
+    def _open(self, topic: int) -> int:
         if not self.free_rows:
-            self.free_rows = list(reversed(range(len(self.groups), len(self.groups) + _GROWTH)))
-            self.groups, self._centres = _grown(self.groups), _grown(self._centres)
-        self._row_of[topic] = self.free_rows.pop()
+            held = len(self.groups)
+            self.groups, self._centres, self._latest = map(_grown, (self.groups, self._centres, self._latest))
+            self.free_rows = list(reversed(range(held, len(self.groups))))
+        row = self._row_of[topic] = self.free_rows.pop()
+        return row
 
     def _set_members(self, topic: int, slots: list[int]) -> None:
         if (row := self._row_of.get(topic)) is None:
             return
         self.groups[row] = topic, self._product(slots, slots), len(slots), slots + [0] * (RECENT_POSTS - len(slots))
-        self._centres[row] = self.vectors[slots].sum(axis=0, dtype=np.int16)
+        _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
         if not slots:
             self.free_rows.append(self._row_of.pop(topic))
 
     def _free(self, slots: list[int]) -> None:
         if slots:
-            self.records[slots], self.vectors[slots] = np.zeros((), kernels.EXEMPLAR), 0
+            self.records[slots], self.vectors[slots] = np.zeros((), EXEMPLAR), 0
             self.free_slots += slots
 
 
+def quantised(unit_vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(
+        np.rint(unit_vectors * (_VECTOR_SCALE * math.sqrt(unit_vectors.shape[1]))).clip(-127, 127), np.int8
+    )
+
+
 def _grown(array: np.ndarray) -> np.ndarray:
-    return np.concatenate([array, np.zeros((_GROWTH, *array.shape[1:]), array.dtype)])
+    return np.concatenate([array, np.zeros((max(_GROWTH, len(array) // 8), *array.shape[1:]), array.dtype)])
+
+
+@njit(cache=True)
+def _best_topic(
+    slot: int,
+    least: float,
+    records: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    latest: np.ndarray,
+    postings: np.ndarray,
+    tally: np.ndarray,
+    scratch: np.ndarray,
+    hidden: np.ndarray,
+    hidden_bias: np.ndarray,
+    output: np.ndarray,
+    output_bias: float,
+) -> int:
+    rows = index.shortlist(slot, records, latest, postings, tally)
+    features = compare(slot, rows, records, vectors, groups, centres, scratch)
+    found = scores(features, hidden, hidden_bias, output, output_bias)
+    return int(groups[rows[found.argmax()]].topic) if len(rows) and found.max() >= least else 0
+
+
+@njit(cache=True)
+def _append(
+    slot: int,
+    row: int,
+    topic: int,
+    records: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    latest: np.ndarray,
+    postings: np.ndarray,
+    scratch: np.ndarray,
+) -> int:
+    """Returns the slot that it freed, or -1."""
+    group, freed = groups[row], -1
+    if group.count == RECENT_POSTS:
+        freed, oldest = group.slots[0], group.slots[:1]
+        group.mass -= 2 * term_product(oldest, group.slots, records, scratch) - _own_product(records[freed])
+        for k in range(centres.shape[1]):
+            centres[row, k] -= vectors[freed, k]
+        _wipe(freed, records, vectors)
+        group.count -= 1
+        for k in range(group.count):
+            group.slots[k] = group.slots[k + 1]
+    group.slots[group.count] = slot
+    if group.count:
+        group.mass += 2 * term_product(
+            group.slots[group.count : group.count + 1], group.slots[: group.count], records, scratch
+        )
+    group.topic, group.mass, group.count = topic, group.mass + _own_product(records[slot]), group.count + 1
+    for k in range(centres.shape[1]):
+        centres[row, k] += vectors[slot, k]
+    records[slot].row, latest[row].time, latest[row].number = row, records[slot].time, records[slot].number
+    index.index(slot, index.INDEXED_TERMS, records, postings)
+    return int(freed)
+
+
+@njit(cache=True)
+def _index_group(row: int, records: np.ndarray, groups: np.ndarray, postings: np.ndarray) -> None:
+    for slot in groups[row].slots[: groups[row].count]:
+        index.index(slot, _ARCHIVE_TERMS, records, postings)
+
+
+@njit(cache=True)
+def _empty(
+    row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
+) -> np.ndarray:
+    """Returns the slots that it freed."""
+    group = groups[row]
+    slots: np.ndarray = group.slots[: group.count].copy()
+    for slot in slots:
+        _wipe(slot, records, vectors)
+    group.count = group.mass = latest[row].number = centres[row] = 0
+    return slots
+
+
+@njit(cache=True)
+def _sum_up(
+    row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
+) -> None:
+    latest[row].number = centres[row] = 0
+    for slot in groups[row].slots[: groups[row].count]:
+        latest[row].time, latest[row].number = records[slot].time, records[slot].number
+        for k in range(centres.shape[1]):
+            centres[row, k] += vectors[slot, k]
+
+
+@njit(inline="always")
+def _own_product(record: np.record) -> int:
+    product = 0
+    for k in range(record.length):
+        product += weight_of(record.terms[k]) ** 2
+    return product
+
+
+@njit(inline="always")
+def _wipe(slot: int, records: np.ndarray, vectors: np.ndarray) -> None:
+    """Nothing is left from which an erased post could be guessed."""
+    record = records[slot]
+    record.number = record.author = record.length = record.terms[:] = record.tags[:] = vectors[slot] = 0

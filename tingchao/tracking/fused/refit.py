@@ -4,10 +4,19 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from tingchao.models.clustering import MIN_POINTS, NOISE, Neighbours, fit_hdbscan, layout, nearest_neighbours
+from tingchao.models.clustering import (
+    MIN_POINTS,
+    NOISE,
+    QUICK_EPOCHS,
+    Neighbours,
+    fit_hdbscan,
+    layout,
+    nearest_neighbours,
+)
+from tingchao.models.salience import TERM_SHIFT
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.clock import HOUR
-from tingchao.tracking.fused.kernels import SECONDS_PER_POST
+from tingchao.tracking.fused.records import SECONDS_PER_POST, WEIGHT_SCALE
 from tingchao.tracking.method import Proposal
 
 _VECTOR_SHARE = 0.25
@@ -19,14 +28,17 @@ def propose(records: np.ndarray, vectors: np.ndarray, raw_vectors: np.ndarray) -
     whitening = Whitening.fit(raw_vectors) if raw_vectors.shape[1] and len(raw_vectors) >= MIN_POINTS else None
     clusters = np.full(len(records), NOISE)
     if len(records) >= MIN_POINTS:
-        clusters = fit_hdbscan(layout(_neighbours(records, vectors))).labels_
+        clusters = fit_hdbscan(layout(_neighbours(records, vectors), QUICK_EPOCHS)).labels_
     return Proposal(records["number"].copy(), clusters, whitening)
 
 
 def _neighbours(records: np.ndarray, vectors: np.ndarray) -> Neighbours:
     in_use = np.arange(records["terms"].shape[1]) < records["length"][:, None]
-    _, columns = np.unique(records["terms"][in_use], return_inverse=True)
-    terms = csr_array((records["weights"][in_use], columns, np.cumsum([0, *records["length"]])))
+    packed = records["terms"][in_use]
+    _, columns = np.unique(packed >> TERM_SHIFT, return_inverse=True)
+    terms = csr_array(
+        ((packed & WEIGHT_SCALE).astype(np.float32) / WEIGHT_SCALE, columns, np.cumsum([0, *records["length"]]))
+    )
     postings = terms.T.tocsr()
     whole_numbers = vectors.astype(np.float32)  # their products are exact, in whatever order threads add them
     scales = 1 / np.maximum(np.linalg.norm(whole_numbers, axis=1), 1)

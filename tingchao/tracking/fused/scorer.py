@@ -5,30 +5,51 @@ those it was fitted on. `benchmarks/fit_scorer.py` writes its weights.
 """
 
 import json
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
-from tingchao.tracking.fused.kernels import FEATURES
+from tingchao.tracking.fused.features import FEATURES
 
 
-@dataclass(frozen=True)
-class Scorer:
+class Scorer(NamedTuple):
     hidden: np.ndarray  # a row for each feature
     hidden_bias: np.ndarray
     output: np.ndarray
     output_bias: float
 
+    @classmethod
+    def load(cls, file: str, features: Iterable[str]) -> "Scorer":
+        weights = json.loads(files("tingchao.tracking.fused").joinpath(file).read_bytes())
+        hidden = np.array([weights[feature] for feature in features])
+        return cls(hidden, np.array(weights["hidden_bias"]), np.array(weights["output"]), weights["output_bias"])
+
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        logits = np.tanh(features @ self.hidden + self.hidden_bias) @ self.output + self.output_bias
-        # Time and vectors alone never place a post: it must share a term with the group.
-        return np.asarray((features[:, 0] > 0) / (1 + np.exp(-logits)))
+        return scores(features, *self)
 
 
 @cache
 def fitted_scorer() -> Scorer:
-    weights = json.loads(files("tingchao.tracking.fused").joinpath("scorer.json").read_bytes())
-    hidden = np.array([weights[feature] for feature in FEATURES])
-    return Scorer(hidden, np.array(weights["hidden_bias"]), np.array(weights["output"]), weights["output_bias"])
+    return Scorer.load("scorer.json", FEATURES)
+
+
+@njit(cache=True, error_model="numpy")
+def scores(
+    features: np.ndarray, hidden: np.ndarray, hidden_bias: np.ndarray, output: np.ndarray, output_bias: float
+) -> np.ndarray:
+    found = np.zeros(len(features))
+    for row in range(len(features)):
+        if features[row, 0] > 0:  # time and vectors alone never place a post: it must share a term with the group
+            logit = output_bias
+            for unit in range(len(output)):
+                excitement = hidden_bias[unit]
+                for k in range(features.shape[1]):
+                    excitement += features[row, k] * hidden[k, unit]
+                logit += output[unit] * (1 - 2 / (1 + math.exp(2 * excitement)))  # tanh, at a third of its cost
+            found[row] = 1 / (1 + math.exp(-logit))
+    return found

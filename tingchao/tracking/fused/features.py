@@ -1,42 +1,14 @@
-"""The compiled loops of placement. Each one's cost is capped by the constants below, whatever the history."""
+"""Compares a post with groups of exemplars, in compiled loops."""
 
 import math
 
 import numpy as np
 from numba import njit
 
-from tingchao.tracking.topic import RECENT_POSTS
+from tingchao.tracking.fused.records import TAGS, WEIGHT_SCALE, gap_between, term_of, weight_of
 
-TERMS = 96  # the heaviest terms of a post
-INDEXED_TERMS = 48
-TAGS = 4
-INDEX_BUCKETS = 1 << 18
-POSTINGS = 16  # the groups that used a term last
-SHORTLIST = 12
-SECONDS_PER_POST = 20.0  # in a sparse stream, time passes no faster than this
-
-EXEMPLAR = np.dtype(
-    [
-        ("time", "f8"),
-        ("number", "i8"),  # 0 in a free slot
-        ("author", "i8"),
-        ("length", "i4"),
-        ("body_length", "i4"),
-        ("row", "i4"),
-        ("tags", "u4", TAGS),
-        ("trust", "f4", TAGS),
-        ("terms", "u4", TERMS),
-        ("weights", "f4", TERMS),
-    ]
-)
-GROUP = np.dtype(
-    [
-        ("topic", "i8"),
-        ("mass", "f8"),  # the squared length of the sum of its exemplars' term vectors
-        ("count", "i8"),  # 0 in a free row
-        ("slots", "i4", RECENT_POSTS),  # in order of arrival
-    ]
-)
+_UNIT = float(WEIGHT_SCALE**2)
+_SIEVE = 1 << 14  # most terms are told absent here, in the CPU's nearest cache
 
 # What `compare` says of a post and a group, and whether more of it may only help (1) or only harm (-1).
 FEATURES = {
@@ -60,48 +32,7 @@ FEATURES = {
 _FEATURE_COUNT = len(FEATURES)
 
 
-@njit(cache=True)
-def index(slot: int, term_limit: int, exemplars: np.ndarray, postings: np.ndarray) -> None:
-    """Puts the exemplar's group at the front of the postings of its heaviest terms. Row 0 is never used."""
-    exemplar = exemplars[slot]
-    for term in exemplar.terms[: min(exemplar.length, term_limit)]:
-        rows = postings[term % INDEX_BUCKETS]
-        carried = exemplar.row
-        for position in range(POSTINGS):
-            carried, rows[position] = rows[position], carried
-            if carried == exemplar.row:
-                break
-
-
-@njit(cache=True)
-def shortlist(
-    slot: int, exemplars: np.ndarray, groups: np.ndarray, postings: np.ndarray, tally: np.ndarray
-) -> np.ndarray:
-    """The rows of the groups worth comparing. Stale postings can only cost a place on this list."""
-    post = exemplars[slot]
-    found = np.empty(TERMS * POSTINGS, np.int64)
-    count = 0
-    for k in range(post.length):
-        for row in postings[post.terms[k] % INDEX_BUCKETS]:
-            if groups[row].count:
-                if tally[row] == 0:
-                    found[count] = row
-                    count += 1
-                tally[row] += post.weights[k] ** 2 + 1e-9
-    rows = np.zeros(min(count, SHORTLIST), np.int64)
-    promises = np.zeros(len(rows))
-    for row in found[:count]:
-        group = groups[row]
-        promise = tally[row] * (0.3 + 0.7 / (1 + _gap(post, exemplars[group.slots[group.count - 1]]) / 3600))
-        tally[row] = 0
-        for position in range(len(rows)):
-            if promise > promises[position]:
-                promise, promises[position] = promises[position], promise
-                row, rows[position] = rows[position], row
-    return rows
-
-
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def compare(
     slot: int,
     rows: np.ndarray,
@@ -114,7 +45,8 @@ def compare(
     """FEATURES of one post against each group, leaving the post out of its own. All zero if nothing is left."""
     post = exemplars[slot]
     features = np.zeros((len(rows), _FEATURE_COUNT), np.float32)
-    _spread(post, scratch)
+    sieve = np.zeros(_SIEVE, np.bool_)
+    _spread(post, sieve, scratch)
     for position, row in enumerate(rows):
         group = groups[row]
         count, gap = 0, np.inf
@@ -125,12 +57,12 @@ def compare(
                 continue
             other = exemplars[other_slot]
             count += 1
-            similarity = _gather(other, scratch)
+            similarity = _gather(other, sieve, scratch) / _UNIT
             total += similarity
             third = max(third, min(second, similarity))
             second = max(second, min(first, similarity))
             first = max(first, similarity)
-            apart = _gap(post, other)
+            apart = gap_between(post, other)
             gap = min(gap, apart)
             nearness += 1 / (1 + apart / 1200)
             recent += similarity / (1 + apart / 1200)
@@ -143,7 +75,7 @@ def compare(
         if count == 0:
             continue
         is_member = count < group.count
-        mass = max(group.mass - 2 * total - 1 if is_member else group.mass, 1e-6)
+        mass = max(group.mass / _UNIT - (2 * total + 1) * is_member, 1e-6)
         cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], is_member)
         shared_tag, group_tag = shared_tag / count, group_tag / count
         out = features[position]
@@ -167,42 +99,42 @@ def compare(
     return features
 
 
-@njit(cache=True, fastmath=True)
-def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> float:
+@njit(cache=True)
+def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> int:
     """The dot product of two sums of term vectors."""
+    sieve = np.zeros(_SIEVE, np.bool_)
     for slot in slots:
-        _spread(exemplars[slot], scratch)
-    product = 0.0
+        _spread(exemplars[slot], sieve, scratch)
+    product = 0
     for slot in other_slots:
-        product += _gather(exemplars[slot], scratch)
+        product += _gather(exemplars[slot], sieve, scratch)
     for slot in slots:
         _clear(exemplars[slot], scratch)
     return product
 
 
 @njit(inline="always")
-def _spread(exemplar: np.record, scratch: np.ndarray) -> None:
+def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None:
     for k in range(exemplar.length):
-        scratch[exemplar.terms[k]] += exemplar.weights[k]
+        term = np.uint64(term_of(exemplar.terms[k]))
+        sieve[term & np.uint64(_SIEVE - 1)] = True
+        scratch[term] += weight_of(exemplar.terms[k])
 
 
 @njit(inline="always")
-def _gather(exemplar: np.record, scratch: np.ndarray) -> float:
-    product = 0.0
+def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> int:
+    product = 0
     for k in range(exemplar.length):
-        product += scratch[exemplar.terms[k]] * exemplar.weights[k]
+        term = np.uint64(term_of(exemplar.terms[k]))
+        if sieve[term & np.uint64(_SIEVE - 1)]:
+            product += scratch[term] * weight_of(exemplar.terms[k])
     return product
 
 
 @njit(inline="always")
 def _clear(exemplar: np.record, scratch: np.ndarray) -> None:
     for k in range(exemplar.length):
-        scratch[exemplar.terms[k]] = 0
-
-
-@njit(inline="always")
-def _gap(post: np.record, other: np.record) -> float:
-    return float(min(abs(post.time - other.time), abs(post.number - other.number) * SECONDS_PER_POST))
+        scratch[term_of(exemplar.terms[k])] = 0
 
 
 @njit(inline="always")
@@ -219,13 +151,13 @@ def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
     return trusted, untrusted
 
 
-@njit(inline="always")
+@njit(cache=True, fastmath=True)
 def _centre_cosine(vector: np.ndarray, centre: np.ndarray, is_member: bool) -> tuple[float, float]:
-    product = own = other = 0
+    product = own = other = np.float32(0)
     for k in range(len(vector)):
-        value = int(vector[k])
-        rest = centre[k] - value * is_member
+        value = np.float32(vector[k])
+        rest = np.float32(centre[k]) - value * np.float32(is_member)
         product += value * rest
         own += value * value
         other += rest * rest
-    return (product / math.sqrt(own * other), 1.0) if own and other else (0.0, 0.0)
+    return (float(product) / math.sqrt(float(own) * other), 1.0) if own and other else (0.0, 0.0)
