@@ -14,6 +14,7 @@ from pydantic import (
     DirectoryPath,
     Field,
     FilePath,
+    HttpUrl,
     SecretStr,
     ValidationError,
     field_validator,
@@ -105,6 +106,7 @@ class Settings(BaseSettings):
     port: int = Field(default=8600, ge=0, le=65_535)
     token: Key | None = None
     allowed_hosts: list[str] = []
+    public_url: HttpUrl | None = None  # where the readers of pushed messages reach the dashboard
     batch_posts: int = Field(default=1000, ge=1, le=10_000)
     batch_seconds: float = Field(default=0.3, ge=0, le=5)
     queue_posts: int = Field(default=10_000, ge=1)

@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 import math
 from dataclasses import replace
@@ -54,11 +52,8 @@ def test_shares_come_with_denominators_and_an_hour_without_posts_is_a_gap():
     assert trace["y"] == [0.25, None, 0.5]
     assert trace["x"][0] == "2026-03-02 08:00:00"
     assert trace["marker"]["size"] == [6, 0, 6]
-    assert chart.csv().splitlines()[:3] == [
-        "topic,label,start,posts,all_posts,share",
-        "7,甲,2026-03-02T08:00:00+08:00,1,4,0.25",
-        "7,甲,2026-03-02T09:00:00+08:00,0,0,",
-    ]
+    assert list(chart.rows[0]) == ["topic", "label", "start", "posts", "all_posts", "share"]
+    assert [(row["posts"], row["all_posts"], row["share"]) for row in chart.rows[:2]] == [(1, 4, 0.25), (0, 0, None)]
 
 
 def test_smoothing_keeps_a_parabola_lowers_a_spike_and_stays_above_zero():
@@ -124,11 +119,6 @@ def test_a_lane_ends_at_its_merge_and_the_focus_comes_first():
     others, focus = chart.figure["data"][:2]
     assert others["x"] == ["2026-03-02 08:00:00", "2026-03-02 10:00:00", None]
     assert focus["x"][1] > "2026-03-02 10:00:00"
-
-
-def test_csv_keeps_a_formula_from_running():
-    chart = charts.bars({"=1+1": 2, 'a,"b"': 1}, EN)
-    assert list(csv.reader(io.StringIO(chart.csv()))) == [["name", "posts"], ["'=1+1", "2"], ['a,"b"', "1"]]
 
 
 def test_sparkline_scales_to_its_peak_and_keeps_text_as_text():

@@ -11,6 +11,8 @@ from commands import json_lines, tingchao
 from rigs.processes import Server, free_port
 from stores import stored
 from streams import as_lines, in_order, posts, texts, write_json_lines
+from tingchao.alerts.letters import dashboard_url
+from tingchao.config import Settings
 from tingchao.web.app import MAX_BODY_BYTES
 
 SAMPLES = Path(__file__).parents[1] / "ingest" / "samples"
@@ -147,6 +149,15 @@ def test_rename_mute_and_merge(server):
     assert server.http.patch("/api/topics/99999", json={"muted": True}).status_code == 404
     tingchao("rename", west, "", "--data", server.data)
     assert server.get(f"/api/topics/{east}")["labelled_by"] == "posts"
+
+
+def test_public_url_is_where_links_point_and_a_known_host():
+    assert dashboard_url(Settings(public_url="https://news.example/")) == "https://news.example"
+    with Server("--encoder", "none", TINGCHAO_PUBLIC_URL="https://news.example") as server:
+        server.become()
+        behind_proxy = {"Host": "news.example", "Origin": "https://news.example"}
+        assert server.http.get("/api/status", headers=behind_proxy).status_code == 200
+        assert server.http.get("/api/status", headers={"Host": "other.example"}).status_code == 403
 
 
 def test_other_address_needs_a_token_which_never_reaches_the_log(tmp_path):

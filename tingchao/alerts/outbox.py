@@ -41,7 +41,7 @@ class Courier:
         for name, channel in self._settings.channels.items():
             if waiting := self._outbox.unsent(name, since, with_replays=self._is_one_off):
                 watches = self._outbox.watches()
-                wanted = [message for message in waiting if _wants(name, channel, message, watches)]
+                wanted = [message for message in waiting if wants(name, channel, message, watches)]
                 sent += self._deliver_to(name, channel, _latest_of_each_story(wanted), wanted)
         return sent
 
@@ -95,7 +95,7 @@ class Courier:
         return is_urgent or self._clock() - last_sent_at >= _DAY / 2 / reserve
 
 
-def _wants(name: str, channel: Channel, message: Row, watches: dict[str, Watch]) -> bool:
+def wants(name: str, channel: Channel, message: Row, watches: dict[str, Watch]) -> bool:
     if message["watch"]:
         watch = watches.get(message["watch"])
         return bool(watch and (name in watch.channels if watch.channels else not channel.only_watches))

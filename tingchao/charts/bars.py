@@ -8,6 +8,7 @@ from tingchao.charts.chart import Canvas, Chart, heaviest
 from tingchao.charts.text import escaped, number, shortened, text_width, tooltip
 
 _ROW = 26
+_LEAST_ROWS = 5  # Plotly drops a tooltip that is taller than its chart
 
 
 def bars(
@@ -24,6 +25,7 @@ def bars(
     figures = [number(value) for _, value in ranked]
     left = max(map(text_width, names)) + 12
     room, figure_width = canvas.width - left, max(text_width(text, theme.SMALL_SIZE) for text in figures) + 10
+    rows = max(len(ranked), _LEAST_ROWS)
     positions = list(range(len(ranked)))  # and not names, which may look alike once shortened, or like dates
     trace = {
         "type": "bar",
@@ -42,13 +44,13 @@ def bars(
     }
     return parts.chart(
         canvas,
-        _ROW * len(ranked) + 8,
+        _ROW * rows + 8,
         [trace],
         [{"name": name, measure: value} for name, value in ranked],
         margin=parts.margin(left, 0, 4, 4),
         xaxis=parts.hidden_axis(0, ranked[0][1] * room / (room - figure_width)),
         yaxis={
-            "range": [len(ranked) - 0.5, -0.5],
+            "range": [rows - 0.5, -0.5],
             "fixedrange": True,
             "showgrid": False,
             "zeroline": False,

@@ -1,7 +1,5 @@
 """What charts take and give."""
 
-import csv
-import io
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,14 +54,6 @@ class Chart:
     def height(self) -> int:
         return int(self.figure["layout"]["height"])
 
-    def csv(self) -> str:
-        """The rows. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerows(list(row) for row in self.rows[:1])
-        writer.writerows(map(_inert, row.values()) for row in self.rows)
-        return text.getvalue()
-
 
 @dataclass(frozen=True)
 class Topic:
@@ -88,10 +78,6 @@ def heaviest(weights: Mapping[str, float], most: int) -> list[tuple[str, float]]
 def plain(value: float) -> float:
     """JSON does not take NumPy's numbers, and needs no more digits than these."""
     return int(value) if float(value).is_integer() else float(f"{value:.6g}")
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 @cache

@@ -44,6 +44,8 @@ class Guard:
         self._token = settings.token.get_secret_value() if settings.token else None
         self._is_exposed = not is_loopback(settings.host)
         own_names = [settings.host, socket.gethostname()] if self._is_exposed else []
+        if settings.public_url and settings.public_url.host:
+            own_names.append(settings.public_url.host)
         self._names = {name.lower() for name in own_names + settings.allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from tingchao.alerts.outbox import _wants as wants
+from tingchao.alerts.outbox import wants
 from tingchao.config import Settings
 from tingchao.storage.dashboard import alerts, topics
 from tingchao.storage.outbox import Outbox
