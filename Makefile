@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+WEIBO ?= ../shared/weibo
 BIN = $(VENV)/bin
 
-.PHONY: demo install transformers test lint kafka grafana-files
+.PHONY: demo install transformers test bench lint kafka grafana-files
 
 demo: install
 	$(BIN)/tingchao demo
@@ -14,6 +15,10 @@ transformers: $(VENV)/has-transformers
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest
+
+# Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
+bench: $(VENV)/has-bench $(VENV)/has-dev
+	PATH=$(abspath $(BIN)):$$PATH bash benchmarks/all $(WEIBO)
 
 kafka:
 	bash deploy/kafka-local/start kafka-data

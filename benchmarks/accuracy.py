@@ -10,9 +10,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from measure import TINGCHAO, exported, measure, print_table, score
+from measure import FILES, TINGCHAO, exported, measure, print_table, score
 
-FILES = {"as posted": "posts", "mixed": "posts-mixed", "untagged": "posts-untagged"}
 FIGURES = "f1 arrival_f1 kept chatter_in_topics missing topics alert_recall alert_precision alert_within_15"
 
 

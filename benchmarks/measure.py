@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real server
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 TINGCHAO = [sys.executable, "-m", "tingchao"]
+FILES = {"as posted": "posts", "mixed": "posts-mixed", "untagged": "posts-untagged"}
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,4 @@ def megabytes(max_rss):
 def print_table(header, rows):
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

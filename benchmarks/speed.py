@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py WEIBO/bench/posts.jsonl.gz
 
-Both start with their model downloaded and numba's cache warm.
+Both have their model downloaded. Numba's cache is warm, except in Tingchao's very first run.
 """
 
 import argparse
@@ -43,16 +43,17 @@ def main():
     run = [*TINGCHAO, "run", arguments.file, "--data"]
     with tempfile.TemporaryDirectory() as folder:
         measure([*bertopic, "warm-up"])
-        measure([*TINGCHAO, "demo", "--data", f"{folder}/demo"])
+        caches = {"NUMBA_CACHE_DIR": f"{folder}/numba"}
         costs = {
-            "Tingchao": measure([*run, f"{folder}/data"]),
+            "Tingchao, the very first run": measure([*run, f"{folder}/first"], **caches),
+            "Tingchao": measure([*run, f"{folder}/data"], **caches),
             "BERTopic": measure([*bertopic, "whole"], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
         }
     peer = costs["BERTopic"].seconds
     rows = [
-        [name, f"{c.seconds:.0f}", f"{c.seconds / peer:.3f}", f"{c.peak_megabytes:,.0f}"] for name, c in costs.items()
+        [name, f"{c.seconds:.1f}", f"{peer / c.seconds:.1f}", f"{c.peak_megabytes:,.0f}"] for name, c in costs.items()
     ]
-    print_table(["", "Seconds", "Share of BERTopic's time", "Peak MB"], rows)
+    print_table(["", "Seconds", "Times as fast as BERTopic", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""The GLMTopic paper's comparison, on a Weibo stream as posted and untagged. Needs the extras `bench` and `study`.
+"""The GLMTopic paper's comparison, on a Weibo stream as posted and untagged. Needs the extra `bench`.
 
-    python benchmarks/study.py WEIBO/bench --cache FOLDER [--only fused,tracker] [--file untagged]
+    python benchmarks/study.py WEIBO/bench [--cache FOLDER] [--only fused,tracker] [--file untagged]
 
 The folder keeps MiniLM's vectors, and each row's result. With --only, the other rows are shown as they last came out.
 """
@@ -8,16 +8,16 @@ The folder keeps MiniLM's vectors, and each row's result. With --only, the other
 import argparse
 import gzip
 import json
+import os
 import runpy
 import sys
 import tempfile
-import time
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from measure import TINGCHAO, measure, print_table
-from study_embeddings import CachedTransformer
+from study_embeddings import CACHE, CachedTransformer
 from tingchao.config import Settings
 from tingchao.models.text import fold
 from tingchao.storage.database import open_database
@@ -73,12 +73,16 @@ ROWS = {
 }
 
 
+def cpu_seconds():
+    return sum(os.times()[:4])  # children too
+
+
 def run(row, file, cache):
     """Embedding is timed apart, when it is first done."""
     transformer = CachedTransformer(cache)
-    started = time.perf_counter()
+    started = cpu_seconds()
     result = ROWS[row][1](file, transformer)
-    seconds = time.perf_counter() - started - transformer.seconds_spent
+    seconds = cpu_seconds() - started - transformer.seconds_spent
     return {"result": asdict(result), "seconds": seconds, "embedding": transformer.cpu_seconds}
 
 
@@ -105,14 +109,14 @@ def show(stream, runs):
         ]
         for row, scores in evaluate(results).iterrows()
     ]
-    header = "|Topics|c_v|Lead over BERTopic|NPMI|Diversity|Unassigned|Keywords scored|`f1`|Seconds + embedding"
+    header = "|Topics|c_v|Lead over BERTopic|NPMI|Diversity|Unassigned|Keywords scored|`f1`|CPU seconds + embedding"
     print_table(header.split("|"), rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("stream", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "tingchao-study-benchmark"))
+    parser.add_argument("--cache", type=Path, default=CACHE)
     parser.add_argument("--only", type=lambda rows: rows.split(","), default=ROWS, help=f"of {','.join(ROWS)}")
     parser.add_argument("--file", choices=FILES)
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""A transformer whose vectors are kept in a folder, with the time that they took, so that a corpus is embedded once.
+"""The stock transformer. Its vectors are kept in a folder, with the time that they took, to be used again.
 
 python benchmarks/study_embeddings.py CACHE FILE...
 """
@@ -6,15 +6,17 @@ python benchmarks/study_embeddings.py CACHE FILE...
 import hashlib
 import json
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
 from tingchao.ingest.files import read_file
-from tingchao.models.encoders import STATIC_MODEL, load_encoder
+from tingchao.models.encoders import STATIC_MODEL
 from tingchao.models.text import fold
 
+CACHE = Path(tempfile.gettempdir(), "tingchao-benchmarks")
 _SHARD = 1000
 
 
@@ -23,7 +25,7 @@ def key(text):
 
 
 class CachedTransformer:
-    """`cpu_seconds` and `wall_seconds` are what the distinct texts asked for so far took when first embedded."""
+    """`cpu_seconds` is what the distinct texts asked for so far took when first embedded."""
 
     def __init__(self, folder, model=STATIC_MODEL):
         self._folder, self._model, self._encoder = Path(folder) / model.replace("/", "--"), model, None
@@ -37,24 +39,22 @@ class CachedTransformer:
     def cpu_seconds(self):
         return sum(self._known[asked][1] for asked in self._asked)
 
-    @property
-    def wall_seconds(self):
-        return sum(self._known[asked][2] for asked in self._asked)
-
     def encode(self, texts):
         missing = sorted({text for text in texts if key(text) not in self._known}, key=len)
-        started = time.perf_counter()
+        started = time.process_time()
         for start in range(0, len(missing), _SHARD):
             self._embed(missing[start : start + _SHARD])
-        self.seconds_spent += time.perf_counter() - started
+        self.seconds_spent += time.process_time() - started
         self._asked.update(map(key, texts))
         return np.stack([self._known[key(text)][0] for text in texts])
 
     def _embed(self, texts):
-        self._encoder = self._encoder or load_encoder(self._model)
-        cpu, wall = time.process_time(), time.perf_counter()
-        vectors = self._encoder.encode(texts)
-        seconds = [time.process_time() - cpu, time.perf_counter() - wall]
+        from sentence_transformers import SentenceTransformer
+
+        self._encoder = self._encoder or SentenceTransformer(self._model)
+        started = time.process_time()
+        vectors = self._encoder.encode(texts, normalize_embeddings=True)
+        seconds = [time.process_time() - started]
         draft = self._folder / f"{key(json.dumps(texts))}.draft"
         with draft.open("wb") as file:
             np.savez(file, keys=list(map(key, texts)), vectors=vectors, seconds=seconds)
@@ -62,10 +62,8 @@ class CachedTransformer:
 
     def _load(self, path):
         with np.load(path) as shard:
-            cpu, wall = shard["seconds"] / len(shard["keys"])
-            self._known |= {
-                str(k): (vector, cpu, wall) for k, vector in zip(shard["keys"], shard["vectors"], strict=True)
-            }
+            each = shard["seconds"][0] / len(shard["keys"])
+            self._known |= {str(k): (vector, each) for k, vector in zip(shard["keys"], shard["vectors"], strict=True)}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Our KeyNMF beside the Turftopic package's, on the same vectors and words. Needs `pip install turftopic`.
+"""Our KeyNMF beside the Turftopic package's, on the same vectors and words. Needs the extra `bench`.
 
 python benchmarks/study_turftopic.py WEIBO/covid.jsonl.gz [--topics 20] [--seed-phrase TEXT]...
 """
