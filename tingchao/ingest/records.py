@@ -173,7 +173,7 @@ class PostMaker:
 
 def _values(flat: Record, layout: Layout) -> dict[str, object]:
     """Each field from its best column that holds a plain value, or else whatever the best one holds."""
-    values = {}
+    values: dict[str, object] = {}
     for name, columns in layout.items():
         if isinstance(best := flat[columns[0]], str) and best:
             values[name] = best
