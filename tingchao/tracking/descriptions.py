@@ -18,6 +18,7 @@ from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 KEYWORDS = 10
 KEYWORD_WINDOW = HOUR
 _EXCLUSIVITY = 0.4  # many topics are turns of one story, and their keywords should tell them apart
+_SUBJECT_WORDS, _CLAIMED_WEIGHT = 3, 0.5
 _COUNTED_WORDS = 100
 _LEADING_WORDS = 20
 
@@ -48,12 +49,14 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
     stories: defaultdict[int, list[Topic]] = defaultdict(list)
     for topic in listed:
         stories[topic.story].append(topic)
+    claimed = Counter[str]()  # the keywords of larger topics
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
         if description is None or topic.id in book.undescribed:
-            description = _describe(topic, weighting, labels)
+            description = _describe(topic, weighting, labels, claimed)
             if not _shares_words(description, stories[topic.story]):
                 description = replace(description, story=topic.id)
+        claimed.update(description.keywords)
         if (state := topic.state(book.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
@@ -62,17 +65,26 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
     book.departed.clear()
 
 
-def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str]) -> TopicDescription:
+def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed: Counter[str]) -> TopicDescription:
     """Updates `labels`, the labels in use, so that two topics do not share one."""
     assert topic.born_at is not None
     shared = {word: count for word, count in topic.word_counts.items() if count >= max(2, len(topic.held) / 12)}
-    keywords = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, KEYWORDS, _EXCLUSIVITY)
+    weights = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, _COUNTED_WORDS, _EXCLUSIVITY)
+    keywords = _told_apart(weights, claimed)
     if topic.description:
         del labels[topic.description.label]
     texts = [member.text for member in topic.held if member.text]
     label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
     labels[label] += 1
     return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at, marks(topic))
+
+
+def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, float]:
+    """The heaviest words say what a topic is about. The other places go first to words that no larger topic has."""
+    ranked = list(weights)
+    rest = sorted(ranked[_SUBJECT_WORDS:], key=lambda word: -weights[word] * _CLAIMED_WEIGHT ** claimed[word])
+    chosen = {*ranked[:_SUBJECT_WORDS], *rest[: KEYWORDS - _SUBJECT_WORDS]}
+    return {word: weight for word, weight in weights.items() if word in chosen}
 
 
 def _shares_words(description: TopicDescription, story: list[Topic]) -> bool:
