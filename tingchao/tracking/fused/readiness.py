@@ -33,7 +33,7 @@ READINESS = {
 }
 FITTED_AUTHORS = 4  # and more
 # The scores needed without hashtags, and with them on its own posts or its rival's. Tags leave less excuse for doubt.
-_SURE, _LIKELY = (0.68, 0.95), (0.0, 0.68)
+_SURE, _LIKELY = (0.76, 0.95), (0.3, 0.68)
 _NEARLY_COPIES, _NO_RIVAL = 0.9, 0.02  # the tuning streams hold too few such clear cases for the fit to learn them
 _MEANS = [
     list(FEATURES).index(name)
