@@ -1,7 +1,6 @@
 """Class-based TF-IDF as BERTopic defines it: tf(t, c) * log(1 + A / f(t))."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
 
@@ -14,13 +13,13 @@ class ClassTfidf:
     ['暴雨', '今天']
     """
 
-    def __init__(self, classes: Iterable[Mapping[str, int]] = ()) -> None:
-        self._totals: Counter[str] = Counter()
-        self._classes: dict[int, Mapping[str, int]] = {}
-        self._words = 0
+    def __init__(self, classes: Iterable[Mapping[str, float]] = ()) -> None:
+        self._totals: dict[str, float] = {}
+        self._classes: dict[int, Mapping[str, float]] = {}
+        self._words = 0.0
         self.renew(dict(enumerate(classes)))
 
-    def renew(self, classes: dict[int, Mapping[str, int]]) -> None:
+    def renew(self, classes: dict[int, Mapping[str, float]]) -> None:
         """Takes these as all the classes. One that is the same object as before is not counted again."""
         totals = self._totals
         for counts in [counts for key, counts in self._classes.items() if classes.get(key) is not counts]:
@@ -30,10 +29,11 @@ class ClassTfidf:
                     totals[word] = rest
         for counts in [counts for key, counts in classes.items() if self._classes.get(key) is not counts]:
             self._words += sum(counts.values())
-            totals.update(counts)
+            for word, count in counts.items():
+                totals[word] = totals.get(word, 0) + count
         self._classes = classes
 
-    def top(self, counts: Mapping[str, int], limit: int, exclusivity: float = 0) -> dict[str, float]:
+    def top(self, counts: Mapping[str, float], limit: int, exclusivity: float = 0) -> dict[str, float]:
         """The heaviest words of one class, heaviest first. Each is scaled by this power of the class's share of it."""
         words, mean_words = sum(counts.values()), max(self._words / max(len(self._classes), 1), 1)
         weights = []

@@ -1,6 +1,6 @@
 """What `fused` and `glmtopic` share: UMAP and HDBSCAN over a whole corpus, and topics made of their clusters."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -83,12 +83,17 @@ def soft_weights(similarities: np.ndarray, topics: np.ndarray) -> csr_array:
     return mixtures(strengths)
 
 
-def class_keywords(passages: Passages, topics: np.ndarray, count: int, exclusivity: float = 0) -> Keywords:
-    """c-TF-IDF. A word counts once a text, so that neither a long post nor its copies write a topic's keywords."""
-    classes: list[Counter[str]] = [Counter() for _ in range(count)]
-    texts = {(topic, tuple(words)): None for topic, words in zip(topics.tolist(), passages.words, strict=True)}
-    for topic, words in texts:
-        if topic != UNASSIGNED:
-            classes[topic].update(list(dict.fromkeys(words)))
+def class_keywords(passages: Passages, topics: np.ndarray, count: int) -> Keywords:
+    classes = word_counts(passages, topics, count, np.ones(len(topics)))
     weighting = ClassTfidf(classes)
-    return [weighting.top(counts, KEPT_WORDS, exclusivity) for counts in classes]
+    return [weighting.top(counts, KEPT_WORDS) for counts in classes]
+
+
+def word_counts(passages: Passages, topics: np.ndarray, count: int, votes: np.ndarray) -> Keywords:
+    """A word gets a text's vote once, so that neither a long post nor its copies write a topic's keywords."""
+    classes = [defaultdict[str, float](float) for _ in range(count)]
+    texts = zip(topics.tolist(), map(tuple, passages.words), strict=True)
+    for (topic, words), vote in dict(zip(texts, votes.tolist(), strict=True)).items():
+        for word in dict.fromkeys(words) if topic != UNASSIGNED else ():
+            classes[topic][word] += vote
+    return list(map(dict, classes))

@@ -5,15 +5,17 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from tingchao.models import clustering
+from tingchao.models.ctfidf import ClassTfidf
 from tingchao.study.methods import clusters
 from tingchao.study.methods.fused_space import Points, Space
-from tingchao.study.methods.outcome import UNASSIGNED, Outcome, Placement, blocks
+from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, Outcome, Placement, blocks
 from tingchao.study.options import Options
 from tingchao.study.passages import Passages
 
 _CLUSTER_SIMILARITY = 0.15
 _THEME_SIMILARITY = 0.08  # a theme is wide, and its members are further from its centre
-_EXCLUSIVITY = 0.15
+_CORE_SIMILARITY = 0.4
+_DISTINCT_ENOUGH, _EXCLUSIVITY = 0.9, 1.5
 _THEME_ROUNDS = 6
 _LEAST_MEMBERS = 5
 
@@ -52,9 +54,16 @@ def fit(passages: Passages, options: Options) -> Outcome[Fused]:
     if len(used := np.unique(placement.topics[placement.topics != UNASSIGNED])) < len(model.centres):
         model.centres = model.centres[used]
         placement, nearest = model.place_points(everything)
-    return Outcome(
-        model, placement, clusters.class_keywords(passages, placement.topics, len(used), _EXCLUSIVITY), nearest
-    )
+    return Outcome(model, placement, _keywords(passages, placement.topics, nearest, len(used)), nearest)
+
+
+def _keywords(passages: Passages, topics: np.ndarray, nearest: np.ndarray, count: int) -> Keywords:
+    """c-TF-IDF, in which a topic's fringe has less say. The more keywords topics share, the less such words weigh."""
+    classes = clusters.word_counts(passages, topics, count, np.minimum(nearest / _CORE_SIMILARITY, 1) ** 3)
+    weighting = ClassTfidf(classes)
+    plain = [word for counts in classes for word in weighting.top(counts, 10)]
+    exclusivity = _EXCLUSIVITY * max(_DISTINCT_ENOUGH - len(set(plain)) / max(len(plain), 1), 0)
+    return [weighting.top(counts, KEPT_WORDS, exclusivity) for counts in classes]
 
 
 def _settled(points: Points, themes: np.ndarray) -> Points:
