@@ -10,8 +10,8 @@ from tingchao.models.naming import name_topic
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.store import Row, Store
 
-KEPT_KEYWORDS = 0.5  # a topic has changed when less than this share of its keywords stands
-LEAST_GROWTH, LEAST_CHANGED_POSTS = 0.25, 5  # and its posts have changed by this much, so that it is no mere noise
+KEPT_KEYWORDS = 0.5  # a topic has changed when no more than this share of its keywords stands
+LEAST_GROWTH, LEAST_CHANGED_POSTS = 0.25, 4  # and its posts have changed by this much, so that it is no mere noise
 OUTGROWN_FACTOR, OUTGROWN_POSTS = 3, 12  # a hashtag keeps the keywords the same while the story moves on
 MOST_TIMEOUTS = 3
 RETRY_SECONDS = (2.0, 8.0)
@@ -28,7 +28,7 @@ def why_due(topic: Row, model: str) -> str | None:
     keywords, then = topic["weighted_keywords"], topic["posts_then"]
     kept = len(set(keywords) & set(topic["basis"]))
     has_moved = abs(topic["posts"] - then) >= max(LEAST_CHANGED_POSTS, min(LEAST_GROWTH * then, 50))
-    if has_moved and kept < KEPT_KEYWORDS * len(keywords):
+    if has_moved and kept <= KEPT_KEYWORDS * len(keywords):
         return f"{len(keywords) - kept} of {len(keywords)} keywords changed, from {then} to {topic['posts']} posts"
     if topic["posts"] >= max(OUTGROWN_FACTOR * then, then + OUTGROWN_POSTS):
         return f"grew from {then} to {topic['posts']} posts"
