@@ -35,10 +35,19 @@ class Answer:
 
     def of(self, view: View) -> Response:
         if self._draw:
+            view = view.site.shown.take(self._address) or view
             return JSONResponse(dict(self._figure(view, *wanted.split(":")) for wanted in self._draw))
         if self._download:
             return self._file(view, self._download)
-        return page(self._request, view.settings, view.template, view=view)
+        response = page(self._request, view.settings, view.template, view=view)
+        if view.charts:
+            view.site.shown.keep(self._address, view)
+        return response
+
+    @property
+    def _address(self) -> tuple[object, ...]:
+        parameters = self._request.query_params.multi_items()
+        return self._request.url.path, *(pair for pair in parameters if pair[0] != "draw")
 
     def _figure(self, view: View, name: str, width: str) -> tuple[str, object]:
         """Labels are laid out on the server, so the page says how wide each chart's place turned out."""
