@@ -18,6 +18,7 @@ test: $(VENV)/has-dev
 
 # Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
 bench: $(VENV)/has-bench $(VENV)/has-dev
+	$(BIN)/pip install --quiet --no-deps turftopic==0.28.0  # it pins an older rich; the extra has what it needs
 	PATH=$(abspath $(BIN)):$$PATH bash benchmarks/all $(WEIBO)
 
 kafka:

@@ -1,4 +1,4 @@
-"""Our KeyNMF beside the Turftopic package's, on the same vectors and words. Needs the extra `bench`.
+"""Our KeyNMF beside the Turftopic package's, on the same vectors and words. `make bench` installs it.
 
 python benchmarks/study_turftopic.py WEIBO/covid.jsonl.gz [--topics 20] [--seed-phrase TEXT]...
 """
