@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from chromium import chromium
 from rigs.broker import Broker
 from rigs.clickhouse import Front, new_database
 
@@ -42,6 +43,12 @@ def needs():
 def broker(needs, tmp_path_factory):
     needs("java", "mvn", "openssl")
     with Broker(tmp_path_factory.mktemp("kafka")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(needs):
+    with chromium(needs) as started:
         yield started
 
 

@@ -4,7 +4,6 @@ from functools import partial
 
 import pytest
 
-from chromium import chromium
 from gallery import CHARTS, invented_topics
 from tingchao import charts
 from tingchao.charts import Canvas, Topic
@@ -31,12 +30,6 @@ TOOLTIP = """(chart) => {
         : { xval: plot.calcdata[curveNumber][5].x });
     return plot.querySelector(".hoverlayer").textContent;
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    with chromium(needs) as started:
-        yield started
 
 
 def opened(browser, folder, topics, language="zh"):

@@ -118,4 +118,5 @@ def test_story_that_returns_after_days_is_revived(method):
     after = posts(["云澜湾有海豚搁浅，志愿者正在浇水降温"] * 10, start=5 * DAY)
     run = Run(in_order(before, between, after), method=method)
     events = run.events(run.main_topic(before + after))
+    assert method == "glmtopic" or len(events) == 3
     assert [events[0], *events[-2:]] == ["born", "faded", "revived"]  # with glmtopic, chatter can revive it in between

@@ -10,7 +10,6 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from chromium import chromium
 from rigs.dashboard import PHONE, visiting
 from rigs.processes import Server
 from stores import run
@@ -32,12 +31,6 @@ STREAM = in_order(
     HOSTILE,
     posts(["#西市停电#抢修中"] * 7 + ["#南湖封路#请绕道"] * 6, start=220),
 )
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    with chromium(needs) as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,6 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from chromium import chromium
 from rigs.dashboard import PHONE, visiting
 from rigs.fake_http import fake_server
 from rigs.processes import Server
@@ -19,12 +18,6 @@ from tingchao.web import session
 
 TOKEN = os.urandom(12).hex()
 SHIFT = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=30) - START
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    with chromium(needs) as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from tingchao.storage.store import Row
 from tingchao.watch import Watch
 from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, PAGE_ROWS, POST_COLUMNS, Download, View
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, View
 
 ALERT_COLUMNS = "id at kind severity topic label reason reason_zh posts authors marks watch delivery acknowledged_at"
 
@@ -58,29 +58,17 @@ def _delivery(alert: Row, settings: Settings) -> str:
     return next((state for state, applies in states.items() if applies), "waiting")
 
 
-class AlertsView(View):
+class AlertsView(PagedView):
     template = "alerts"
 
     def __init__(self, site: Site, wanted: alerts.AlertFilter, until: datetime | None, page: int) -> None:
-        super().__init__(site)
-        self.wanted, self.until, self.page = wanted, until, page
+        super().__init__(site, page)
+        self.wanted, self.until = wanted, until
         self.downloads = {"alerts": Download(ALERT_COLUMNS, lambda: self._find(MOST_DOWNLOADED, 0))}
-
-    @property
-    def found(self) -> list[Row]:
-        return self._page_and_one[:PAGE_ROWS]
-
-    @property
-    def has_more(self) -> bool:
-        return len(self._page_and_one) > PAGE_ROWS
 
     @property
     def is_filtered(self) -> bool:
         return self.wanted != alerts.AlertFilter() or self.until is not None or self.page > 1
-
-    @cached_property
-    def _page_and_one(self) -> list[Row]:
-        return self._find(PAGE_ROWS + 1, (self.page - 1) * PAGE_ROWS)
 
     def _find(self, limit: int, offset: int) -> list[Row]:
         """The last day most often fills a page, and then the rest of history is not read."""

@@ -10,7 +10,7 @@ from tingchao.storage.queries import Selection
 from tingchao.storage.store import Row
 from tingchao.watch import Watch
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, PAGE_ROWS, POST_COLUMNS, Download, View
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView
 
 SearchBy = Literal["words", "meaning", "posts"]
 
@@ -23,23 +23,15 @@ def gist(topic: Row) -> str:
     return " ".join([topic["label"], *topic["keywords"], topic["description"]])
 
 
-class SearchView(View):
+class SearchView(PagedView):
     template = "search"
 
     def __init__(self, site: Site, words: str, by: SearchBy, page: int) -> None:
-        super().__init__(site)
-        self.words, self.by, self.page = words, by, page
+        super().__init__(site, page)
+        self.words, self.by = words, by
         if words:
             name, columns = ("posts", f"{POST_COLUMNS} label") if by == "posts" else ("topics", _TOPIC_COLUMNS)
             self.downloads = {name: Download(columns, lambda: self._find(MOST_DOWNLOADED, 0))}
-
-    @property
-    def found(self) -> list[Row]:
-        return self._page_and_one[:PAGE_ROWS]
-
-    @property
-    def has_more(self) -> bool:
-        return len(self._page_and_one) > PAGE_ROWS
 
     @cached_property
     def span(self) -> tuple[datetime, int]:
@@ -48,11 +40,9 @@ class SearchView(View):
         hours = (end - min(topic["born_at"] for topic in self.found)) / timedelta(hours=1)
         return end, min(max(math.ceil(hours) + 1, 1), 24 * 30)
 
-    @cached_property
-    def _page_and_one(self) -> list[Row]:
-        return self._find(PAGE_ROWS + 1, (self.page - 1) * PAGE_ROWS) if self.words else []
-
     def _find(self, limit: int, offset: int) -> list[Row]:
+        if not self.words:
+            return []
         if self.by == "posts":
             posts = self.reader.search_posts(Selection(text=self.words, limit=limit, offset=offset))
             listed = topics.described(self.store, [post["topic"] for post in posts if post["topic"]])

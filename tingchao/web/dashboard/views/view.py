@@ -1,5 +1,6 @@
 """What all views have in common."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -39,6 +40,27 @@ class View:
     def clock(self) -> datetime:
         """The stream's own time, which is what "now" means throughout. Before the first post, the wall's."""
         return self.standing["clock"] if self.standing["posts"] else datetime.now(UTC)
+
+
+class PagedView(View, ABC):
+    def __init__(self, site: Site, page: int) -> None:
+        super().__init__(site)
+        self.page = page
+
+    @property
+    def found(self) -> list[Row]:
+        return self._page_and_one[:PAGE_ROWS]
+
+    @property
+    def has_more(self) -> bool:
+        return len(self._page_and_one) > PAGE_ROWS
+
+    @cached_property
+    def _page_and_one(self) -> list[Row]:
+        return self._find(PAGE_ROWS + 1, (self.page - 1) * PAGE_ROWS)
+
+    @abstractmethod
+    def _find(self, limit: int, offset: int) -> list[Row]: ...
 
 
 def moment_of(seconds: int) -> datetime:
