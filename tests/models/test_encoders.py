@@ -35,7 +35,7 @@ def test_each_text_gets_a_unit_or_zero_row_whatever_its_batch(name):
 def test_narrow_numbers_give_the_stock_models_vectors(numbers, monkeypatch):
     from sentence_transformers import SentenceTransformer
 
-    monkeypatch.setattr("tingchao.models.precision._native_precision", lambda device: numbers)
+    monkeypatch.setattr("tingchao.models.transformer.precision._native_precision", lambda device: numbers)
     sample = [*TEXTS, *texts("milk_tea", 10), TEXTS[0]]
     stock = SentenceTransformer(STATIC_MODEL).encode(sample, normalize_embeddings=True)
     error = np.linalg.norm(load_encoder(STATIC_MODEL).encode(sample) - stock, axis=1).max()

@@ -1,18 +1,17 @@
 """Encoders turn texts into vectors."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from scipy.sparse import csr_array
-from tokenizers import Tokenizer
 
 from tingchao.errors import InputError, TingchaoError
+from tingchao.models.pieces import Pieces, pooled
 from tingchao.models.text import HAN
 
 STATIC_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -62,6 +61,14 @@ class NoEncoder:
         return np.zeros((len(texts), 0), np.float32)
 
 
+class _Unigram(msgspec.Struct):
+    vocab: list[tuple[str, float]]
+
+
+class _TokenizerFile(msgspec.Struct):
+    model: _Unigram
+
+
 class StaticEncoder:
     """Pools the rows of MiniLM's input table, rare tokens weighing most. No transformer pass, no torch."""
 
@@ -72,35 +79,26 @@ class StaticEncoder:
     def __init__(self, folder: Path | None) -> None:
         tokenizer_file, self._weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
         try:
-            tokenizer = json.loads(tokenizer_file.read_bytes())
-            vocabulary = tokenizer["model"]["vocab"]
+            vocabulary = msgspec.json.decode(tokenizer_file.read_bytes(), type=_TokenizerFile).model.vocab
             with self._open_table() as table:
                 dimensions = table.get_shape()[1]
-        except (OSError, ValueError, KeyError, SafetensorError) as error:
+        except (OSError, msgspec.DecodeError, SafetensorError) as error:
             needed = " and ".join(self.FILES)
             raise InputError(f"{tokenizer_file.parent} must hold {needed} of {STATIC_MODEL}: {error}") from error
-        # Words of other scripts fall back to their characters, which halves the tokenizer's memory and loading time.
+        # Words of other scripts fall back to their characters, which halves the vocabulary's memory and loading time.
         self._table_rows = [row for row, (token, _) in enumerate(vocabulary) if _WEIBO_TOKEN.fullmatch(token)]
-        vocabulary[:] = [vocabulary[row] for row in self._table_rows]
-        tokenizer |= {"added_tokens": [], "padding": None, "truncation": None}
-        self._tokenizer = Tokenizer.from_str(json.dumps(tokenizer))
-        frequencies = np.exp([log_frequency for _, log_frequency in vocabulary])
+        self._pieces = Pieces([vocabulary[row] for row in self._table_rows])
+        frequencies = np.exp(self._pieces.log_frequencies)
         self._weights = self._HALF_WEIGHT_FREQUENCY / (self._HALF_WEIGHT_FREQUENCY + frequencies)
         # Rows are read when first met: Chinese text needs a tenth of the 384 MB table.
-        self._row_of = np.full(len(vocabulary), -1)
-        self._rows = np.empty((len(vocabulary), dimensions), np.float32)
+        self._row_of = np.full(len(frequencies), -1)
+        self._rows = np.empty((len(frequencies), dimensions), np.float32)
         self._rows_read = 0
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        ids = [encoding.ids for encoding in encodings]
-        tokens = np.array([token for text_ids in ids for token in text_ids], np.int64)
+        tokens, ends = self._pieces.cut(texts)
         self._read_rows(np.unique(tokens[self._row_of[tokens] < 0]))
-        starts = np.cumsum([0, *map(len, ids)])
-        counts = csr_array((np.ones(len(tokens), np.float32), tokens, starts), (len(texts), len(self._row_of)))
-        counts.sum_duplicates()
-        pooling = csr_array((np.sqrt(counts.data), self._row_of[counts.indices], counts.indptr), counts.shape)
-        return unit_rows(pooling @ self._rows)
+        return unit_rows(pooled(self._row_of[tokens], ends, self._rows[: self._rows_read]))
 
     def _read_rows(self, tokens: np.ndarray) -> None:
         if not len(tokens):
@@ -149,10 +147,11 @@ class TransformerEncoder:
                 raise InputError(f"{model} holds no sentence-transformers model: {error}") from error
             raise ModelUnavailableError(model, error) from error
         self._model.max_seq_length = min(self._model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
-        from tingchao.models.precision import narrow
+        from tingchao.models.transformer.precision import narrow
 
         self.precision = narrow(self._model)
-        self._batch_size = 8 if self._model.device.type == "cpu" else 128  # on a CPU, small ones stay in its cache
+        # On a CPU, small batches stay in its cache. In int8 the model cuts them up itself.
+        self._batch_size = 8 if self._model.device.type == "cpu" and self.precision != "int8" else 128
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """The library sorts its batches by length. Copies of a text are encoded once."""

@@ -21,6 +21,7 @@ TERM_SHIFT, PART_SHIFT = 12, 8
 MAX_PARTS = 16
 SALIENCE_SCALE = 50
 
+_RECALLED = 4096
 _EMPTY = 0.2
 _COMMON_FROM = 1000  # in jieba's dictionary of 60 million words
 _COMMON_POWER = 0.25
@@ -77,6 +78,7 @@ def _find_terms(
     kind = np.zeros(len(text) + 1, np.uint8)
     for position, character in enumerate(text):
         kind[position] = kinds[character] if character < len(kinds) else _OTHER
+    last_use = np.full(_RECALLED, -1, np.int32)  # tells at once that most terms are new to their part
     is_stop = np.zeros(len(text), np.bool_)
     for post in range(len(post_ends) - 1):
         for part in range(post_ends[post], post_ends[post + 1]):
@@ -99,9 +101,11 @@ def _find_terms(
                 salience = _EMPTY if is_empty or (count == ABSENT and has_particle) else 1.0
                 if count > _COMMON_FROM:
                     salience = (_COMMON_FROM / count) ** _COMMON_POWER
-                term, held = np.uint32(term_hash >> np.uint64(44)), first
+                term = np.uint32(term_hash >> np.uint64(44))
+                held = first if last_use[term % _RECALLED] >= first else length
                 while held < length and terms[held] != term:
                     held += 1
+                last_use[term % _RECALLED] = held
                 if held == length:
                     terms[held], uses[held], saliences[held], length = term, 0, 0.0, length + 1
                 uses[held] += 1

@@ -1,0 +1,1 @@
+"""Runs sentence-transformers models faster than stock. Needs torch."""
