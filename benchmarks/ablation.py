@@ -22,7 +22,8 @@ PARTS = {
     "Without vectors (`--encoder none`)": (nullcontext, "none"),
     "Without the refits' moves, merges and splits": (without("reconcile", lambda *_: None), "static"),
     "Without branching on a new hashtag": (without("branch_of", lambda *_: []), "static"),
-    "Without the test before listing": (without("verdict_on", lambda *_: "sure"), "static"),
+    "Without turns to new words": (without("may_turn", lambda *_: False), "static"),
+    "Without the test before listing": (without("is_news", lambda *_: True), "static"),
 }
 
 

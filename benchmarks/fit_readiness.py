@@ -1,9 +1,9 @@
-"""Fits the test of when a candidate is listed, and writes tingchao/tracking/fused/readiness.json.
+"""Fits the tests for a new subject, and writes readiness.json and turn.json in tingchao/tracking/fused.
 
     python benchmarks/fit_readiness.py WEIBO/tune
 
-Run it after fit_scorer.py. Each time that a candidate could be listed is an example. It is a good one if most of the
-candidate's posts are of one hot search, for which no topic has been listed yet.
+Run it after fit_scorer.py. Each time that a candidate could be listed, or a topic's latest posts could leave it, is an
+example. It is a good one if most of those posts are of one hot search that has had no alert yet.
 """
 
 import argparse
@@ -14,30 +14,37 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, fit, save, track
+from fitting import Streams, fit_several, save, track
 from tingchao.models.words import Segmenter
 from tingchao.tracking.fused.method import FusedMethod
-from tingchao.tracking.fused.readiness import READINESS, verdict_on
+from tingchao.tracking.fused.readiness import JUDGED_POSTS, READINESS, is_news, readiness_of
+from tingchao.tracking.fused.turns import TURN, TURN_POSTS, is_turn, turn_features
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 ROUNDS = 2
 TEMPLATED_STREAMS = 40
+NETWORKS = {"readiness": READINESS, "turn": TURN}
 
 
 class RecordingMethod(FusedMethod, dict=True):
-    def judge(self, candidate, book):
-        features = self.readiness(candidate, book)
-        self.examples.append((features[0], bool(self.new_subjects(candidate, book))))
-        if self.scorer:
-            return verdict_on(features, self.scorer)
-        return "sure" if candidate.authors >= 5 else "likely"
+    """Decides with `networks`, once there are any, and adds to `examples`."""
 
-    def new_subjects(self, candidate, book):
+    def is_news(self, candidate, near, book):
+        features = readiness_of(candidate, near, book.now, self.exemplars, self.announced_tags)
+        self.examples["readiness"].append((features[0], self.is_new_subject(candidate.recent[-JUDGED_POSTS:], book)))
+        return is_news(features, self.networks["readiness"]) if self.networks else candidate.authors >= 5
+
+    def has_turned(self, topic, book):
+        features = turn_features(topic, book.now, self.exemplars)
+        self.examples["turn"].append((features[0], self.is_new_subject(topic.recent[-TURN_POSTS:], book)))
+        return bool(self.networks) and is_turn(features, self.networks["turn"])
+
+    def is_new_subject(self, members, book):
         for alert in book.changes.alerts[self.alerts_read :]:
             if alert.kind == "emerging":
                 self.alerted.update(self.named(alert.post_ids)[:1])
         self.alerts_read = len(book.changes.alerts)
-        return self.named([member.id for member in candidate.recent])
+        return bool(self.named([member.id for member in members]))
 
     def named(self, ids):
         votes = Counter(subject for post_id in ids for subject in self.subjects[post_id])
@@ -46,25 +53,28 @@ class RecordingMethod(FusedMethod, dict=True):
         ]
 
 
-def examples(batch, subjects, scorer, segmenter):
+def recording(batch, subjects, networks, examples):
     method = RecordingMethod.new(batch.vectors.shape[1])
-    method.scorer, method.subjects, method.examples, method.alerted, method.alerts_read = scorer, subjects, [], set(), 0
-    track(batch, Tracker(replace(TrackerState.new("fused", 0), method=method), segmenter))
-    return method.examples
+    method.networks, method.subjects, method.examples = networks, subjects, examples
+    method.alerted, method.alerts_read = set(), 0
+    return replace(TrackerState.new("fused", 0), method=method)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tune", type=Path)
     streams, segmenter, rng = Streams(parser.parse_args().tune), Segmenter(), random.Random(0)
-    scorer, found = None, []
+    networks, examples = {}, {name: [] for name in NETWORKS}
     for number in range(1, ROUNDS + 1):
         for batch, subjects in streams.draw(rng, TEMPLATED_STREAMS):
-            found += examples(batch, subjects, scorer, segmenter)
-        features, targets = map(np.array, zip(*found, strict=True))
-        scorer = fit(features, targets, READINESS, units=6, decay=5e-4)
-        print(f"round {number}: {len(targets):,} examples, error {np.abs(scorer(features) - targets).mean():.4f}")
-    save(scorer, READINESS, "readiness.json")
+            track(batch, Tracker(recording(batch, subjects, networks, examples), segmenter))
+        for name, directions in NETWORKS.items():
+            features, targets = map(np.array, zip(*examples[name], strict=True))
+            networks[name] = fit_several(features, targets, directions)
+            error = np.abs(networks[name](features) - targets).mean()
+            print(f"round {number}, {name}: {len(targets):,} examples, error {error:.4f}")
+    for name, directions in NETWORKS.items():
+        save(networks[name], directions, f"{name}.json")
 
 
 if __name__ == "__main__":

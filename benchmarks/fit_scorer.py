@@ -28,9 +28,15 @@ ROUNDS = 4
 class RecordingMethod(FusedMethod, dict=True):
     """Places with `scorer`, and keeps the features of every choice."""
 
+    def is_news(self, candidate, near, book):
+        return candidate.authors >= 5  # the other two networks are fitted after this one
+
+    def has_turned(self, topic, book):
+        return False
+
     def best_topic(self, slot):
         topics = self.exemplars.shortlists([slot])
-        features = self.exemplars.compare(slot, topics)
+        features = self.exemplars.compare([slot], topics)[0]
         self.choices[int(self.exemplars.records["number"][slot])] = topics, features
         scores = self.scorer(features)
         return topics[scores.argmax()] if topics and scores.max() >= JOIN_SCORE else 0

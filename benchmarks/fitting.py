@@ -15,7 +15,7 @@ from tingchao.models.whitening import Whitening
 from tingchao.tracking.fused.scorer import Scorer
 
 FILES = ("posts", "posts-mixed", "posts-untagged")
-HIDDEN_UNITS = 12
+HIDDEN_UNITS = 16
 STEPS = 8000
 
 
@@ -57,7 +57,8 @@ def variations(batch, searches, rng):
     for share in (0.25, 0.05):
         kept = {subject for subject in sorted(set(subjects) - {None}) if rng.random() < share} | {None}
         yield select([i for i in everything if subjects[i] in kept], vectors=rng.random() < 0.7)
-    yield select([i for i in everything if rng.random() < 0.2])
+    for share in (0.7, 0.2):
+        yield select([i for i in everything if rng.random() < share])
     start = rng.randrange(len(everything) - 4000)
     yield select(everything[start : start + 4000], vectors=False)
     for _ in range(4):
@@ -65,9 +66,9 @@ def variations(batch, searches, rng):
         yield select(everything[start : start + 500])
 
 
-def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5):
+def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5, seed=0, steps=STEPS):
     """Adam on the log loss, projected after each step onto the weights that keep the scorer monotone."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     mean, spread = features.mean(axis=0), features.std(axis=0)
     inputs = (features - mean) / spread
     signs = np.array(list(directions.values()))[:, None]
@@ -75,7 +76,7 @@ def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5):
     output, offset = rng.uniform(0, 0.4, units), np.full(1, -2.0)
     parameters = [hidden, bias, output, offset]
     speeds, scales = [0 * p for p in parameters], [0 * p for p in parameters]
-    for step in range(STEPS):
+    for step in range(steps):
         rows = rng.integers(len(inputs), size=1024)
         active = np.tanh(inputs[rows] @ hidden + bias)
         error = (expit(active @ output + offset) - targets[rows]) / len(rows)
@@ -89,11 +90,18 @@ def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5):
         for parameter, speed, scale, gradient in zip(parameters, speeds, scales, gradients, strict=True):
             speed += 0.1 * (gradient - speed)
             scale += 0.01 * (gradient**2 - scale)
-            parameter -= 0.01 * (1 - step / STEPS) * speed / (np.sqrt(scale) + 1e-8)
+            parameter -= 0.01 * (1 - step / steps) * speed / (np.sqrt(scale) + 1e-8)
         hidden[signs * hidden < 0] = 0
         output[output < 0] = 0
     hidden /= spread[:, None]
     return Scorer(hidden, bias - mean @ hidden, output, float(offset[0]))
+
+
+def fit_several(features, targets, directions, count=4):
+    """Few examples leave much to chance. The mean of several small networks' logits is one wider network."""
+    fits = [fit(features, targets, directions, 4, 2e-3, seed, steps=2000) for seed in range(count)]
+    hidden, bias, output, offset = map(np.hstack, zip(*fits, strict=True))
+    return Scorer(hidden, bias, output / count, float(offset.mean()))
 
 
 def save(scorer, directions, file):

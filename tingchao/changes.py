@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import msgspec
+
 NO_TOPIC = 0
 
 State = Literal["emerging", "rising", "steady", "fading", "ended"]
@@ -11,8 +13,7 @@ SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
 AlertKind = Literal["emerging", "surge", "watch", "health"]
 
 
-@dataclass(slots=True)
-class Assignment:
+class Assignment(msgspec.Struct, gc=False):
     id: str
     created_at: float
     topic: int

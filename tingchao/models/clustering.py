@@ -20,7 +20,7 @@ QUICK_EPOCHS = 30  # enough where the layout only proposes
 Neighbours = tuple[np.ndarray, np.ndarray]  # for each point, itself and its nearest: their positions and distances
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def nearest_neighbours(distances: np.ndarray) -> Neighbours:
     """The NEIGHBOURS smallest of each row, in order. Several times quicker than partitioning."""
     positions = np.zeros((len(distances), NEIGHBOURS), np.int32)

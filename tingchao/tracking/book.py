@@ -1,6 +1,8 @@
 """The register of topics: who holds which post, and each id's life from candidate to archive."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from tingchao.changes import NO_TOPIC, Assignment, Changes, LineageEvent
 from tingchao.tracking.clock import DAY
@@ -26,6 +28,7 @@ class TopicBook:
 
     def __post_init__(self) -> None:
         self.changes = Changes()
+        self._index_stories()
 
     def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
         """An empty candidate, under an id that was never used."""
@@ -70,7 +73,7 @@ class TopicBook:
         self.undescribed.pop(absorbed.id, None)
 
     def is_ready(self, topic: Topic) -> bool:
-        return not topic.is_listed and topic.size >= self.min_authors and topic.authors >= self.min_authors
+        return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors
 
     def is_too_large_to_wait(self, topic: Topic) -> bool:
         """Then even a candidate is listed that is loose, or much like a listed topic. Most such stop short of it."""
@@ -80,10 +83,14 @@ class TopicBook:
         topic.born_at = self.now
         topic.active_since = min(self.now, topic.touched_at)  # a refit can find a story after it is over
         topic.story = story
+        self._stories[story].append(topic.id)
         self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
         if topic.parent:
             self.changes.lineage.append(LineageEvent(self.now, "split", topic.id, topic.parent))
         self._note_change(topic, topic.held)
+
+    def story_of(self, topic: Topic) -> list[Topic]:
+        return [self.topics[id] for id in self._stories.get(topic.story, [topic.id]) if id in self.topics]
 
     def revive_if_returned(self, topic: Topic) -> None:
         """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
@@ -97,7 +104,7 @@ class TopicBook:
 
     def fade(self) -> list[Topic]:
         """Ends the topics that fell silent, and the stalest ones beyond the cap."""
-        live = _stalest_first([t for t in self.topics.values() if t.is_listed and not t.has_ended])
+        live = _stalest_first([t for t in self.topics.values() if t.born_at is not None and t.ended_at is None])
         excess = len(live) - MAX_LIVE_TOPICS
         faded = [t for rank, t in enumerate(live) if rank < excess or self.now - t.touched_at >= FADE_AFTER]
         for topic in faded:
@@ -108,7 +115,7 @@ class TopicBook:
 
     def expire(self, posts_seen: int) -> list[Topic]:
         """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
-        candidates = _stalest_first([t for t in self.topics.values() if not t.is_listed])
+        candidates = _stalest_first([t for t in self.topics.values() if t.born_at is None])
         excess = len(candidates) - MAX_CANDIDATES
         expired = [
             topic
@@ -116,11 +123,19 @@ class TopicBook:
             if rank < excess
             or (abs(self.now - topic.touched_at) > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
         ]
-        oldest = _stalest_first([topic for topic in self.topics.values() if topic.has_ended])[:-MAX_ARCHIVED_TOPICS]
+        oldest = _stalest_first([topic for topic in self.topics.values() if topic.ended_at])[:-MAX_ARCHIVED_TOPICS]
         self.departed |= {topic.id: topic for topic in oldest}
         for topic in expired + oldest:
             del self.topics[topic.id]
+        if oldest:
+            self._index_stories()
         return expired + oldest
+
+    def _index_stories(self) -> None:
+        self._stories = defaultdict[int, list[int]](list)
+        for topic in self.topics.values():
+            if topic.story:
+                self._stories[topic.story].append(topic.id)
 
     def _reassign(self, member: Member, target: Topic) -> None:
         revision = Assignment(member.id, member.time, target.id, NO_TOPIC)
@@ -132,4 +147,4 @@ class TopicBook:
 
 
 def _stalest_first(topics: list[Topic]) -> list[Topic]:
-    return sorted(topics, key=lambda topic: topic.touched_number)
+    return sorted(topics, key=attrgetter("touched_number"))

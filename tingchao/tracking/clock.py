@@ -33,7 +33,11 @@ class EventClock:
         return not self.now - _LONGEST_DELAY <= time <= self.now
 
     def observe(self, time: float) -> float:
-        self.latest = [*self.latest, time][-CONFIRMING_POSTS:]
+        self.latest.append(time)
+        del self.latest[:-CONFIRMING_POSTS]
+        if 0 <= time - self.now <= _LONGEST_STEP and self.latest[0] <= time:  # as nearly every post is
+            self.now = time
+            return time
         if max(self.latest) < self.now - _LONGEST_DELAY:
             self.now = max(self.latest)
         self.now = max(self.now, min(self.latest))

@@ -21,13 +21,14 @@ _EXCLUSIVITY = 0.4  # many topics are turns of one story, and their keywords sho
 _SUBJECT_WORDS, _CLAIMED_WEIGHT = 3, 0.5
 _COUNTED_WORDS = 100
 _LEADING_WORDS = 20
+_LONGEST_BACKLOG = 500  # posts, whose texts are held until their topic is described
 
 
 def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
     listed = [topic for topic in (*book.topics.values(), *book.departed.values()) if topic.is_listed]
     known = {topic.id for topic in listed if topic.description} - book.departed.keys()
     waiting = [] if most is None else [topic_id for topic_id in book.undescribed if topic_id in known][most:]
-    later = {topic_id: book.undescribed.pop(topic_id) for topic_id in waiting}
+    later = {id: book.undescribed.pop(id) for id in waiting if len(book.undescribed[id]) < _LONGEST_BACKLOG}
     windows: list[tuple[int, float, int, dict[str, int]]] = []
     for topic in listed:
         if topic.id not in book.undescribed:
@@ -49,14 +50,16 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
     stories: defaultdict[int, list[Topic]] = defaultdict(list)
     for topic in listed:
         stories[topic.story].append(topic)
-    claimed = Counter[str]()  # the keywords of larger topics
+    claimed, unclaimed = Counter[str](), list[str]()  # the keywords of larger topics, counted only when needed
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
         if description is None or topic.id in book.undescribed:
+            claimed.update(unclaimed)
+            unclaimed.clear()
             description = _describe(topic, weighting, labels, claimed)
             if not _shares_words(description, stories[topic.story]):
                 description = replace(description, story=topic.id)
-        claimed.update(description.keywords)
+        unclaimed += description.keywords
         if (state := topic.state(book.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:

@@ -1,7 +1,5 @@
 """What people tell the Tracker. A topic that has left memory is changed in storage alone."""
 
-from dataclasses import replace
-
 from tingchao.changes import LineageEvent, TopicEdit
 from tingchao.entries import Erase
 from tingchao.tracking.book import TopicBook
@@ -42,4 +40,4 @@ def erase(entry: Erase, method: Method, book: TopicBook) -> None:
             topic.description = None
             book.undescribed.setdefault(topic.id, [])
     for members in book.undescribed.values():
-        members[:] = [replace(member, text="") if is_due(member) else member for member in members]
+        members[:] = [member.erased() if is_due(member) else member for member in members]

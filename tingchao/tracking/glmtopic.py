@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import msgspec
@@ -159,7 +159,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
                 if source and not source.size:
                     self._rename(source.id, target.id)
 
-    def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
+    def _nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
         listed = [book.topics[topic_id] for topic_id in self.centres if book.topics[topic_id].is_listed]
         if not listed or not self.model:
             return None
@@ -169,7 +169,10 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         return Kin(nearest, is_same) if cosine >= _RELATED_COSINE else None
 
     def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
-        return "sure"  # it is a cluster
+        return Verdict(is_news=True, kin=self._nearest_kin(candidate, book))  # it is a cluster
+
+    def announce(self, topic: Topic) -> None:
+        pass
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)
@@ -184,7 +187,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
         for slot, member in enumerate(self.members):
             if is_due(member):
-                self.members[slot] = replace(member, text="")
+                self.members[slot] = member.erased()
 
     def _rename(self, old: int, new: int) -> None:
         self.centres.pop(old, None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -12,8 +12,6 @@ from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
-
-Verdict = Literal["sure", "likely", "doubtful"]
 
 
 class Proposal(msgspec.Struct, frozen=True, tag="refit"):
@@ -36,6 +34,12 @@ class Kin:
     is_same: bool  # the same story come back, and not just a related one
 
 
+@dataclass(frozen=True)
+class Verdict:
+    is_news: bool  # its posts belong together, and to no listed topic
+    kin: Kin | None = None
+
+
 class Method(Protocol):
     def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
         """For each post in turn: takes its member, records its arrival in the book, and yields where it went."""
@@ -46,10 +50,11 @@ class Method(Protocol):
     def adopt(self, proposal: Proposal, book: TopicBook) -> None:
         """Moves, merges and splits. Posts and topics may have gone since the refit was planned."""
 
-    def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None: ...
-
     def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
-        """How surely its posts belong together, and to no listed topic."""
+        """Changes nothing."""
+
+    def announce(self, topic: Topic) -> None:
+        """The topic is being alerted on, so its subject is no longer news."""
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None: ...
 

@@ -12,7 +12,7 @@ MAX_SAMPLE = 4000
 
 _FEWEST_POSTS = 200
 _BUSY_POSTS = 1500
-_MOST_POSTS = 20_000  # a dense stream waits for so many, which caps the refits' share of the work
+_MOST_POSTS = 50_000  # a dense stream waits for so many, which caps the refits' share of the work
 _YOUNG_GROWTH = 4  # the first refits have seen too little to stand for long
 _DRIFT = 0.15
 

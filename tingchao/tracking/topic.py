@@ -1,9 +1,10 @@
 """One group of posts, candidate or topic, with the bounded sample of them that is kept in memory."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from zlib import crc32
+
+import msgspec
 
 from tingchao.changes import NO_TOPIC, State, TopicDescription
 from tingchao.tracking.alerting.memory import AlertMemory
@@ -14,15 +15,11 @@ EARLIER_POSTS = 24
 ARCHIVED_POSTS = 12
 _EARLIER_AUTHORS = 20
 
-_FAST, _SLOW, _VOLUME = (
-    HOUR,
-    4 * HOUR,
-    12 * HOUR,
-)  # half-lives: of the two rates that the state compares, and of the volume
+# Half-lives: of the two rates that the state compares, and of the volume.
+_FAST, _SLOW, _VOLUME = HOUR, 4 * HOUR, 12 * HOUR
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(msgspec.Struct, frozen=True, gc=False):
     number: int  # its place in the stream
     id: str
     time: float
@@ -30,28 +27,31 @@ class Member:
     text: str
     relevance: dict[str, float] | None = None  # to each watch
 
+    def erased(self) -> "Member":
+        return msgspec.structs.replace(self, text="")
 
-@dataclass(slots=True)
-class Topic:
+
+class Topic(msgspec.Struct, gc=False):
     id: int
     first: Member
     touched_at: float  # by the clock, so that late posts keep a topic alive
     touched_number: int
     size: int = 0
-    recent: list[Member] = field(default_factory=list)  # the last to arrive, in that order
-    earlier: list[Member] = field(default_factory=list)  # an even sample of the rest
-    earlier_authors: list[int] = field(default_factory=list)  # so that one loud account cannot hide the others
+    recent: list[Member] = []  # the last to arrive, in that order
+    earlier: list[Member] = []  # an even sample of the rest
+    earlier_authors: list[int] = []  # so that one loud account cannot hide the others
     counts: tuple[float, ...] = (0.0, 0.0, 0.0)  # of posts, decayed to `touched_at` by each half-life
     parent: int = NO_TOPIC
     story: int = NO_TOPIC
     born_at: float | None = None  # None while it is a candidate
     active_since: float = 0.0
     ended_at: float | None = None
-    word_counts: dict[str, int] = field(default_factory=dict)
+    word_counts: dict[str, int] = {}
     description: TopicDescription | None = None
-    alerts: AlertMemory = field(default_factory=AlertMemory)
+    alerts: AlertMemory = msgspec.field(default_factory=AlertMemory)
     is_pinned: bool = False  # an analyst has named, muted or merged it
     is_muted: bool = False
+    is_turn: bool = False  # it left its parent as a new subject, and needs no other test
 
     @property
     def is_listed(self) -> bool:
@@ -94,7 +94,7 @@ class Topic:
     def erase(self, is_due: Callable[[Member], bool]) -> bool:
         """Blanks the texts that are due, and says whether there were any."""
         members = [self.first, *self.earlier, *self.recent]
-        self.first, *held = (replace(member, text="") if is_due(member) else member for member in members)
+        self.first, *held = (member.erased() if is_due(member) else member for member in members)
         self.earlier, self.recent = held[: len(self.earlier)], held[len(self.earlier) :]
         return any(member.text and is_due(member) for member in members)
 
@@ -104,7 +104,8 @@ class Topic:
             self.recent.append(member)
         else:
             self._hold([member])
-        self._count((1, 1, 1), member.time)
+        (fast, slow, volume), more = self.counts, _decayed((1.0, 1.0, 1.0), self.touched_at - member.time)
+        self.counts = fast + more[0], slow + more[1], volume + more[2]
         if member.time < self.first.time:
             self.first = member
 
@@ -127,9 +128,10 @@ class Topic:
         self.first = min(self.first, other.first, key=lambda member: member.time)
 
     def touch(self, at: float, number: int) -> None:
-        self.counts = self._counts_at(at)
-        self.touched_at = max(self.touched_at, at)
-        self.touched_number = max(self.touched_number, number)
+        if at > self.touched_at:
+            self.counts, self.touched_at = self._counts_at(at), at
+        if number > self.touched_number:
+            self.touched_number = number
 
     def end(self, at: float) -> None:
         self.ended_at, self.alerts = at, AlertMemory()  # if the story returns, that is news again

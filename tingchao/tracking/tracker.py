@@ -163,14 +163,15 @@ class Tracker:
     def _settle(self, topic: Topic) -> Topic:
         """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
         if self._book.is_ready(topic):
-            kin = self._method.nearest_kin(topic, self._book)
-            if kin and kin.is_same and not topic.parent:
+            verdict = self._method.judge(topic, self._book)
+            if (kin := verdict.kin) and kin.is_same and not topic.parent:
                 self._method.merge(topic, kin.topic, self._book)
                 topic = kin.topic
-            else:
-                verdict = self._method.judge(topic, self._book)
-                if verdict == "sure" or self._book.is_too_large_to_wait(topic):
-                    self._book.promote(topic, story=kin.topic.story if kin else topic.id)
-                    self._alerter.topic_born(topic, self._book, is_news=verdict != "doubtful")
-        self._book.revive_if_returned(topic)
+            elif verdict.is_news or self._book.is_too_large_to_wait(topic):
+                self._book.promote(topic, story=kin.topic.story if kin else topic.id)
+                if verdict.is_news:
+                    self._method.announce(topic)
+                self._alerter.topic_born(topic, self._book, is_news=verdict.is_news)
+        if topic.ended_at is not None:
+            self._book.revive_if_returned(topic)
         return topic

@@ -145,9 +145,10 @@ def _tell(alert: Alert, topic: Topic | None, book: TopicBook) -> None:
         return
     if topic.is_muted:
         return
-    kin = [other for other in book.topics.values() if other.story == topic.story] if topic.story else [topic]
+    kin = book.story_of(topic)
     known = [other.alerts.told[alert.watch] for other in kin if alert.watch in other.alerts.told]
-    told, level = max(known, key=lambda told: (told.level, told.at), default=None), SEVERITIES.index(alert.severity)
+    told = max(known, key=lambda told: (told.level, told.at, told.volume), default=None)
+    level = SEVERITIES.index(alert.severity)
     if told is None or _escalates(alert, level, topic.volume, told):
         told = Told(level, alert.at, topic.volume)
         book.changes.messages.append(alert)

@@ -30,8 +30,8 @@ class Health:
     troubles: list[str] = field(default_factory=list)
     raised: int = 0
 
-    def observe_post(self, now: float) -> Iterator[Alert]:
-        yield from self.check_silence(now)
+    def observe_post(self, now: float) -> list[Alert]:
+        alerts = list(self.check_silence(now)) if now - self.last_post_at > SHORTEST_SILENCE else []
         if self.posts and now >= self.last_post_at:
             gap = now - self.last_post_at
             if gap >= SHORTEST_SILENCE / 2:
@@ -41,8 +41,10 @@ class Health:
                 if self.gap.fading_factor > _GAP_FADING:
                     self.gap = Average.from_plain([max(1 / self.posts, _GAP_FADING), self.gap.get()])
                 self.gap.update(min(gap, _LONGEST_USUAL_GAP) + 1e-3)
-        self.troubles = [trouble for trouble in self.troubles if trouble != "silence"]
+        if "silence" in self.troubles:
+            self.troubles.remove("silence")
         self.posts, self.last_post_at = self.posts + 1, now
+        return alerts
 
     def check_silence(self, now: float) -> Iterator[Alert]:
         silence = now - self.last_post_at

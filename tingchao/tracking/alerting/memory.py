@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import msgspec
+
 from tingchao.tracking.alerting.baseline import Baseline
 
 
@@ -22,11 +24,10 @@ class Pulse:
     surged_at: float | None = None
 
 
-@dataclass(slots=True)
-class AlertMemory:
+class AlertMemory(msgspec.Struct, gc=False):
     pulse: Pulse | None = None  # only a listed topic has one
-    told: dict[str, Told] = field(default_factory=dict)  # by watch; "" is for the story as such
-    hits: dict[str, int] = field(default_factory=dict)  # by watch
+    told: dict[str, Told] = {}  # by watch; "" is for the story as such
+    hits: dict[str, int] = {}  # by watch
 
     def absorb(self, other: "AlertMemory", volume: float) -> None:
         """`volume` is the merged topic's. A merge is no escalation, so growth is counted from there."""

@@ -42,14 +42,14 @@ class Exemplars:
     def new(cls, dimensions: int) -> "Exemplars":
         return cls(np.zeros((0, dimensions), np.int8))
 
-    def store(self, record: np.ndarray, vector: np.ndarray) -> int:
-        """The slot of a new exemplar, which `append` must put into a group. The vector is `quantised`."""
+    def store(self, records: np.ndarray, vectors: np.ndarray, position: int) -> int:
+        """The slot of a new exemplar, which `append` must put into a group. The vectors are `quantised`."""
         if not self.free_slots:
             held = len(self.records)
             self.records, self.vectors = _grown(self.records), _grown(self.vectors)
             self.free_slots = list(reversed(range(held, len(self.records))))
         slot = self.free_slots.pop()
-        self.records[slot], self.vectors[slot] = record, vector
+        self.records[slot], self.vectors[slot] = records[position], vectors[position]
         return slot
 
     def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
@@ -70,6 +70,9 @@ class Exemplars:
         group = self.groups[self._row_of[topic]]
         slots: list[int] = group["slots"][: group["count"]].tolist()
         return slots
+
+    def mass(self, topic: int) -> int:
+        return int(self.groups["mass"].item(self._row_of.get(topic, 0)))
 
     def topic_of(self, slot: int) -> int:
         return int(self.groups["topic"][self.records["row"][slot]])
@@ -119,9 +122,11 @@ class Exemplars:
         topics: list[int] = self.groups["topic"][np.concatenate(rows)].tolist() if rows else []
         return topics
 
-    def compare(self, slot: int, topics: list[int]) -> np.ndarray:
+    def compare(self, slots: list[int], topics: list[int]) -> np.ndarray:
+        """The FEATURES of each exemplar against each topic."""
         rows = np.array([self._row_of.get(topic, 0) for topic in topics], np.int64)
-        return compare(slot, rows, self.records, self.vectors, self.groups, self._centres, self._scratch)
+        arrays = self.records, self.vectors, self.groups, self._centres, self._scratch
+        return np.array([compare(slot, rows, *arrays) for slot in slots])
 
     def overlap(self, slots: list[int], other_slots: list[int]) -> float:
         """The cosine between the terms of two sets of exemplars, whenever they were posted."""
@@ -130,7 +135,7 @@ class Exemplars:
 
     def overlap_of(self, topic: int, other: int) -> float:
         """As `overlap`, for two whole groups."""
-        masses = math.prod(int(self.groups["mass"][self._row_of.get(one, 0)]) for one in (topic, other))
+        masses = self.mass(topic) * self.mass(other)
         return self._product(self.slots(topic), self.slots(other)) / math.sqrt(masses) if masses else 0.0
 
     def _product(self, slots: list[int], other_slots: list[int]) -> int:

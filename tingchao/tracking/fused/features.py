@@ -5,10 +5,14 @@ import math
 import numpy as np
 from numba import njit
 
+from tingchao.tracking.fused.prefetch import prefetch
 from tingchao.tracking.fused.records import TAGS, WEIGHT_SCALE, gap_between, term_of, weight_of
+from tingchao.tracking.topic import RECENT_POSTS
 
 _UNIT = float(WEIGHT_SCALE**2)
 _SIEVE = 1 << 14  # most terms are told absent here, in the CPU's nearest cache
+_STRIDE = 8  # terms that are sieved without a branch between them; it divides TERMS
+_AHEAD = 4  # exemplars
 
 # What `compare` says of a post and a group, and whether more of it may only help (1) or only harm (-1).
 FEATURES = {
@@ -28,6 +32,10 @@ FEATURES = {
     "generic_tag": -1,  # shared, but untrusted: it makes the vectors alike for no reason
     "body_length": 0,
     "same_author": 1,
+    "closest_terms": 1,
+    "shared_terms": 1,  # how many
+    "leading_tag": 1,  # the part of its recent tagged posts that lead with the post's
+    "group_body_length": 0,
 }
 _FEATURE_COUNT = len(FEATURES)
 
@@ -46,27 +54,47 @@ def compare(
     post = exemplars[slot]
     features = np.zeros((len(rows), _FEATURE_COUNT), np.float32)
     sieve = np.zeros(_SIEVE, np.bool_)
+    for row in rows:
+        prefetch(groups, row)
     _spread(post, sieve, scratch)
+    slots, count = np.empty(len(rows) * RECENT_POSTS + _AHEAD, np.int64), 0
+    for row in rows:
+        for k in range(groups[row].count):
+            slots[count + k] = groups[row].slots[k]
+        count += groups[row].count
+    slots[count:], fetched = slot, _AHEAD
+    for k in range(_AHEAD):
+        prefetch(exemplars, slots[k])
     for position, row in enumerate(rows):
         group = groups[row]
+        prefetch(centres, row)
         count, gap = 0, np.inf
         first = second = third = total = recent = nearness = traffic = 0.0
         shared_tag = generic_tag = group_tag = same_author = 0.0
-        for other_slot in group.slots[: group.count]:
+        shared = leading = tagged = body_length = 0.0
+        for k in range(group.count):
+            prefetch(exemplars, slots[fetched])
+            other_slot, fetched = group.slots[k], fetched + 1
             if other_slot == slot:
                 continue
             other = exemplars[other_slot]
             count += 1
-            similarity = _gather(other, sieve, scratch) / _UNIT
+            product, matches = _gather(other, sieve, scratch)
+            similarity = product / _UNIT
+            shared += matches
+            body_length += other.body_length
             total += similarity
             third = max(third, min(second, similarity))
             second = max(second, min(first, similarity))
             first = max(first, similarity)
             apart = gap_between(post, other)
             gap = min(gap, apart)
-            nearness += 1 / (1 + apart / 1200)
-            recent += similarity / (1 + apart / 1200)
-            traffic += 1 / (1 + abs(post.number - other.number) / 150)
+            closeness = 1200 / (1200 + apart)
+            nearness += closeness
+            recent += similarity * closeness
+            traffic += 150 / (150 + abs(post.number - other.number))
+            tagged += closeness * other.trust[0]
+            leading += closeness * other.trust[0] * (other.tags[0] == post.tags[0])
             trusted, untrusted = _common_tags(post, other)
             shared_tag += trusted
             generic_tag += untrusted
@@ -95,6 +123,10 @@ def compare(
         out[13] = generic_tag / count
         out[14] = math.log1p(post.body_length) / 5
         out[15] = same_author
+        out[16] = math.sqrt(first)
+        out[17] = math.log1p(shared / count) / 3
+        out[18] = post.trust[0] * leading / (tagged + 0.05 * nearness)
+        out[19] = math.log1p(body_length / count) / 5
     _clear(post, scratch)
     return features
 
@@ -102,12 +134,14 @@ def compare(
 @njit(cache=True)
 def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> int:
     """The dot product of two sums of term vectors."""
+    for slot in other_slots:
+        prefetch(exemplars, slot)
     sieve = np.zeros(_SIEVE, np.bool_)
     for slot in slots:
         _spread(exemplars[slot], sieve, scratch)
     product = 0
     for slot in other_slots:
-        product += _gather(exemplars[slot], sieve, scratch)
+        product += _gather(exemplars[slot], sieve, scratch)[0]
     for slot in slots:
         _clear(exemplars[slot], scratch)
     return product
@@ -122,13 +156,19 @@ def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None
 
 
 @njit(inline="always")
-def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> int:
-    product = 0
-    for k in range(exemplar.length):
-        term = np.uint64(term_of(exemplar.terms[k]))
-        if sieve[term & np.uint64(_SIEVE - 1)]:
-            product += scratch[term] * weight_of(exemplar.terms[k])
-    return product
+def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
+    """The dot product with what is spread, and the number of terms in common."""
+    product, matches, terms = 0, 0, exemplar.terms
+    for start in range(0, exemplar.length, _STRIDE):
+        may_share = False
+        for k in range(_STRIDE):
+            may_share |= sieve[np.uint64(term_of(terms[np.uint64(start + k)])) & np.uint64(_SIEVE - 1)]
+        for k in range(start, min(start + _STRIDE, exemplar.length) if may_share else 0):
+            term = np.uint64(term_of(terms[k]))
+            if sieve[term & np.uint64(_SIEVE - 1)]:
+                product += scratch[term] * weight_of(terms[k])
+                matches += scratch[term] > 0
+    return product, matches
 
 
 @njit(inline="always")

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from tingchao.tracking.fused.prefetch import prefetch
 from tingchao.tracking.fused.records import gap_between, term_of, weight_of
 
 INDEXED_TERMS = 48
@@ -30,6 +31,8 @@ def shortlist(
 ) -> np.ndarray:
     """The rows of the groups worth comparing. Stale postings can only cost a place on this list."""
     post = exemplars[slot]
+    for k in range(min(post.length, _ASKED_TERMS)):
+        prefetch(postings, term_of(post.terms[k]) % BUCKETS)
     found, count = np.empty(_ASKED_TERMS * POSTINGS + 1, np.uint16), 0
     for k in range(min(post.length, _ASKED_TERMS)):
         bucket, weight = term_of(post.terms[k]) % BUCKETS, weight_of(post.terms[k]) ** 2 + 1

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import itemgetter
 
 import msgspec
 import numpy as np
@@ -12,18 +13,21 @@ from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.fused.branches import branch_of
 from tingchao.tracking.fused.exemplars import Exemplars, quantised
-from tingchao.tracking.fused.readiness import FITTED_AUTHORS, fitted_readiness, readiness_of, verdict_on
+from tingchao.tracking.fused.hashtags import MAX_HASHTAGS
+from tingchao.tracking.fused.readiness import FITTED_AUTHORS, fitted_readiness, is_news, naming_tag, readiness_of
 from tingchao.tracking.fused.reconcile import reconcile
 from tingchao.tracking.fused.refit import propose
 from tingchao.tracking.fused.scorer import fitted_scorer
+from tingchao.tracking.fused.turns import TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.fused.weighting import Weighting
 from tingchao.tracking.method import Kin, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
-JOIN_SCORE = 0.2
+JOIN_SCORE = 0.21
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
+_ASKING_POSTS, _RIVALS = 6, 4
 
 
 class FusedMethod(msgspec.Struct, tag="fused"):
@@ -33,6 +37,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     posts: int = 0
     weighting: Weighting = msgspec.field(default_factory=Weighting)
     whitening: Whitening | None = None  # until the first refit, vectors are not used
+    announced_tags: dict[int, None] = {}  # each named a topic when that was alerted on; oldest first
 
     @classmethod
     def new(cls, dimensions: int) -> "FusedMethod":
@@ -45,24 +50,33 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         worded = batch.vectors[records["length"] > 0]
         self.raw_vectors[(self.raw_count + np.arange(len(worded))) % MAX_SAMPLE] = worded
         self.raw_count += len(worded)
-        for post, record, vector, member in zip(batch.posts, records, vectors, members, strict=True):
+        for position, (post, member) in enumerate(zip(batch.posts, members, strict=True)):
             topic = None
             if post.terms:
-                slot = self.exemplars.store(record, vector)
+                slot = self.exemplars.store(records, vectors, position)
                 best = self.best_topic(slot)
                 topic = book.topics[best] if best else book.open(member)
-                if topic.is_listed and not topic.is_pinned and (leaving := branch_of(slot, best, self.exemplars)):
-                    parent, topic = topic, book.open(self.member(leaving[0], topic), parent=topic.id)
-                    self.move(leaving, parent, topic, book)
+                if (
+                    best
+                    and not topic.is_pinned
+                    and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags))
+                ):
+                    topic = self.split(leaving, topic, book)
                 self.exemplars.append(slot, topic.id)
             book.arrive(member, topic)
+            if topic and may_turn(topic, book.now) and self.has_turned(topic, book):
+                topic = self.split(self.exemplars.slots(topic.id)[-TURN_POSTS:], topic, book)
+                topic.is_turn = True
             yield topic
+
+    def has_turned(self, topic: Topic, book: TopicBook) -> bool:
+        return is_turn(turn_features(topic, book.now, self.exemplars), fitted_turn())
 
     def best_topic(self, slot: int) -> int:
         return self.exemplars.best_topic(slot, fitted_scorer(), JOIN_SCORE)
 
-    def score(self, slot: int, topics: list[int]) -> np.ndarray:
-        return fitted_scorer()(self.exemplars.compare(slot, topics))
+    def score(self, slots: list[int], topic: int) -> np.ndarray:
+        return fitted_scorer()(self.exemplars.compare(slots, [topic])[:, 0])
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         records = self.exemplars.records
@@ -81,37 +95,49 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             if topic.is_listed and topic.touched_number < first_sampled:
                 self.exemplars.keep_findable(topic.id)
 
-    def nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
-        listed = self._listed_near(candidate, book)
-        overlaps = [(self.exemplars.overlap_of(candidate.id, topic), topic) for topic in listed]
-        overlap, nearest = max(overlaps, default=(0.0, 0))
+    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
+        nearby = Counter(self.exemplars.shortlists(self.exemplars.slots(candidate.id)[-_ASKING_POSTS:]))
+        others = (book.topics[topic] for topic, _ in nearby.most_common())
+        near = [topic for topic in others if topic.is_listed][:_RIVALS]
+        # Whoever asks for fewer authors wants the small topics too.
+        is_sure = candidate.is_turn or candidate.authors < FITTED_AUTHORS
+        return Verdict(is_sure or self.is_news(candidate, near, book), self._nearest_kin(candidate, near))
+
+    def is_news(self, candidate: Topic, near: list[Topic], book: TopicBook) -> bool:
+        return is_news(readiness_of(candidate, near, book.now, self.exemplars, self.announced_tags), fitted_readiness())
+
+    def announce(self, topic: Topic) -> None:
+        if tag := naming_tag(topic.id, self.exemplars, self.announced_tags):
+            self.announced_tags[tag] = None
+            if len(self.announced_tags) > MAX_HASHTAGS:
+                del self.announced_tags[next(iter(self.announced_tags))]
+
+    def _nearest_kin(self, candidate: Topic, near: list[Topic]) -> Kin | None:
+        overlaps = [(self.exemplars.overlap_of(candidate.id, topic.id), topic) for topic in near]
+        overlap, nearest = max(overlaps, key=itemgetter(0), default=(0.0, candidate))
         if overlap < RELATED_OVERLAP:
             return None
-        return Kin(book.topics[nearest], is_same=book.topics[nearest].has_ended and overlap >= SAME_STORY_OVERLAP)
+        return Kin(nearest, is_same=nearest.has_ended and overlap >= SAME_STORY_OVERLAP)
 
-    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
-        if candidate.authors < FITTED_AUTHORS:  # whoever asks for fewer wants the small topics too
-            return "sure"
-        return verdict_on(self.readiness(candidate, book), fitted_readiness())
+    def split(self, slots: list[int], parent: Topic, book: TopicBook) -> Topic:
+        """These exemplars leave as a candidate."""
+        child = book.open(self._member(slots[0], parent), parent=parent.id if parent.is_listed else parent.parent)
+        self.move(slots, parent, child, book)
+        return child
 
-    def readiness(self, candidate: Topic, book: TopicBook) -> np.ndarray:
-        listed = self._listed_near(candidate, book)
-        return readiness_of(candidate.id, candidate.authors, listed, self.exemplars)
-
-    def _listed_near(self, candidate: Topic, book: TopicBook) -> list[int]:
-        nearby = Counter(self.exemplars.shortlists(self.exemplars.slots(candidate.id)))
-        return [topic for topic, _ in nearby.most_common() if book.topics[topic].is_listed][:8]
-
-    def member(self, slot: int, topic: Topic) -> Member:
+    def _member(self, slot: int, topic: Topic) -> Member:
         number = self.exemplars.records["number"][slot]
         return next(member for member in topic.recent if member.number == number)
 
     def move(self, slots: list[int], source: Topic, target: Topic, book: TopicBook) -> None:
+        moved = []
         for slot in slots:
-            if source.can_spare(member := self.member(slot, source)):
+            if source.can_spare(member := self._member(slot, source)):
                 book.move(member, source, target)
-                self.exemplars.leave([slot], source.id)
-                self.exemplars.join([slot], target.id)
+                moved.append(slot)
+        if moved:
+            self.exemplars.leave(moved, source.id)
+            self.exemplars.join(moved, target.id)
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tingchao.models.clustering import MIN_CLUSTER_SIZE, NOISE
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.method import Proposal
@@ -19,10 +21,10 @@ SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap 
 
 def reconcile(proposal: Proposal, method: "FusedMethod", book: TopicBook) -> None:
     cluster_of = dict(zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True))
+    numbers = method.exemplars.records["number"]
     clusters: defaultdict[int, list[int]] = defaultdict(list)
-    for slot, number in enumerate(method.exemplars.records["number"].tolist()):
-        if cluster_of.get(number, NOISE) != NOISE:
-            clusters[cluster_of[number]].append(slot)
+    for slot in np.flatnonzero(np.isin(numbers, proposal.numbers[proposal.clusters != NOISE])).tolist():
+        clusters[cluster_of[numbers.item(slot)]].append(slot)
     main_parts: dict[int, list[int]] = {}
     for slots in sorted(clusters.values(), key=len, reverse=True):
         parts = _parts(slots, method)
@@ -57,8 +59,7 @@ def _split(topic: Topic, part: list[int], main_cluster: list[int], method: "Fuse
     # The id stays with what the topic has been about: the part with more of the older exemplars.
     older = set(slots[: len(slots) // 2])
     staying, leaving = sorted((main_part, part), key=lambda slots: -len(older.intersection(slots)))
-    child = book.open(method.member(leaving[0], topic), parent=topic.id)
-    method.move(leaving, topic, child, book)
+    child = method.split(leaving, topic, book)
     return topic if part is staying else child
 
 
@@ -70,12 +71,11 @@ def _draw_in(
     sampled = sum(member.number in cluster_of for member in topic.recent)
     if 2 * len(part) > sampled and topic.can_merge(anchor):
         needed = MERGE_SCORE if topic.is_listed and anchor.is_listed else ADOPT_SCORE
-        if sum(method.score(slot, [anchor.id])[0] for slot in slots) / len(slots) >= needed:
+        if method.score(slots, anchor.id).sum() >= needed * len(slots):
             absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
             method.merge(absorbed, survivor, book)
             return survivor
     if anchor.is_listed and not topic.is_pinned:
-        scores = {slot: method.score(slot, [anchor.id, topic.id]) for slot in part}
-        leaving = [slot for slot, (there, here) in scores.items() if there >= here + MOVE_SCORE]
-        method.move(leaving, topic, anchor, book)
+        gains = method.score(part, anchor.id) - method.score(part, topic.id)
+        method.move([slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE], topic, anchor, book)
     return anchor

@@ -1,5 +1,7 @@
 """The refit's proposal: UMAP and HDBSCAN over the fused similarity of a bounded sample of exemplars."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
+
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
@@ -25,14 +27,16 @@ _BLOCK = 256
 
 
 def propose(records: np.ndarray, vectors: np.ndarray, raw_vectors: np.ndarray) -> Proposal:
-    whitening = Whitening.fit(raw_vectors) if raw_vectors.shape[1] and len(raw_vectors) >= MIN_POINTS else None
-    clusters = np.full(len(records), NOISE)
-    if len(records) >= MIN_POINTS:
-        clusters = fit_hdbscan(layout(_neighbours(records, vectors), QUICK_EPOCHS)).labels_
-    return Proposal(records["number"].copy(), clusters, whitening)
+    clusters, has_vectors = np.full(len(records), NOISE), raw_vectors.shape[1] and len(raw_vectors) >= MIN_POINTS
+    with ThreadPoolExecutor(2, "refit") as pool:
+        neighbours = _neighbours(records, vectors, pool) if len(records) >= MIN_POINTS else None
+        whitening = pool.submit(Whitening.fit, raw_vectors) if has_vectors else None
+        if neighbours:
+            clusters = fit_hdbscan(layout(neighbours, QUICK_EPOCHS)).labels_
+    return Proposal(records["number"].copy(), clusters, whitening.result() if whitening else None)
 
 
-def _neighbours(records: np.ndarray, vectors: np.ndarray) -> Neighbours:
+def _neighbours(records: np.ndarray, vectors: np.ndarray, pool: Executor) -> Neighbours:
     in_use = np.arange(records["terms"].shape[1]) < records["length"][:, None]
     packed = records["terms"][in_use]
     _, columns = np.unique(packed >> TERM_SHIFT, return_inverse=True)
@@ -43,16 +47,18 @@ def _neighbours(records: np.ndarray, vectors: np.ndarray) -> Neighbours:
     whole_numbers = vectors.astype(np.float32)  # their products are exact, in whatever order threads add them
     scales = 1 / np.maximum(np.linalg.norm(whole_numbers, axis=1), 1)
     times, numbers = records["time"].copy(), records["number"].copy()
-    blocks = []
-    for start in range(0, len(records), _BLOCK):
+
+    def in_block(start: int) -> Neighbours:
         by_terms = (terms[start : start + _BLOCK] @ postings).toarray()
         by_vectors = whole_numbers[start : start + _BLOCK] @ whole_numbers.T
-        blocks.append(nearest_neighbours(_fuse(start, by_terms, by_vectors, scales, times, numbers)))
+        return nearest_neighbours(_fuse(start, by_terms, by_vectors, scales, times, numbers))
+
+    blocks = pool.map(in_block, range(0, len(records), _BLOCK))
     positions, distances = map(np.vstack, zip(*blocks, strict=True))
     return positions, distances
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _fuse(
     start: int, by_terms: np.ndarray, by_vectors: np.ndarray, scales: np.ndarray, times: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray:

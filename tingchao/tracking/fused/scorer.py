@@ -42,14 +42,16 @@ def fitted_scorer() -> Scorer:
 def scores(
     features: np.ndarray, hidden: np.ndarray, hidden_bias: np.ndarray, output: np.ndarray, output_bias: float
 ) -> np.ndarray:
-    found = np.zeros(len(features))
+    found, excitements = np.zeros(len(features)), np.empty(len(output))
     for row in range(len(features)):
         if features[row, 0] > 0:  # time and vectors alone never place a post: it must share a term with the group
             logit = output_bias
             for unit in range(len(output)):
-                excitement = hidden_bias[unit]
-                for k in range(features.shape[1]):
-                    excitement += features[row, k] * hidden[k, unit]
-                logit += output[unit] * (1 - 2 / (1 + math.exp(2 * excitement)))  # tanh, at a third of its cost
+                excitements[unit] = hidden_bias[unit]
+            for k in range(features.shape[1]):
+                for unit in range(len(output)):
+                    excitements[unit] += features[row, k] * hidden[k, unit]
+            for unit in range(len(output)):
+                logit += output[unit] * (1 - 2 / (1 + math.exp(2 * excitements[unit])))  # tanh, at a third of its cost
             found[row] = 1 / (1 + math.exp(-logit))
     return found
