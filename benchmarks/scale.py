@@ -37,7 +37,7 @@ STAGES = {
     "Refit": [(replay, "_refit")],
     "Keywords and labels": [(tracker, "describe_topics")],
     "Commit": [(Writer, "commit"), (Writer, "stored_copies")],
-    "Pack the log, and checkpoint": [(ledger, "pack"), (Writer, "store_checkpoint")],
+    "Pack the log, and checkpoint": [(ledger, "pack"), (ledger, "store_checkpoint")],
 }
 
 

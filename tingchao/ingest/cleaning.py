@@ -55,6 +55,8 @@ def clean(raw_text: str) -> str:
     >>> clean("#云澜暴雨#2号线停了[泪]//@北窗:路上小心O网页链接")
     '#云澜暴雨#2号线停了 路上小心'
     """
+    if not raw_text:
+        return ""
     text = _LAYOUT_TAG.sub(" ", _LINK_TAG.sub("", raw_text)) if _IS_HTML.search(raw_text) else raw_text
     text = _SUPER_TOPIC.sub(r"#\1#", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     text = _INVISIBLE.sub("", text).replace("[超话]", "").strip()

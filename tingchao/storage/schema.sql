@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS checkpoints (state String CODEC(ZSTD), commit UInt64)
 ENGINE = MergeTree PARTITION BY commit ORDER BY commit;
 
 -- A new segment starts with each writer and each checkpoint, so that older ones can be dropped whole.
+-- See checkpoints.py for the rows whose commit is their segment.
 CREATE TABLE IF NOT EXISTS tracker_log (segment UInt64, position UInt32, entry String CODEC(LZ4), commit UInt64)
 ENGINE = MergeTree PARTITION BY segment ORDER BY (commit, position) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1000000;
 

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from tingchao.changes import Changes
 from tingchao.errors import StorageError
 from tingchao.post import Copy, Post, Reject
+from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint
 from tingchao.storage.lease import Lease
 from tingchao.storage.placements import IS_LISTED, Placements, Recount
 from tingchao.storage.register import Register
@@ -82,16 +83,16 @@ class Writer:
         self._register = Register(store)
         self._indexed_blocks, self._reported_minute = first_unindexed(store), 0
 
-    def read_state(self) -> tuple[bytes | None, list[bytes]]:
-        """The checkpoint, and the log after it."""
-        number = self._last_checkpoint()
-        states = self.store.rows("SELECT state AS blob FROM checkpoints WHERE commit = {n:UInt64} LIMIT 1", n=number)
-        query = f"""SELECT entry AS blob FROM tracker_log WHERE commit > {{n:UInt64}} AND {COMMITTED}
-            ORDER BY commit, position"""
+    def read_state(self) -> tuple[bytes, list[bytes]]:
+        """The checkpoint, which is empty in a new database, and the log after it."""
+        number = last_checkpoint(self.store)
+        state = read_checkpoint(self.store, number)
+        query = f"""SELECT entry AS blob FROM tracker_log WHERE commit > {{n:UInt64}} AND commit > segment
+            AND {COMMITTED} ORDER BY commit, position"""
         log = [row["blob"] for row in self.store.rows(query, n=number)]
-        if number != self._last_checkpoint():
+        if number != last_checkpoint(self.store):
             raise StorageError("The previous writer stored a checkpoint while the log was being read.")
-        return states[0]["blob"] if states else None, log
+        return state, log
 
     def stored_copies(self, ids: list[str]) -> dict[str, Copy]:
         """Most ids are new. Weibo's rise with time, which often says so, and otherwise the index alone does."""
@@ -147,22 +148,11 @@ class Writer:
         self._segment = self.last
         return self.last
 
-    def store_checkpoint(self, number: int, state: bytes) -> None:
-        """May run beside later commits. Drops the log and the checkpoints that it replaces."""
-        self.store.insert("checkpoints", [(state, number)])
-        for table, column in (("tracker_log", "segment"), ("checkpoints", "commit")):
-            query = f"SELECT DISTINCT {column} AS part FROM {table} WHERE {column} < {{number:UInt64}}"
-            for row in self.store.rows(query, number=number):
-                self.store.execute(f"ALTER TABLE {table} DROP PARTITION {{part:UInt64}}", part=row["part"])
-
     def _publish(self, number: int, standing: Standing, now: int) -> None:
         times = {"at": now, "clock": ticks(standing.clock), "advanced_at": ticks(standing.advanced_at)}
         lease = {"epoch": self._lease.epoch, "gate": self._lease.gate}
         self.store.execute(_COMMIT, commit=number, **asdict(standing) | asdict(self._totals) | times | lease)
         self.last, self.standing = number, standing
-
-    def _last_checkpoint(self) -> int:
-        return int(self.store.rows("SELECT max(commit) AS last FROM checkpoints")[0]["last"])
 
     def _tables(self, commit: Commit, merged: Mapping[int, int], now: int) -> dict[str, Iterable[Sequence[object]]]:
         """Each table's rows, the slowest first. Brings the register and the totals up to date."""

@@ -19,6 +19,7 @@ from tingchao.models.relevance import Relevance
 from tingchao.models.words import Segmenter
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
+from tingchao.storage.checkpoints import store_checkpoint
 from tingchao.storage.placements import Recount
 from tingchao.storage.queries import Reader
 from tingchao.storage.writer import Commit, Standing, Writer
@@ -26,7 +27,7 @@ from tingchao.stream.profile import Profile, open_encoder
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 LOG_ENTRIES = 2000
-_HASTY_TOPICS = 4
+_HASTY_TOPICS, _PATIENT_TOPICS = 4, 500
 _SAMPLE = "#云澜暴雨#地铁停运"
 
 
@@ -99,10 +100,10 @@ class Ledger:
     def apply(self, entry: LogEntry) -> None:
         if self._needs_checkpoint_first:
             self.plan_checkpoint()()
-        started = time.process_time()
+        started = time.thread_time()
         self._log.append(entry)
         self.tracker.apply(entry)
-        self._replay_seconds += time.process_time() - started
+        self._replay_seconds += time.thread_time() - started
         if isinstance(entry, Batch | Tick):
             self._advanced_at = time.time()
 
@@ -124,17 +125,24 @@ class Ledger:
 
     def commit(self, *, positions: str | None = None, is_replay: bool = False, in_haste: bool = False) -> None:
         """Publishes what was admitted and applied. In haste, only some known topics get fresh keywords and labels."""
+        self.plan_commit(positions=positions, is_replay=is_replay, in_haste=in_haste)()
+
+    def plan_commit(
+        self, *, positions: str | None = None, is_replay: bool = False, in_haste: bool = False
+    ) -> Callable[[], None]:
+        """While the job runs, posts with other ids may be admitted and placed. All else must wait for it."""
         if gains := self._gains():
             self.apply(Gains(gains))
         if self._log or self.tracker.state.book.undescribed:
-            self.apply(Describe(_HASTY_TOPICS + len(self._posts) // 250 if in_haste else None))
+            self.apply(Describe(self._topics_in_haste(is_replay) if in_haste else None))
         state, changes = self.tracker.state, self.tracker.take_changes()
         model = self.profile.encoder, self.profile.dimensions or 0
         standing = Standing(state.posts, state.book.now, self._advanced_at, positions or self.positions, *model)
         log = [pack(entry) for entry in self._log]
-        self._writer.commit(Commit(standing, changes, self._posts, self._recounts, self._rejects, log, is_replay))
+        commit = Commit(standing, changes, self._posts, self._recounts, self._rejects, log, is_replay)
         self._logged += len(log)
         self._log, self._posts, self._recounts, self._rejects = [], [], [], []
+        return partial(self._writer.commit, commit)
 
     def obey(self, command: Command) -> None:
         """Applies and commits it. Raises InputError, with nothing changed, if it cannot be done."""
@@ -151,7 +159,7 @@ class Ledger:
         """Only straight after a commit. The job that stores it may run beside later ones."""
         assert not self._log
         self._replay_seconds, self._logged, self._needs_checkpoint_first = 0.0, 0, False
-        return partial(self._writer.store_checkpoint, self._writer.start_segment(), pack(self._present))
+        return partial(store_checkpoint, self.store, self._writer.start_segment(), pack(self._present))
 
     def close(self) -> None:
         """Leaves a checkpoint and no log, so that the next run, or the next version, has nothing to replay."""
@@ -160,12 +168,17 @@ class Ledger:
 
     def _recover(self, checkpoint: Checkpoint, log: list[bytes]) -> None:
         if log:
-            started = time.process_time()
+            started = time.thread_time()
             tracker = Tracker(checkpoint.state, Segmenter(checkpoint.user_words, checkpoint.stop_words))
             for entry in log:
                 tracker.apply(unpack(entry, LogEntry))
                 tracker.take_changes()  # already published
-            self._replay_seconds = time.process_time() - started
+            self._replay_seconds = time.thread_time() - started
+
+    def _topics_in_haste(self, is_replay: bool) -> int:
+        """A replay ends by describing all, and most topics change again before that. So it lets some wait."""
+        waiting = len(self.tracker.state.book.undescribed) - _PATIENT_TOPICS * is_replay
+        return max(min(_HASTY_TOPICS + len(self._posts) // 250, waiting), 0)
 
     def _gains(self) -> dict[int, int]:
         risen = [recount for recount in self._recounts if recount.gain]

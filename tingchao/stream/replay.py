@@ -30,25 +30,29 @@ def replay(
 ) -> Progress:
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
     progress = Progress()
-
-    def commit(*, in_haste: bool = False) -> None:
-        ledger.commit(is_replay=True, in_haste=in_haste)
-        if ledger.is_checkpoint_due(RECOVERY_SECONDS):
-            ledger.plan_checkpoint()()
-
-    for chunk, later in pairwise(chain(_chunks(posts), [list[Post]()])):
-        sifted = ledger.admit(chunk)
-        progress.known += len(sifted.recrawls)
-        progress.clashing += len(sifted.clashes)
-        _track(sifted.new, ledger, progress, report)
-        commit(in_haste=bool(later))
-        report(progress)
+    with ThreadPoolExecutor(1, "store") as pool:
+        storing, storing_ids = pool.submit(lambda: None), set[str]()
+        for chunk, later in pairwise(chain(_chunks(posts), [list[Post]()])):
+            ids = {post.id for post in chunk}
+            if not ids.isdisjoint(storing_ids):
+                storing.result()
+            sifted = ledger.admit(chunk)
+            progress.known += len(sifted.recrawls)
+            progress.clashing += len(sifted.clashes)
+            _track(sifted.new, ledger, progress, report)
+            storing.result()
+            storing, storing_ids = pool.submit(ledger.plan_commit(is_replay=True, in_haste=bool(later))), ids
+            if later and ledger.is_checkpoint_due(RECOVERY_SECONDS):
+                storing.result()
+                storing = pool.submit(ledger.plan_checkpoint())
+            report(progress)
+        storing.result()
     for rejected in _chunks(rejects):
         ledger.admit([], rejected)
-        commit()
+        ledger.commit(is_replay=True)
     if ledger.tracker.awaits_refit:
         _refit(ledger, progress, report)
-        commit()
+        ledger.commit(is_replay=True)
     return progress
 
 
