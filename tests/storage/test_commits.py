@@ -14,6 +14,7 @@ from tingchao.changes import Alert, Changes, TopicDescription, WindowKeywords
 from tingchao.errors import InputError, StorageError
 from tingchao.post import Reject
 from tingchao.storage import writer as writing
+from tingchao.storage.checkpoints import store_checkpoint
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.queries import Reader
@@ -141,7 +142,7 @@ def test_alert_that_is_raised_again_stays_as_it_was(client, writer):
 def test_rows_of_an_unfinished_commit_stay_hidden(client, monkeypatch):
     with take_lease(client) as lease:
         writer = Writer(client, lease)
-        writer.store_checkpoint(writer.start_segment(), b"\xff first")
+        store_checkpoint(client, writer.start_segment(), b"\xff first")
         writer.commit(commit([(post("a"), 1)], listed=[1], log=[b"one"]))
         monkeypatch.setattr(writer, "_publish", fail)
         with pytest.raises(StorageError):
@@ -159,11 +160,11 @@ def test_rows_of_an_unfinished_commit_stay_hidden(client, monkeypatch):
 
 
 def test_checkpoint_replaces_the_log_before_it_and_older_checkpoints(client, writer):
-    writer.store_checkpoint(writer.start_segment(), b"old")
+    store_checkpoint(client, writer.start_segment(), b"old")
     writer.commit(commit(log=[b"before"]))
     number = writer.start_segment()
     writer.commit(commit(log=[b"meanwhile"]))
-    writer.store_checkpoint(number, b"new")
+    store_checkpoint(client, number, b"new")
     assert writer.read_state() == (b"new", [b"meanwhile"])
     assert [len(client.rows(f"SELECT commit FROM {table}")) for table in ("checkpoints", "tracker_log")] == [1, 1]
 
@@ -178,7 +179,7 @@ def test_replaced_writer_can_neither_commit_nor_harm_its_successor(client):
             new.commit(commit([(post("b"), 1)], log=[b"b"]))
             with pytest.raises(StorageError):
                 old.commit(commit([(post("b"), 2), (post("c"), 2)], [(post("a"), 2)], [2], {1: 2}, log=[b"stale"]))
-            old.store_checkpoint(number, b"late")
+            store_checkpoint(client, number, b"late")
             new.commit(commit([(post("d"), 1)], log=[b"d"]))
             assert export(client, "assignments", "id", "topic") == [("a", 1), ("b", 1), ("d", 1)]
             assert export(client, "prevalence", "topic", "posts", "share") == [(1, 3, 1.0)]

@@ -75,7 +75,7 @@ def test_new_turn_of_a_story_branches_off_under_its_own_hashtag(encoder_name):
 
 
 def test_doubtful_group_is_listed_at_ten_authors_without_an_alert_and_told_when_large(encoder_name, monkeypatch):
-    monkeypatch.setattr(method, "verdict_on", lambda *_: "doubtful")
+    monkeypatch.setattr(method, "is_news", lambda *_: False)
     story = posts(["#云澜暴雨#地铁停了"] * 20)
     run = Run(story[:9], encoder_name=encoder_name)
     assert not run.topics

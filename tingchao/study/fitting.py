@@ -38,7 +38,7 @@ _METHODS: dict[str, Callable[[Passages, Options], Outcome[Any]]] = {
     "lda": lda.fit,
 }
 _PACKAGES = (
-    "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc tokenizers sentence-transformers"
+    "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc sentence-transformers"
 )
 
 

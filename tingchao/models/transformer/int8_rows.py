@@ -48,7 +48,7 @@ def attended(products: Products, ends: np.ndarray, heads: int) -> np.ndarray:
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def gelu(products: Products) -> Rows:
     rows, scales = np.empty(products[0].shape, np.int8), np.empty(len(products[0]), np.float32)
-    values = np.empty(rows.shape[1], np.float32)
+    values = np.empty(products[0].shape[1], np.float32)
     for row in range(len(rows)):
         _restore(products, row, values)
         for k in range(len(values)):
@@ -62,7 +62,7 @@ def gelu(products: Products) -> Rows:
 def add_and_normalise(products: Products, tokens: np.ndarray, gain: np.ndarray, bias: np.ndarray, least: float) -> Rows:
     """Into `tokens`."""
     rows, scales = np.empty(tokens.shape, np.int8), np.empty(len(tokens), np.float32)
-    values = np.empty(rows.shape[1], np.float32)
+    values = np.empty(tokens.shape[1], np.float32)
     for row in range(len(rows)):
         _restore(products, row, values)
         token, total, squares = tokens[row], _single(0), _single(0)

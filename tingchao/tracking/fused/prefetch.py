@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 _LINE_BYTES = 64
@@ -19,13 +18,15 @@ def prefetch(array: np.ndarray, row: int) -> None:
         _prefetch_line(np.int64(array.ctypes.data) + row * size + offset)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch_line(_: Any, address: Any) -> Any:
+def _line_prefetch(_: Any, address: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
         pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
         to_read, to_keep, as_data = number(0), number(3), number(1)
-        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [builder.inttoptr(arguments[0], pointer), to_read, to_keep, as_data])
 
     return types.void(types.int64), generate
+
+
+_prefetch_line: Any = intrinsic(_line_prefetch)

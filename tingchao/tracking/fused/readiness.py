@@ -113,7 +113,7 @@ def readiness_of(
             math.log(rival.size),
         ]
         if main.tag:
-            elsewhere = max(np.count_nonzero(tags[exemplars.slots(topic.id)] == main.tag) for topic in near)
+            elsewhere = max(int((tags[exemplars.slots(topic.id)] == main.tag).sum()) for topic in near)
     row = [
         *(sum(own) / count, own[0], own[(count - 1) // 2], *against),
         *(math.log(candidate.authors), count % 2 / count, candidate.parent > 0),

@@ -154,5 +154,5 @@ def _vector_likeness(slots: np.ndarray, vectors: np.ndarray) -> tuple[float, flo
     for k in range(dimensions):
         own += sums[1, k] * sums[1, k]
         across += sums[0, k] * sums[1, k]
-    unit = max(squares / TURN_POSTS, 1.0)
-    return (own - squares) / unit / _PAIRS, across / unit / (TURN_POSTS * earlier)
+    unit = max(float(squares) / TURN_POSTS, 1.0)
+    return float(own - squares) / unit / _PAIRS, float(across) / unit / (TURN_POSTS * earlier)
