@@ -1,15 +1,19 @@
 import importlib.util
+import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
-from streams import Run, encoder, in_order, posts, texts
+from streams import Run, demo_posts, encoder, in_order, posts, texts
 from tingchao.errors import InputError
 from tingchao.models import encoders
 from tingchao.models.encoders import STATIC_MODEL, StaticEncoder, load_encoder
+from tingchao.models.pieces import Pieces
 from tingchao.models.whitening import Whitening
 
 needs_transformers = pytest.mark.skipif(
@@ -40,6 +44,36 @@ def test_narrow_numbers_give_the_stock_models_vectors(numbers, monkeypatch):
     stock = SentenceTransformer(STATIC_MODEL).encode(sample, normalize_embeddings=True)
     error = np.linalg.norm(load_encoder(STATIC_MODEL).encode(sample) - stock, axis=1).max()
     assert error < 1e-4 if numbers == "fp32" else 1e-4 < error < ROUNDING
+
+
+@needs_transformers
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+def test_int8_layers_match_torchs_on_a_padded_batch_of_another_shape(attention):
+    import torch
+    from transformers import BertConfig, BertModel
+
+    from tingchao.models.transformer.int8_bert import Int8Encoder
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 128, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 512}
+    bert = BertModel(BertConfig(vocab_size=99, initializer_range=0.08, attn_implementation=attention, **shape)).eval()
+    tokens, mask = torch.randint(99, (5, 512)), torch.arange(512) < torch.tensor([[512], [400], [37], [2], [1]])
+    with torch.no_grad():
+        stock = bert(tokens, mask.long()).last_hidden_state[mask]
+        bert.encoder = Int8Encoder(bert.encoder.layer, bert.config)
+        narrowed = bert(tokens, mask.long()).last_hidden_state[mask]
+    assert 0.995 < torch.cosine_similarity(stock, narrowed).min() < 1
+
+
+def test_pieces_are_those_of_the_tokenizers_library():
+    file = Path(hf_hub_download(STATIC_MODEL, "tokenizer.json"))
+    library, pieces = Tokenizer.from_file(str(file)), Pieces(json.loads(file.read_bytes())["model"]["vocab"])
+    library.no_truncation()
+    sample = [*TEXTS[:5], "ＡＢＣ１２３， iPhone17  发布了！\n第二行", *(post.text for post in demo_posts()[::10])]
+    found, ends = pieces.cut(sample)
+    for text, ours in zip(sample, np.split(found, ends[1:-1]), strict=True):
+        theirs = library.encode(text, add_special_tokens=False).ids
+        assert sorted(ours) == sorted(piece for piece in theirs if piece != library.token_to_id("<unk>")), text
 
 
 @pytest.mark.parametrize("name", WITH_VECTORS)

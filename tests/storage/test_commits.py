@@ -169,6 +169,21 @@ def test_checkpoint_replaces_the_log_before_it_and_older_checkpoints(client, wri
     assert [len(client.rows(f"SELECT commit FROM {table}")) for table in ("checkpoints", "tracker_log")] == [1, 1]
 
 
+def test_checkpoint_in_pieces_counts_only_once_all_are_stored(client, writer, monkeypatch):
+    monkeypatch.setattr("tingchao.storage.checkpoints.PIECE_BYTES", 4)
+    store_checkpoint(client, writer.start_segment(), b"the old state")
+    writer.commit(commit(log=[b"entry"]))
+    insert = client.insert
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        patch.setattr(client, "insert", lambda table, rows: (fail if table == "checkpoints" else insert)(table, rows))
+        store_checkpoint(client, writer.start_segment(), b"a state that was cut off")
+    writer.commit(commit(log=[b"later"]))
+    assert writer.read_state() == (b"the old state", [b"entry", b"later"])
+    store_checkpoint(client, writer.start_segment(), bytes(range(50)))
+    assert writer.read_state() == (bytes(range(50)), [])
+    assert len(client.rows("SELECT DISTINCT segment FROM tracker_log")) == 1
+
+
 def test_replaced_writer_can_neither_commit_nor_harm_its_successor(client):
     with take_lease(client) as old_lease:
         old = Writer(client, old_lease)

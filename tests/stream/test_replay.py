@@ -6,18 +6,21 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 
 from stores import database_at, run, stored
 from streams import DAY, demo_posts, in_order, posts, texts, write_json_lines
-from tingchao.errors import InputError
+from tingchao.errors import InputError, StorageError
 from tingchao.models.encoders import StaticEncoder
 from tingchao.post import Reject
+from tingchao.storage.writer import Writer
 from tingchao.stream import replay
 
 DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts", "messages")
+LOG = "SELECT commit FROM tracker_log WHERE commit > segment"
 SMALL_COMMITS = "from tingchao.stream import replay; replay.COMMIT_POSTS = 100"
 
 
@@ -59,6 +62,31 @@ def test_first_copy_of_a_post_wins(tmp_path):
     assert [(post["text"], post["likes"]) for post in stored(tmp_path)["posts"]] == [("地铁停了", 4)]
 
 
+def test_copy_of_a_post_that_is_still_being_stored_is_known(tmp_path, monkeypatch):
+    commit, story = Writer.commit, posts(["#云澜暴雨#地铁停了"] * 6)
+    monkeypatch.setattr(Writer, "commit", lambda *arguments: (time.sleep(0.3), commit(*arguments)))
+    monkeypatch.setattr(replay, "COMMIT_POSTS", 3)
+    progress = run(tmp_path, [*story[:3], replace(story[2], likes=4), *story[3:]], encoder="none")
+    assert (progress.new, progress.known) == (6, 1)
+    assert stored(tmp_path)["posts"][2]["likes"] == 4
+
+
+def test_commit_that_fails_beside_placement_stops_the_run_and_loses_nothing(stream, in_one_run, tmp_path, monkeypatch):
+    commit, numbers = Writer.commit, count()
+
+    def third_fails(*arguments):
+        if next(numbers) == 2:
+            raise StorageError
+        commit(*arguments)
+
+    monkeypatch.setattr(replay, "COMMIT_POSTS", 200)
+    monkeypatch.setattr(Writer, "commit", third_fails)
+    with pytest.raises(StorageError):
+        run(tmp_path, stream)
+    assert run(tmp_path, stream).known == 400
+    assert decisions(tmp_path) == in_one_run
+
+
 def test_another_post_under_a_known_id_is_kept_in_rejects(tmp_path):
     monday, tuesday = posts(["地铁停了", "奶茶涨价"], every=DAY)
     run(tmp_path, [monday], encoder="none")
@@ -83,11 +111,11 @@ def test_interrupted_run_recovers_from_its_log(stream, in_one_run, tmp_path, mon
     with pytest.raises(OSError):
         run(tmp_path, failing())
     with database_at(tmp_path) as client:
-        assert client.rows("SELECT commit FROM tracker_log")
+        assert client.rows(LOG)
     run(tmp_path, stream)
     assert decisions(tmp_path) == in_one_run
     with database_at(tmp_path) as client:
-        assert not client.rows("SELECT commit FROM tracker_log")
+        assert not client.rows(LOG)
 
 
 def test_kill_9_loses_nothing_and_counts_nothing_twice(stream, in_one_run, tmp_path):

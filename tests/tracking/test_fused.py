@@ -10,6 +10,7 @@ from opencc import OpenCC
 from streams import DAY, Run, demo_posts, in_order, posts, records, texts
 from tingchao.changes import TopicEdit
 from tingchao.entries import Describe, Edit, Merge
+from tingchao.models.batch import encode_batch
 from tingchao.packing import pack
 from tingchao.tracking import book
 from tingchao.tracking.fused.features import FEATURES
@@ -218,6 +219,15 @@ def test_state_stops_growing_with_history(monkeypatch):
         assert exemplars.records["number"][exemplars.slots(topic.id)].tolist() == [m.number for m in topic.recent]
         assert len(topic.recent) <= RECENT_POSTS
     assert np.count_nonzero(exemplars.records["number"]) == sum(len(t.recent) for t in run.book.topics.values())
+
+
+def test_topic_that_waits_for_keywords_does_not_hold_its_texts_without_bound():
+    run, longest = Run(posts(["#云澜暴雨#地铁停了"] * 10), encoder_name="none"), 0
+    for start in range(10, 130, 20):
+        run.apply(encode_batch(posts(["#云澜暴雨#地铁停了"] * 200, start=start, every=0.1), run.encoder))
+        run.apply(Describe(0))
+        longest = max(longest, sum(map(len, run.book.undescribed.values())))
+    assert longest == 400
 
 
 def test_scorer_is_monotone_where_a_feature_has_a_direction():

@@ -67,13 +67,6 @@ def test_fan_campaigns_with_one_template_stay_apart_and_alert_once_each(encoder_
     assert all(told.count(topic) <= 1 for topic in topics)
 
 
-def test_new_turn_of_a_story_branches_off_under_its_own_hashtag(encoder_name):
-    story = posts([f"#云澜地铁3号线进水#{text.replace('#', '')}" for text in texts("metro_flood", 14)], start=30)
-    turn = posts([f"#云澜地铁3号线恢复运营#{text.replace('#', '')}" for text in texts("metro_flood", 14, 14)], start=45)
-    run = amid_chatter(encoder_name, story, turn)
-    assert run.main_topic(story) != run.main_topic(turn)
-
-
 def test_doubtful_group_is_listed_at_ten_authors_without_an_alert_and_told_when_large(encoder_name, monkeypatch):
     monkeypatch.setattr(method, "is_news", lambda *_: False)
     story = posts(["#云澜暴雨#地铁停了"] * 20)

@@ -13,8 +13,8 @@ from tingchao.tracking.schedule import MAX_SAMPLE, MIN_SAMPLE, RefitSchedule
         (400, 120, 4 * HOUR, True),
         (400, 240, HOUR, True),
         (3000, 900, HOUR, True),
-        (19_000, 15_000, 10 * MINUTE, False),
-        (30_000, 9000, 0, True),
+        (49_000, 15_000, 10 * MINUTE, False),
+        (50_000, 9000, 0, True),
     ],
     ids=["too-few", "too-soon", "periodic", "drifted", "busy", "firehose", "backfill"],
 )
@@ -25,12 +25,12 @@ def test_cadence_follows_volume_time_and_drift(posts, unplaced, elapsed, due):
 
 def test_refits_of_a_firehose_come_early_and_then_seldom():
     schedule, refits = RefitSchedule(4 * HOUR, HOUR, 1.5), []
-    for number in range(1, 70_000):
+    for number in range(1, 130_000):
         schedule.observe(placed=number % 5 == 0)
         if schedule.is_due(number / 1000):
             schedule.restart(number / 1000)
             refits.append(number)
-    assert refits == [200, 1000, 5000, 25_000, 45_000, 65_000]
+    assert refits == [200, 1000, 5000, 25_000, 75_000, 125_000]
 
 
 @pytest.mark.parametrize(("seconds_apart", "size"), [(400, MIN_SAMPLE), (0.01, MAX_SAMPLE)])

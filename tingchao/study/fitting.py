@@ -37,9 +37,7 @@ _METHODS: dict[str, Callable[[Passages, Options], Outcome[Any]]] = {
     "keynmf": keynmf.fit,
     "lda": lda.fit,
 }
-_PACKAGES = (
-    "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc sentence-transformers"
-)
+_PACKAGES = "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc sentence-transformers"
 
 
 def fit(

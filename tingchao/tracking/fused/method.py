@@ -18,7 +18,7 @@ from tingchao.tracking.fused.readiness import FITTED_AUTHORS, fitted_readiness, 
 from tingchao.tracking.fused.reconcile import reconcile
 from tingchao.tracking.fused.refit import propose
 from tingchao.tracking.fused.scorer import fitted_scorer
-from tingchao.tracking.fused.turns import TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
+from tingchao.tracking.fused.turns import FOUNDERS, TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.fused.weighting import Weighting
 from tingchao.tracking.method import Kin, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
@@ -65,9 +65,17 @@ class FusedMethod(msgspec.Struct, tag="fused"):
                 self.exemplars.append(slot, topic.id)
             book.arrive(member, topic)
             if topic and may_turn(topic, book.now) and self.has_turned(topic, book):
-                topic = self.split(self.exemplars.slots(topic.id)[-TURN_POSTS:], topic, book)
-                topic.is_turn = True
+                topic = self._turn(topic, book)
             yield topic
+
+    def _turn(self, parent: Topic, book: TopicBook) -> Topic:
+        """The run may have begun before it was noticed, so it takes along the posts before it that are its like."""
+        slots = self.exemplars.slots(parent.id)
+        turn = self.split(slots[-TURN_POSTS:], parent, book)
+        turn.is_turn = True
+        if before := slots[FOUNDERS:-TURN_POSTS][-TURN_POSTS:]:
+            self.move_if_better(before, parent, turn, book, by=0)
+        return turn
 
     def has_turned(self, topic: Topic, book: TopicBook) -> bool:
         return is_turn(turn_features(topic, book.now, self.exemplars), fitted_turn())
@@ -99,9 +107,12 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         nearby = Counter(self.exemplars.shortlists(self.exemplars.slots(candidate.id)[-_ASKING_POSTS:]))
         others = (book.topics[topic] for topic, _ in nearby.most_common())
         near = [topic for topic in others if topic.is_listed][:_RIVALS]
+        kin = self._nearest_kin(candidate, near)
+        # Posts of a turn may go on joining the larger parent, and so leave it a second time.
+        is_repeat = kin and kin.topic.is_turn and kin.topic.parent == candidate.parent
         # Whoever asks for fewer authors wants the small topics too.
-        is_sure = candidate.is_turn or candidate.authors < FITTED_AUTHORS
-        return Verdict(is_sure or self.is_news(candidate, near, book), self._nearest_kin(candidate, near))
+        is_sure = (candidate.is_turn and not is_repeat) or candidate.authors < FITTED_AUTHORS
+        return Verdict(is_sure or self.is_news(candidate, near, book), kin)
 
     def is_news(self, candidate: Topic, near: list[Topic], book: TopicBook) -> bool:
         return is_news(readiness_of(candidate, near, book.now, self.exemplars, self.announced_tags), fitted_readiness())
@@ -138,6 +149,10 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         if moved:
             self.exemplars.leave(moved, source.id)
             self.exemplars.join(moved, target.id)
+
+    def move_if_better(self, slots: list[int], source: Topic, target: Topic, book: TopicBook, *, by: float) -> None:
+        gains = self.score(slots, target.id) - self.score(slots, source.id)
+        self.move([slot for slot, gain in zip(slots, gains, strict=True) if gain >= by], source, target, book)
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)

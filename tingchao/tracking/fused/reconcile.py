@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
 MERGE_SCORE = 0.22  # for two topics to merge
 MOVE_SCORE = 0.2  # for a post to leave a topic, beyond what it scores there
+TWIN_OVERLAP = 0.68  # HDBSCAN cuts a large story by its phrasings, so no cluster need hold most of either twin
 SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap less
 
 
@@ -69,13 +70,14 @@ def _draw_in(
     """Merges `topic` with the cluster's anchor, or moves some of its posts there. Returns the anchor."""
     slots = method.exemplars.slots(topic.id)
     sampled = sum(member.number in cluster_of for member in topic.recent)
-    if 2 * len(part) > sampled and topic.can_merge(anchor):
-        needed = MERGE_SCORE if topic.is_listed and anchor.is_listed else ADOPT_SCORE
+    both_listed = topic.is_listed and anchor.is_listed
+    is_twin = both_listed and method.exemplars.overlap_of(topic.id, anchor.id) >= TWIN_OVERLAP
+    if (2 * len(part) > sampled or is_twin) and topic.can_merge(anchor):
+        needed = MERGE_SCORE if both_listed else ADOPT_SCORE
         if method.score(slots, anchor.id).sum() >= needed * len(slots):
             absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
             method.merge(absorbed, survivor, book)
             return survivor
     if anchor.is_listed and not topic.is_pinned:
-        gains = method.score(part, anchor.id) - method.score(part, topic.id)
-        method.move([slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE], topic, anchor, book)
+        method.move_if_better(part, topic, anchor, book, by=MOVE_SCORE)
     return anchor

@@ -34,7 +34,7 @@ TURN = {
 }
 TURN_POSTS = 5
 _TURN_SCORE, _LEAST_SPREAD = 0.73, 0.3
-_FOUNDERS = 4
+FOUNDERS = 4
 _LEAST_AGE = 10 * MINUTE  # a busy topic's exemplars are all of one moment, and any run among them is chance
 _PAIRS = TURN_POSTS * (TURN_POSTS - 1)
 _UNIT = float(WEIGHT_SCALE**2)
@@ -50,10 +50,10 @@ def fitted_turn() -> Scorer:
 def may_turn(topic: Topic, now: float) -> bool:
     """A story that has only just returned stays one topic, and so does one that an analyst has touched."""
     recent = topic.recent
-    if len(recent) < TURN_POSTS + _FOUNDERS or not topic.is_listed or topic.is_pinned or topic.has_ended:
+    if len(recent) < TURN_POSTS + FOUNDERS or not topic.is_listed or topic.is_pinned or topic.has_ended:
         return False
     started_at = recent[-TURN_POSTS].time
-    if started_at - recent[0].time < _LEAST_AGE or now - recent[-TURN_POSTS - _FOUNDERS].time > DAY:
+    if started_at - recent[0].time < _LEAST_AGE or now - recent[-TURN_POSTS - FOUNDERS].time > DAY:
         return False
     return len({member.author for member in recent[-TURN_POSTS:]}) == TURN_POSTS
 
@@ -100,7 +100,7 @@ def _measure(
             place = _place(term_of(record.terms[k]), terms)
             across += sums[place] * weight_of(record.terms[k])
             pairs[place] = uses[place] = 0
-        if position < _FOUNDERS:
+        if position < FOUNDERS:
             founding = across
     new = spread = 0
     for place in range(_TABLE):
@@ -115,7 +115,7 @@ def _measure(
     out[1] = spread / TURN_POSTS
     out[2] = math.sqrt(own / _UNIT / _PAIRS)
     out[3] = math.sqrt(across / _UNIT / (TURN_POSTS * earlier))
-    out[4] = math.sqrt(founding / _UNIT / (TURN_POSTS * _FOUNDERS))
+    out[4] = math.sqrt(founding / _UNIT / (TURN_POSTS * FOUNDERS))
     out[5] = math.sqrt(max(earlier_pairs, 0.0) / (earlier * (earlier - 1)))
     out[6] = own_vector
     out[7] = earlier_vector
