@@ -6,7 +6,6 @@ Making the posts is not counted. The peer is sentence-transformers, so this need
 """
 
 import argparse
-import gc
 import resource
 import statistics
 import sys
@@ -74,6 +73,7 @@ def track(firehose, total, folder, watch):
             report(replay.Progress())
             posts = (post for _ in range((stop - done) * total // 10_000) for post in take(1000))
             replay.replay(posts, [], opened, report)
+            tenths[-1][0] += time.perf_counter() - watch.seconds["making"] - marks[-1]  # the last commit
         del opened
         done, file = stop, write_json_lines(folder / "one.jsonl", firehose.take(1))
         tenths[-1][-1] = f"{measure([*TINGCHAO, 'run', file, '--data', folder / 'data']).seconds:.1f}"
@@ -118,7 +118,6 @@ def main():
     ]
     sample = Firehose(RATE).take(SAMPLE)
     peer = stock_rate(sample)
-    gc.set_threshold(50_000)  # as the command does
     with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
         for stage, places in STAGES.items():
             for owner, name in places:

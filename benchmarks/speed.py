@@ -9,11 +9,12 @@ import argparse
 import gzip
 import json
 import os
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import TINGCHAO, measure, print_table
+from measure import TINGCHAO, Cost, measure, print_table
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -32,6 +33,11 @@ def fit_bertopic(file, is_warm_up):
     BERTopic(language="multilingual", embedding_model=MODEL, vectorizer_model=words).fit(texts)
 
 
+def median(costs):
+    costs = list(costs)
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_megabytes for cost in costs))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
@@ -46,7 +52,7 @@ def main():
         caches = {"NUMBA_CACHE_DIR": f"{folder}/numba"}
         costs = {
             "Tingchao, the very first run": measure([*run, f"{folder}/first"], **caches),
-            "Tingchao": measure([*run, f"{folder}/data"], **caches),
+            "Tingchao": median(measure([*run, f"{folder}/{number}"], **caches) for number in range(3)),
             "BERTopic": measure([*bertopic, "whole"], OPENBLAS_NUM_THREADS=str(os.cpu_count())),
         }
     peer = costs["BERTopic"].seconds

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
 import gc
-import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from tingchao.cli.commands import analysis, editing, grafana, service, study, tracking, watches
+from tingchao.cli.process import tune_process
 from tingchao.errors import TingchaoError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,8 +33,7 @@ def overview(
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
-    gc.set_threshold(50_000)  # posts make many objects and no cycles, and a full collection pauses for 0.2 s
+    tune_process()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="tingchao")
