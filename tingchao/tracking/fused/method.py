@@ -27,6 +27,7 @@ from tingchao.tracking.topic import Member, Topic
 JOIN_SCORE = 0.21
 SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
+_COPY_OVERLAP = 0.75
 _ASKING_POSTS, _RIVALS = 6, 4
 
 
@@ -69,12 +70,12 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             yield topic
 
     def _turn(self, parent: Topic, book: TopicBook) -> Topic:
-        """The run may have begun before it was noticed, so it takes along the posts before it that are its like."""
+        """Earlier copies of the run's posts leave with it, or a chain of reposts would be cut in two."""
         slots = self.exemplars.slots(parent.id)
-        turn = self.split(slots[-TURN_POSTS:], parent, book)
+        earlier, run = slots[FOUNDERS:-TURN_POSTS], slots[-TURN_POSTS:]
+        copies = [slot for slot in earlier if self.exemplars.overlap([slot], run) >= _COPY_OVERLAP]
+        turn = self.split(copies + run, parent, book)
         turn.is_turn = True
-        if before := slots[FOUNDERS:-TURN_POSTS][-TURN_POSTS:]:
-            self.move_if_better(before, parent, turn, book, by=0)
         return turn
 
     def has_turned(self, topic: Topic, book: TopicBook) -> bool:
@@ -149,10 +150,6 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         if moved:
             self.exemplars.leave(moved, source.id)
             self.exemplars.join(moved, target.id)
-
-    def move_if_better(self, slots: list[int], source: Topic, target: Topic, book: TopicBook, *, by: float) -> None:
-        gains = self.score(slots, target.id) - self.score(slots, source.id)
-        self.move([slot for slot, gain in zip(slots, gains, strict=True) if gain >= by], source, target, book)
 
     def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
         book.merge(absorbed, survivor)

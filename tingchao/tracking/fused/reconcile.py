@@ -79,5 +79,6 @@ def _draw_in(
             method.merge(absorbed, survivor, book)
             return survivor
     if anchor.is_listed and not topic.is_pinned:
-        method.move_if_better(part, topic, anchor, book, by=MOVE_SCORE)
+        gains = method.score(part, anchor.id) - method.score(part, topic.id)
+        method.move([slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE], topic, anchor, book)
     return anchor
