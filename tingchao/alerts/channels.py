@@ -20,13 +20,8 @@ from tingchao.errors import TingchaoError
 
 # The vendors' limits, less room for the JSON around the text.
 TEXT_BYTES = {"wecom": 2000, "dingtalk": 15_000, "feishu": 15_000, "webhook": 100_000, "apprise": 15_000}
-SECONDS_APART = {
-    "wecom": 3.5,
-    "dingtalk": 3.5,
-    "feishu": 0.7,
-    "webhook": 0.0,
-    "apprise": 1.0,
-}  # 20, 20 and 100 a minute
+# The bots allow 20, 20 and 100 messages a minute.
+SECONDS_APART = {"wecom": 3.5, "dingtalk": 3.5, "feishu": 0.7, "webhook": 0.0, "apprise": 1.0}
 _THROTTLED = {"wecom": {45009}, "dingtalk": {130101, 410100, 660026}, "feishu": {11232}}
 _TIMEOUT_SECONDS = 10
 

@@ -43,24 +43,28 @@ def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
         return np.asarray(_umap(neighbours, init="random", n_epochs=epochs).fit(unused_points).embedding_)
 
 
-def fit_hdbscan(coordinates: np.ndarray, *, prediction_data: bool = False) -> Any:
+def fit_hdbscan(coordinates: np.ndarray, least_size: int = MIN_CLUSTER_SIZE, *, prediction_data: bool = False) -> Any:
     from hdbscan import HDBSCAN
 
-    return HDBSCAN(MIN_CLUSTER_SIZE, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
+    return HDBSCAN(least_size, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
 
 
 class Predictor:
     """Places new points into a stored layout and its clusters, without laying the old points out again."""
 
-    def __init__(self, distances: np.ndarray, coordinates: np.ndarray) -> None:
+    def __init__(
+        self, distances: Any, neighbours: Neighbours, coordinates: np.ndarray, least_size: int = MIN_CLUSTER_SIZE
+    ) -> None:
+        """Distances, here and in `predict`, are whole, or sparse with only those to neighbours."""
         with _without_notices():
-            self._reducer = _umap(nearest_neighbours(distances), metric="precomputed", init=coordinates, n_epochs=0)
+            self._reducer = _umap(neighbours, metric="precomputed", init=coordinates, n_epochs=0)
             self._reducer.fit(distances)
         self._reducer.embedding_ = coordinates.copy()  # fitting rescales its starting layout
         self._reducer.n_epochs = _EPOCHS
-        self._clusterer = fit_hdbscan(coordinates, prediction_data=True)
+        self._clusterer = fit_hdbscan(coordinates, least_size, prediction_data=True)
+        self.clusters: np.ndarray = self._clusterer.labels_  # of the stored points
 
-    def predict(self, distances_to_fitted: np.ndarray) -> np.ndarray:
+    def predict(self, distances_to_fitted: Any) -> np.ndarray:
         from hdbscan import approximate_predict
 
         with _without_notices():

@@ -35,3 +35,7 @@ class Whitening:
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         centred = vectors.astype(np.float64) - self.mean  # in float32, a row's last bits depend on the other rows
         return unit_rows(centred if self.matrix is None else centred @ self.matrix)
+
+
+def whitened(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:
+    return whitening.apply(vectors) if whitening else vectors

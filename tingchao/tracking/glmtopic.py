@@ -42,8 +42,10 @@ class FittedModel(msgspec.Struct, dict=True):
 
     @cached_property
     def _predictor(self) -> Predictor | None:
-        coordinates = self.proposal.coordinates
-        return None if coordinates is None else Predictor(_distances(self._points, self._points), coordinates)
+        if self.proposal.coordinates is None:
+            return None
+        distances = _distances(self._points, self._points)
+        return Predictor(distances, nearest_neighbours(distances), self.proposal.coordinates)
 
     def cosines(self, vector: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
         points = _in_space(np.stack([vector, *others]), self.proposal.whitening)

@@ -99,9 +99,8 @@ def encoded_lane(partition: int) -> Hashable:
 def sealed(envelope: Envelope) -> Iterator[bytes]:
     """One message, or several where one would be too large."""
     packed = zlib.compress(plain := pack(envelope), 1)
-    if (len(packed) <= _MAX_PACKED_BYTES and len(plain) < _MAX_UNPACKED_BYTES) or len(envelope.posts) + len(
-        envelope.rejects
-    ) <= 1:
+    fits = len(packed) <= _MAX_PACKED_BYTES and len(plain) < _MAX_UNPACKED_BYTES
+    if fits or len(envelope.posts) + len(envelope.rejects) <= 1:
         yield packed
         return
     posts, rejects = (len(envelope.posts) + 1) // 2, len(envelope.rejects) // 2

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import cut_tree, linkage
@@ -47,19 +46,13 @@ def neighbours(similarities: Callable[[slice], np.ndarray], count: int, passages
 def propose(coordinates: np.ndarray, copies: np.ndarray, options: Options) -> tuple[np.ndarray, int]:
     """Each point's cluster, and the least size of one: smaller than usual if that is what gives enough of them."""
     for size in range(MIN_CLUSTER_SIZE, _SMALLEST_CLUSTER - 1, -1):
-        clusters = fit_hdbscan(coordinates, size).labels_.copy()
+        clusters = clustering.fit_hdbscan(coordinates, size).labels_.copy()
         if clusters.max() + 1 >= max(options.counts, default=2):
             break
     crowds = (clusters == NOISE) & (copies >= MIN_CLUSTER_SIZE)
     clusters[crowds] = clusters.max() + 1 + np.arange(crowds.sum())
     check_any(clusters)
     return clusters, size
-
-
-def fit_hdbscan(coordinates: np.ndarray, least_size: int, *, prediction_data: bool = False) -> Any:
-    from hdbscan import HDBSCAN
-
-    return HDBSCAN(least_size, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
 
 
 def check_any(clusters: np.ndarray) -> None:

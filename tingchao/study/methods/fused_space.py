@@ -11,7 +11,7 @@ from tingchao.models import text
 from tingchao.models.encoders import unit_rows
 from tingchao.models.rarity import Rarity
 from tingchao.models.salience import TERM_SPACE, weighted_terms
-from tingchao.models.whitening import Whitening
+from tingchao.models.whitening import Whitening, whitened
 from tingchao.study.passages import Passages
 from tingchao.study.sparse import Stored, largest_in_rows, membership, shares_in_rows
 
@@ -80,7 +80,7 @@ class Space:
         rarities[self.terms] = self.rarities
         saliences.data *= rarities[saliences.indices]
         terms = normalize(largest_in_rows(saliences, _TERMS))[:, self.terms]
-        vectors = self.whitening.apply(passages.vectors) if self.whitening else passages.vectors
+        vectors = whitened(passages.vectors, self.whitening)
         return Points(Stored.of(terms), vectors, passages.times if self.is_timed else np.full(len(passages), np.nan))
 
 

@@ -1,7 +1,5 @@
 """GLMTopic (Chen, Hussain and Chen, 2025): embeddings, UMAP, HDBSCAN and c-TF-IDF. Its GLM step is the naming."""
 
-import warnings
-
 import msgspec
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix, vstack
@@ -9,7 +7,7 @@ from scipy.sparse import csr_array, csr_matrix, vstack
 from tingchao.models import clustering
 from tingchao.models.clustering import NEIGHBOURS, NOISE, Neighbours
 from tingchao.models.encoders import unit_rows
-from tingchao.models.whitening import Whitening
+from tingchao.models.whitening import Whitening, whitened
 from tingchao.study.methods import clusters
 from tingchao.study.methods.outcome import UNASSIGNED, Outcome, Placement, blocks
 from tingchao.study.options import Options
@@ -17,7 +15,6 @@ from tingchao.study.passages import Passages
 from tingchao.study.sparse import membership
 
 _COPY_DISTANCE = 1e-3
-_TRANSFORM_EPOCHS = 100
 
 
 class GlmTopic(msgspec.Struct, tag="glmtopic"):
@@ -33,7 +30,7 @@ class GlmTopic(msgspec.Struct, tag="glmtopic"):
 
     def place(self, passages: Passages) -> Placement:
         """By `approximate_predict`. A copy of a fitted passage goes where that one went."""
-        new, fitted = _in_space(passages.vectors, self.whitening), self.points.astype(np.float32)
+        new, fitted = whitened(passages.vectors, self.whitening), self.points.astype(np.float32)
         found = [clustering.nearest_neighbours(np.maximum(1 - new[block] @ fitted.T, 0)) for block in blocks(len(new))]
         positions, distances = map(np.vstack, zip(*found, strict=True))
         topics, is_new = self.topics[positions[:, 0]], distances[:, 0] > _COPY_DISTANCE
@@ -47,27 +44,10 @@ class GlmTopic(msgspec.Struct, tag="glmtopic"):
         return csr_array(vstack([clusters.soft_weights(points[b] @ centres.T, topics[b]) for b in blocks(len(points))]))
 
     def _predict(self, neighbours: Neighbours) -> np.ndarray:
-        from hdbscan import approximate_predict
-        from umap import UMAP
-
-        clusterer = clusters.fit_hdbscan(self.coordinates, self.least_size, prediction_data=True)
-        reducer = UMAP(
-            n_neighbors=NEIGHBOURS,
-            n_components=self.coordinates.shape[1],
-            min_dist=0.0,
-            metric="precomputed",
-            precomputed_knn=self.neighbours,
-            init=self.coordinates,
-            n_epochs=0,
-            compatibility_layout=False,
-            random_state=0,
-        )
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of what a precomputed metric rules out
-            known = self._as_graph(self.neighbours)
-            reducer.fit(known.maximum(known.T))
-            reducer.embedding_, reducer.n_epochs = self.coordinates.copy(), _TRANSFORM_EPOCHS  # fitting rescales it
-            predicted, _ = approximate_predict(clusterer, reducer.transform(self._as_graph(neighbours)))
-        topic_of = dict(zip(clusterer.labels_.tolist(), self.topics.tolist(), strict=True)) | {NOISE: UNASSIGNED}
+        known = self._as_graph(self.neighbours)
+        predictor = clustering.Predictor(known.maximum(known.T), self.neighbours, self.coordinates, self.least_size)
+        predicted = predictor.predict(self._as_graph(neighbours))
+        topic_of = dict(zip(predictor.clusters.tolist(), self.topics.tolist(), strict=True)) | {NOISE: UNASSIGNED}
         return np.array([topic_of[cluster] for cluster in predicted.tolist()])
 
     def _as_graph(self, neighbours: Neighbours) -> csr_matrix:
@@ -79,7 +59,7 @@ class GlmTopic(msgspec.Struct, tag="glmtopic"):
 def fit(passages: Passages, options: Options) -> Outcome[GlmTopic]:
     firsts, places = clusters.distinct(passages, options.seed)
     whitening = Whitening.fit(passages.vectors[firsts]) if passages.is_static else None
-    points = _in_space(passages.vectors[firsts], whitening)
+    points = whitened(passages.vectors[firsts], whitening)
     neighbours = clusters.neighbours(lambda block: points[block] @ points.T, len(points), passages)
     passages.progress.step("Clustering")
     coordinates = clustering.layout(neighbours)
@@ -92,10 +72,6 @@ def fit(passages: Passages, options: Options) -> Outcome[GlmTopic]:
     placement = Placement(topics[places], model.weights(points, topics)[places])
     keywords = clusters.class_keywords(passages, placement.topics, len(model.centres))
     return Outcome(model, placement, keywords, (points * model.centres[topics]).sum(axis=1)[places])
-
-
-def _in_space(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:
-    return whitening.apply(vectors) if whitening else vectors
 
 
 def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:

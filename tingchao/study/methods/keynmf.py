@@ -11,7 +11,7 @@ from sklearn.decomposition import NMF, non_negative_factorization
 from sklearn.exceptions import ConvergenceWarning
 
 from tingchao.errors import InputError
-from tingchao.models.whitening import Whitening
+from tingchao.models.whitening import Whitening, whitened
 from tingchao.study.methods.outcome import (
     UNASSIGNED,
     Outcome,
@@ -58,8 +58,8 @@ def fit(passages: Passages, options: Options) -> Outcome[KeyNmf]:
     keywords = keyword_matrix(passages, whitening)
     relevance = np.ones(len(passages))
     if options.seed_phrase:
-        seed = _in_space(passages.encode([options.seed_phrase]), whitening)[0]
-        relevance = np.maximum(_in_space(passages.vectors, whitening) @ seed, 0)
+        seed = whitened(passages.encode([options.seed_phrase]), whitening)[0]
+        relevance = np.maximum(whitened(passages.vectors, whitening) @ seed, 0)
         relevance = (relevance / max(relevance.max(), 1e-9)) ** options.seed_exponent  # scaled, or it would underflow
     seeded = scaled_rows(keywords, relevance)
     if not seeded.count_nonzero():
@@ -89,8 +89,8 @@ def keyword_matrix(passages: Passages, whitening: Whitening | None) -> csr_array
     cosines = passages.counts.copy()
     if cosines.nnz:
         used, rows = np.unique(cosines.indices, return_inverse=True)
-        words = _in_space(passages.encode([passages.vocabulary[column] for column in used]), whitening)
-        for vector, (start, end) in zip(_in_space(passages.vectors, whitening), pairwise(cosines.indptr), strict=True):
+        words = whitened(passages.encode([passages.vocabulary[column] for column in used]), whitening)
+        for vector, (start, end) in zip(whitened(passages.vectors, whitening), pairwise(cosines.indptr), strict=True):
             cosines.data[start:end] = words[rows[start:end]] @ vector
     return largest_in_rows(cosines, PASSAGE_KEYWORDS)
 
@@ -98,10 +98,6 @@ def keyword_matrix(passages: Passages, whitening: Whitening | None) -> csr_array
 def _factored(matrix: csr_array, topics: int, options: Options, rounds: int) -> NMF:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return NMF(topics, random_state=options.seed, max_iter=rounds).fit(matrix)
-
-
-def _in_space(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:
-    return whitening.apply(vectors) if whitening else vectors
 
 
 def _bic(squared_error: float, topics: int, matrix: csr_array) -> float:
