@@ -50,6 +50,13 @@ def test_a_saved_model_places_new_documents_as_the_fitted_one_did(model):
     assert (loaded.predict(new)["topic"] == new["story"].map(usual)).sum() > 0.75 * len(new)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_story_loses_its_new_documents_whatever_the_seed(model, seed):
+    new = posts(15, skip=100)
+    placed = fit(posts(), Options(model, 4, seed=seed)).predict(new)["topic"].notna()
+    assert placed.groupby(new["story"]).mean().min() > 0.5
+
+
 def test_a_text_without_known_words_gets_no_topic_and_an_even_mixture(model):
     study, texts = study_of_posts(model), ["", "😀", "quantum chromodynamics"]
     assert study.predict(texts)["topic"].isna().all()

@@ -35,7 +35,12 @@ class GlmTopic(msgspec.Struct, tag="glmtopic"):
         positions, distances = map(np.vstack, zip(*found, strict=True))
         topics, is_new = self.topics[positions[:, 0]], distances[:, 0] > _COPY_DISTANCE
         if is_new.any():
-            topics[is_new] = self._predict((positions[is_new], distances[is_new]))
+            predicted = self._predict((positions[is_new], distances[is_new]))
+            # It calls much more noise than a fit does, and on some layouts a whole topic's newcomers.
+            agreeing = (self.topics[positions[is_new]] == topics[is_new, None]).sum(axis=1)
+            topics[is_new] = np.where(
+                (predicted == UNASSIGNED) & (2 * agreeing > NEIGHBOURS), topics[is_new], predicted
+            )
         return Placement(topics, self.weights(new, topics))
 
     def weights(self, points: np.ndarray, topics: np.ndarray) -> csr_array:
