@@ -9,10 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tingchao.cli.process import tune_process
-
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real servers and processes
-tune_process()  # as the command does
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 TINGCHAO = [sys.executable, "-m", "tingchao"]
 FILES = {"as posted": "posts", "mixed": "posts-mixed", "untagged": "posts-untagged"}

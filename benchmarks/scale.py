@@ -20,6 +20,7 @@ from firehose import Firehose
 from measure import TINGCHAO, measure, megabytes, print_table
 from stores import database_at, ledger_at
 from streams import as_lines, encoder, write_json_lines
+from tingchao.cli.process import tune_process
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import NO_HINTS
 from tingchao.models.batch import encode_batch
@@ -118,6 +119,7 @@ def main():
     ]
     sample = Firehose(RATE).take(SAMPLE)
     peer = stock_rate(sample)
+    tune_process()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
         for stage, places in STAGES.items():
             for owner, name in places:
