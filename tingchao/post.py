@@ -17,7 +17,9 @@ class Post:
     reposts: int | None = None
     comments: int | None = None
     likes: int | None = None
-    repost_of: str | None = None
+    repost_of: str | None = None  # the id of the original, at the root of the chain
+    parent: str | None = None  # the id of the post that it directly reposts or answers
+    original_author: str | None = None  # who wrote the original, so that erasure finds their words in `text`
 
     @property
     def author_key(self) -> int:
