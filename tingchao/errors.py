@@ -13,5 +13,9 @@ class InputError(TingchaoError):
     exit_code = 2
 
 
+class BusyError(TingchaoError):
+    """Another process is the writer."""
+
+
 class StorageError(TingchaoError):
     """ClickHouse could not be reached, or refused. Whether the last write took effect is not known."""

@@ -4,6 +4,7 @@ Any other class takes part through `to_plain` and `from_plain`.
 """
 
 import io
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -20,10 +21,7 @@ def pack(value: object) -> bytes:
         arrays[name] = array
         return name
 
-    document = msgspec.json.encode(value, enc_hook=set_aside)
-    archive = io.BytesIO()
-    np.savez(archive, allow_pickle=False, document=np.frombuffer(document, np.uint8), **arrays)
-    return archive.getvalue()
+    return _archive(msgspec.json.encode(value, enc_hook=set_aside), arrays)
 
 
 def unpack(packed: bytes, kind: Any) -> Any:
@@ -33,3 +31,18 @@ def unpack(packed: bytes, kind: Any) -> Any:
             return archive[plain] if isinstance(plain, str) else own_kind.from_plain(plain)
 
         return msgspec.json.decode(archive["document"].data, type=kind, dec_hook=restore)
+
+
+def repack(packed: bytes, change: Callable[[Any, dict[str, np.ndarray]], None]) -> bytes:
+    """`change` edits the plain document, in which each array is its name, and the arrays by those names."""
+    with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
+        arrays = dict(archive)
+    document = msgspec.json.decode(arrays.pop("document").data)
+    change(document, arrays)
+    return _archive(msgspec.json.encode(document), arrays)
+
+
+def _archive(document: bytes, arrays: dict[str, Any]) -> bytes:
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, document=np.frombuffer(document, np.uint8), **arrays)
+    return archive.getvalue()

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from tingchao.cli.output import note
 from tingchao.config import Settings
 from tingchao.entries import Command
-from tingchao.errors import TingchaoError
-from tingchao.storage.database import BusyError, Database, open_database
+from tingchao.errors import BusyError, TingchaoError
+from tingchao.storage.database import Database, open_database
 from tingchao.storage.lease import EXPIRY_SECONDS, HeldError, take_lease
+from tingchao.storage.migrations.upgrade import pending_migrations
 from tingchao.web.remote import Remote, address_file
 
 if TYPE_CHECKING:
@@ -27,7 +28,12 @@ def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database
             try:
                 store: Database | Remote | None = stack.enter_context(open_database(settings, create=create))
             except BusyError as error:
-                store = _reach_or_wait(served_at(settings), attempt, error, stack)
+                address = "" if settings.clickhouse else served_at(settings)
+                store = _reach_or_wait(address, attempt, error, stack)
+                if store and pending_migrations(store, settings.place):
+                    raise TingchaoError(
+                        f"An older Tingchao serves {settings.place}. Stop it, so that this one can upgrade the data."
+                    ) from None
             if store:
                 yield store
                 return

@@ -13,10 +13,10 @@ from tingchao.alerts.daily import send_due_briefings
 from tingchao.alerts.outbox import Courier
 from tingchao.cli.access import served_at
 from tingchao.config import Settings
-from tingchao.errors import InputError, TingchaoError
+from tingchao.errors import BusyError, InputError, TingchaoError
 from tingchao.ingest.records import Hints
 from tingchao.models.llm import Llm, is_configured
-from tingchao.storage.database import BusyError, Database, connect
+from tingchao.storage.database import Database, connect
 from tingchao.stream.kafka.connection import client_options
 from tingchao.stream.labeller import Labeller
 from tingchao.stream.live.service import Chore, LiveTracker

@@ -16,8 +16,8 @@ from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureE
 from filelock import FileLock, Timeout
 
 from tingchao.config import Settings
-from tingchao.errors import InputError, StorageError, TingchaoError
-from tingchao.storage.schema import create_schema, has_schema
+from tingchao.errors import BusyError, InputError, StorageError
+from tingchao.storage.migrations.upgrade import create_schema, stored_format, upgrade
 from tingchao.storage.store import Row
 
 DEFAULT_DATABASE = "tingchao"
@@ -33,10 +33,6 @@ _QUERY_SETTINGS = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, 
     "use_query_condition_cache": 0,
 }
 _BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
-
-
-class BusyError(TingchaoError):
-    """Another process is the writer."""
 
 
 class Database:
@@ -71,16 +67,17 @@ class Database:
             client.insert(table, rows, **self._columns[table], settings=token)
 
     def prepare(self, *, create: bool) -> None:
-        """Raises InputError if there is no data and `create` is not set."""
+        """Upgrades data of an older format. Raises InputError if there is no data and `create` is not set."""
         with self._errors(), closing(self._connect()) as client:
             name = {"name": self._name}
             exists = client.command("SELECT count() FROM system.databases WHERE name = {name:String}", name)
             if create and not exists:
                 client.command("CREATE DATABASE IF NOT EXISTS {name:Identifier}", name)
-        if not (exists and has_schema(self, self._settings.place)):
+        if not (exists and stored_format(self)):
             if not create:
                 raise _no_data(self._settings)
-            create_schema(self, is_embedded=self.is_embedded)
+            create_schema(self)
+        upgrade(self, self._settings.place)
 
     def close(self) -> None:
         while self._idle:
@@ -111,7 +108,7 @@ class Database:
 
 @contextmanager
 def open_database(settings: Settings, *, create: bool = False) -> Iterator[Database]:
-    """Raises BusyError if another process holds the directory."""
+    """Raises BusyError if another process holds the directory, or writes to data that must be upgraded."""
     with connect(settings, create=create) as database:
         database.prepare(create=create)
         yield database

@@ -10,17 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from tingchao.errors import StorageError
-from tingchao.storage.database import BusyError, Database
-from tingchao.storage.store import Store
+from tingchao.errors import BusyError, StorageError
+from tingchao.storage.store import DirectStore, Store
 
 BEAT_SECONDS = 2
 EXPIRY_SECONDS = 10
 
 
 class HeldError(BusyError):
-    def __init__(self, address: str) -> None:
-        super().__init__("Another tingchao process is writing to this database.")
+    def __init__(self, address: str, message: str = "Another tingchao process is writing to this database.") -> None:
+        super().__init__(message)
         self.address = address  # empty unless the holder is `serve`
 
 
@@ -35,7 +34,7 @@ class Lease:
 
 
 @contextmanager
-def take_lease(database: Database, address: str = "", *, after: Lease | None = None) -> Iterator[Lease]:
+def take_lease(database: DirectStore, address: str = "", *, after: Lease | None = None) -> Iterator[Lease]:
     """Raises HeldError while another writer's is alive. One's own last lease, `after`, need not expire first."""
     lease = _claim(database, address, after)
     is_over = threading.Event()
@@ -61,7 +60,7 @@ def take_lease(database: Database, address: str = "", *, after: Lease | None = N
                 _drop(database, lease.epoch)
 
 
-def _claim(database: Database, address: str, after: Lease | None) -> Lease:
+def _claim(database: DirectStore, address: str, after: Lease | None) -> Lease:
     gates, committed = _gates(database), _last_epoch(database)
     if gates and not database.is_embedded and (after is None or after.epoch != max(gates)):
         query = "SELECT argMax(address, beat) AS holder, now() - toDateTime(max(beat)) AS age FROM {gate:Identifier}"

@@ -1,4 +1,4 @@
-"""Posts and the Tracker's changes as the rows of schema.sql, without their last column, the commit's number."""
+"""Posts and the Tracker's changes as the rows of tables.sql, without their last column, the commit's number."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,8 @@ Rows = Iterator[tuple[object, ...]]
 def post_rows(posts: Sequence[Post], stored_before: int) -> Rows:
     for number, post in enumerate(posts, stored_before):
         who = post.author or "", post.region or ""
-        yield post.id, ticks(post.created_at), post.text, post.raw_text, *who, post.repost_of, number // BLOCK_POSTS
+        origin = post.repost_of, post.parent, post.original_author or ""
+        yield post.id, ticks(post.created_at), post.text, post.raw_text, *who, *origin, number // BLOCK_POSTS
 
 
 def topic_rows(topics: Iterable[TopicDescription], register: Register, clock: int, commit: int) -> Rows:

@@ -1,13 +1,10 @@
-"""Creates the tables and views, and checks their format."""
+"""Creates the tables of tables.sql and the views of views.sql."""
 
 import re
 from importlib.resources import files
 from string import Template
 
-from tingchao.errors import InputError
 from tingchao.storage.store import COMMITTED, Store
-
-FORMAT_VERSION = 1
 
 _TABLE_SETTINGS = (
     # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
@@ -24,27 +21,33 @@ _TABLE_SETTINGS = (
 _EMBEDDED_SETTINGS = ", min_bytes_for_full_part_storage = 10000000"
 
 
-def has_schema(store: Store, place: str) -> bool:
-    """Raises InputError if it is of a format that this release cannot read."""
-    if not store.rows("SELECT 1 FROM system.tables WHERE database = currentDatabase() AND name = 'schema_version'"):
-        return False
-    version = store.rows("SELECT max(version) AS latest FROM schema_version")[0]["latest"]
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{place} is in format {version}, written by a newer Tingchao; this one reads format {FORMAT_VERSION}."
-        )
-    return bool(version)
+def table_names(store: Store) -> set[str]:
+    """Those of views too."""
+    return {row["name"] for row in store.rows("SELECT name FROM system.tables WHERE database = currentDatabase()")}
 
 
-def create_schema(store: Store, *, is_embedded: bool) -> None:
-    """The version is written last, so a kill part-way is finished by the next run."""
-    scripts = (files("tingchao.storage").joinpath(name) for name in ("schema.sql", "views.sql"))
-    script = re.sub(r"--.*", "", "".join(file.read_text(encoding="utf-8") for file in scripts if file.is_file()))
-    script = Template(script).substitute(committed=COMMITTED)
-    version_table = "CREATE TABLE IF NOT EXISTS schema_version (version UInt32) ENGINE = MergeTree ORDER BY version"
+def create_table(store: Store, statement: str, *, is_embedded: bool) -> None:
     settings = _TABLE_SETTINGS + (_EMBEDDED_SETTINGS if is_embedded else "")
-    for statement in [*script.split(";")[:-1], version_table]:
-        if "ENGINE" in statement:
-            statement += (", " if "SETTINGS" in statement else " SETTINGS ") + settings
-        store.execute(statement.strip())
-    store.insert("schema_version", [[FORMAT_VERSION]])
+    store.execute(statement + (", " if "SETTINGS" in statement else " SETTINGS ") + settings)
+
+
+def create_tables(store: Store, *, is_embedded: bool) -> None:
+    """Only those that are missing."""
+    for statement in _statements("tables.sql"):
+        create_table(store, statement, is_embedded=is_embedded)
+
+
+def create_views(store: Store, *, replace: bool) -> None:
+    """Each is replaced in one step, so a reader never finds one missing."""
+    for statement in _statements("views.sql"):
+        store.execute(
+            statement.replace("CREATE VIEW", "CREATE OR REPLACE VIEW" if replace else "CREATE VIEW IF NOT EXISTS")
+        )
+    for name in table_names(store) if replace else ():
+        if name.startswith("_tmp_replace_"):  # left by a kill in that step
+            store.execute("DROP TABLE IF EXISTS {name:Identifier}", name=name)
+
+
+def _statements(name: str) -> list[str]:
+    script = re.sub(r"--.*", "", files("tingchao.storage").joinpath(name).read_text(encoding="utf-8"))
+    return [statement.strip() for statement in Template(script).substitute(committed=COMMITTED).split(";")[:-1]]

@@ -28,6 +28,12 @@ class Store(Protocol):
         """All columns, in order. It takes effect once, even if the client sends it again."""
 
 
+class DirectStore(Store, Protocol):
+    """One that this process reaches by itself, and not through `serve`."""
+
+    is_embedded: bool
+
+
 def ticks(moment: datetime | float) -> int:
     """As a DateTime64(3) column takes it. A float is seconds since the epoch."""
     return round((moment.timestamp() if isinstance(moment, datetime) else moment) * 1000)

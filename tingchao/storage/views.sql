@@ -1,9 +1,139 @@
--- Views that only Grafana and users' own queries read. docs/sql.md describes them.
+-- Read through the views: they hide what is not committed ($committed) and pick the latest version of each thing.
+-- docs/sql.md describes those that users may rely on. Every upgrade makes them all anew, so a change here needs only
+-- a migration, which may be empty.
+
+-- The last commit of each epoch. Whatever a replaced writer stores after it stays hidden.
+CREATE VIEW frontier AS
+SELECT groupArrayInsertAt(last, toUInt32(epoch - 1)) AS lasts FROM (SELECT epoch, max(commit) AS last FROM commits GROUP BY epoch);
+
+CREATE VIEW merges AS
+SELECT topic, argMax(m.survivor, commit) AS survivor FROM merge_rows AS m WHERE $committed GROUP BY topic;
+
+CREATE VIEW stream_health AS
+SELECT at, posts, clock, rejects, unplaced FROM health_rows WHERE $committed
+UNION DISTINCT SELECT at, posts, clock, rejects, unplaced FROM commits FINAL;
+
+-- Counts only rise, so the highest are the latest.
+CREATE VIEW placements AS
+SELECT created_at, id, topic, is_listed, any(p.first_topic) AS first_topic, any(p.author_key) AS author_key,
+    max(p.reposts) AS reposts, max(p.comments) AS comments, max(p.likes) AS likes
+FROM placement_rows AS p WHERE $committed GROUP BY created_at, id, topic, is_listed HAVING sum(sign) > 0;
+
+CREATE VIEW engagement AS SELECT created_at, id, reposts, comments, likes FROM placements;
+
+CREATE VIEW post_texts AS
+SELECT id, created_at, text, raw_text, nullIf(p.author, '') AS author, nullIf(p.region, '') AS region, repost_of,
+    parent
+FROM post_rows AS p WHERE $committed;
+
+CREATE VIEW posts AS
+SELECT id, created_at, text, raw_text, author, region, reposts, comments, likes, repost_of, parent
+FROM post_texts LEFT JOIN engagement USING (created_at, id);
+
+CREATE VIEW assignments AS
+SELECT id, created_at, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS first_topic FROM placements AS p;
+
+CREATE VIEW traffic AS
+SELECT toStartOfFiveMinutes(created_at) AS start, count() AS posts FROM post_rows WHERE $committed GROUP BY start;
+
+-- Only sums of these rows mean anything.
+CREATE VIEW tallies AS
+SELECT toStartOfFiveMinutes(created_at) AS start, topic, is_listed, author_key, sign AS posts,
+    sign * ifNull(p.reposts, 0) AS reposts, sign * ifNull(p.comments, 0) AS comments, sign * ifNull(p.likes, 0) AS likes
+FROM placement_rows AS p WHERE $committed;
+
+-- Candidates and topic 0 included, so that a bucket's rows add up to all its posts. Authors are a set, so that
+-- several buckets count a shared author once.
+CREATE VIEW buckets AS
+SELECT start, topic, is_listed, toUInt64(sum(own.1)) AS posts, uniqExactState(author_key) AS authors,
+    toUInt64(sum(own.2)) AS reposts, toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes
+FROM (
+    SELECT start, topic, is_listed, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
+    FROM tallies GROUP BY start, topic, is_listed, author_key HAVING own.1 > 0
+) GROUP BY start, topic, is_listed;
+
+CREATE VIEW prevalence AS
+SELECT topic, start, b.posts AS posts, b.posts / t.posts AS share, finalizeAggregation(b.authors) AS authors,
+    reposts, comments, likes, t.posts AS all_posts
+FROM buckets AS b JOIN traffic AS t USING (start) WHERE is_listed;
+
+CREATE VIEW topic_sizes AS
+SELECT topic, toUInt64(sum(b.posts)) AS posts, toUInt64(sum(b.reposts)) AS reposts,
+    toUInt64(sum(b.comments)) AS comments, toUInt64(sum(b.likes)) AS likes,
+    min(start) AS first_bucket, max(start) AS last_bucket
+FROM (
+    SELECT topic, start, sum(t.posts) AS posts, sum(t.reposts) AS reposts, sum(t.comments) AS comments,
+        sum(t.likes) AS likes
+    FROM tallies AS t WHERE is_listed GROUP BY topic, start HAVING posts > 0
+) AS b GROUP BY topic;
+
+-- A label is the analyst's, else the LLM's, else the one taken from the posts.
+CREATE VIEW descriptions AS
+SELECT id,
+    multiIf(given != '', given, written.1 != '', written.1, taken != '', taken, concat('#', toString(id))) AS label,
+    multiIf(given != '', 'analyst', written.1 != '', 'llm', 'posts') AS labelled_by, written.2 AS description,
+    if(empty(written.3), weighted_keywords, written.3) AS keywords, weighted_keywords, state,
+    marks, muted, if(survivor = 0, joined, survivor) AS story, born_at
+FROM (
+    SELECT id, argMax(r.label, commit) AS taken, argMax(r.keywords, commit) AS weighted_keywords,
+        argMax(r.state, commit) AS state, argMax(r.story, commit) AS joined, argMax(r.born_at, commit) AS born_at,
+        argMax(r.marks, commit) AS marks
+    FROM topic_rows AS r WHERE NOT is_history AND $committed GROUP BY id
+) AS t LEFT JOIN (
+    SELECT topic AS id, argMax((name, description, keywords), at) AS written FROM label_rows WHERE outcome = 'labelled' GROUP BY id
+) AS l USING (id) LEFT JOIN (
+    SELECT topic AS id, ifNull(argMax(name, commit), '') AS given, ifNull(argMax(e.muted, commit), false) AS muted
+    FROM edit_rows AS e WHERE $committed GROUP BY id
+) AS edited USING (id) LEFT JOIN merges ON merges.topic = t.joined;
+
+CREATE VIEW topics AS
+SELECT id, label, description, keywords, posts, authors, reposts, comments, likes, state, marks, muted, story, born_at,
+    first_bucket, last_bucket, labelled_by, weighted_keywords
+FROM descriptions JOIN (
+    SELECT topic AS id, toUInt64(sum(own.1)) AS posts, uniqExact(author_key) AS authors, toUInt64(sum(own.2)) AS reposts,
+        toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes,
+        min(start) AS first_bucket, max(start) AS last_bucket
+    FROM (
+        SELECT topic, start, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
+        FROM tallies WHERE is_listed GROUP BY topic, start, author_key HAVING own.1 > 0
+    ) GROUP BY id
+) AS counted USING (id);
+
+-- The label that was taken from the posts, and the state, whenever either changed.
+CREATE VIEW topic_history AS SELECT id, at, label, state FROM topic_rows WHERE is_history AND $committed;
+
+CREATE VIEW labels AS
+SELECT topic, at, 'llm' AS source, outcome, why, model, name, description, keywords FROM label_rows
+UNION ALL
+SELECT topic, at, 'analyst', 'labelled', if(e.name = '', 'name withdrawn', 'renamed'), '', assumeNotNull(e.name), '', []
+FROM edit_rows AS e WHERE e.name IS NOT NULL AND $committed;
+
+-- The largest sample stands, so that one late post, or a small merged topic, does not replace a window's keywords.
+CREATE VIEW keywords AS
+SELECT topic, start, argMax(k.keywords, (sampled_posts, described_in, described)) AS keywords,
+    argMax(k.weights, (sampled_posts, described_in, described)) AS weights
+FROM keyword_rows AS k WHERE $committed AND topic NOT IN (SELECT topic FROM merges) GROUP BY topic, start;
+
+CREATE VIEW lineage AS
+SELECT at, event, topic, nullIf(l.other, 0) AS other, commit, position FROM lineage_rows AS l WHERE $committed;
+
+CREATE VIEW alerts AS
+SELECT * EXCEPT (is_message, dated, is_replay, commit) FROM alert_rows WHERE NOT is_message AND $committed;
+
+CREATE VIEW messages AS SELECT * EXCEPT (is_message, commit) FROM alert_rows WHERE is_message AND $committed;
+
+CREATE VIEW watches AS
+SELECT name, argMax(w.definition, commit) AS definition FROM watch_rows AS w WHERE $committed
+GROUP BY name HAVING definition != '';
+
+CREATE VIEW rejects AS SELECT source, line, reason, raw, commit FROM reject_rows WHERE $committed;
+
+-- Only Grafana and users' own queries read the rest.
 
 -- `stream_health` holds running totals; this is what each of its rows added.
-CREATE VIEW IF NOT EXISTS stream_intake AS
+CREATE VIEW stream_intake AS
 SELECT at, h.posts - lagInFrame(h.posts) OVER earlier AS posts, h.rejects - lagInFrame(h.rejects) OVER earlier AS rejects,
     h.unplaced - lagInFrame(h.unplaced) OVER earlier AS unplaced
 FROM stream_health AS h WINDOW earlier AS (ORDER BY at, h.posts, h.rejects ROWS BETWEEN 1 PRECEDING AND CURRENT ROW);
 
-CREATE VIEW IF NOT EXISTS delivery_attempts AS SELECT at, channel, message, is_sent, error FROM deliveries;
+CREATE VIEW delivery_attempts AS SELECT at, channel, message, is_sent, error FROM deliveries;

@@ -20,6 +20,8 @@ from tingchao.models.words import Segmenter
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
 from tingchao.storage.checkpoints import store_checkpoint
+from tingchao.storage.migrations import MIGRATIONS
+from tingchao.storage.migrations.upgrade import upgraded_checkpoint
 from tingchao.storage.placements import Recount
 from tingchao.storage.queries import Reader
 from tingchao.storage.writer import Commit, Standing, Writer
@@ -37,6 +39,7 @@ class Checkpoint:
     user_words: list[str]
     stop_words: list[str]
     state: TrackerState
+    migrations: int = len(MIGRATIONS)  # how many it has been through
 
 
 class Ledger:
@@ -47,8 +50,9 @@ class Ledger:
         self._writer, self._settings, self.store = writer, settings, writer.store
         packed, log = writer.read_state()
         self._replay_seconds, self._logged = 0.0, len(log)
+        upgraded = upgraded_checkpoint(packed) if packed else None
         if packed:
-            stored: Checkpoint = unpack(packed, Checkpoint)
+            stored: Checkpoint = unpack(upgraded or packed, Checkpoint)
             stored.profile.check(settings)
             self._recover(stored, log)
         else:
@@ -60,8 +64,8 @@ class Ledger:
         now = read_words(settings.user_dict), read_words(settings.stop_words), settings.min_authors or book.min_authors
         if not keep_settings:
             self._present, book.min_authors = Checkpoint(stored.profile, now[0], now[1], stored.state), now[2]
-        # A log is only ever replayed under the settings that wrote it.
-        self._needs_checkpoint_first = not packed or (now != was and not keep_settings)
+        # A log is only ever replayed under the settings that wrote it, and from a checkpoint of its own format.
+        self._needs_checkpoint_first = not packed or bool(upgraded) or (now != was and not keep_settings)
         self.profile = stored.profile
         self._segmenter = Segmenter(self._present.user_words, self._present.stop_words)
         self.tracker = Tracker(stored.state, self._segmenter)

@@ -37,6 +37,7 @@ class Post(BaseModel):
     comments: int | None
     likes: int | None
     repost_of: str | None
+    parent: str | None = Field(description="The id of the post that it directly reposts or answers")
     topic: int | None = Field(description="Today's answer. It may be a candidate's id.")
     first_topic: int | None
 

@@ -1,0 +1,113 @@
+import re
+import signal
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from commands import tingchao
+from formats import RELEASED, assert_exports_are_as_frozen, thaw
+from rigs.clickhouse import Front
+from stores import database_at, ledger_at, settings_for, stored
+from streams import posts, texts, write_json_lines
+from tingchao.errors import InputError
+from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint
+from tingchao.storage.database import connect
+from tingchao.storage.lease import HeldError, take_lease
+from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
+from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_checkpoint
+
+DYING = Path(__file__).parents[1] / "rigs" / "dying.py"
+
+
+def schema(place):
+    """Without the tables' settings, which depend on the engine that made them."""
+    query = """SELECT name, create_table_query AS text FROM system.tables
+        WHERE database = currentDatabase() AND NOT startsWith(name, 'writer_')"""
+    with database_at(place) as database:
+        return {row["name"]: re.sub(r" SETTINGS .*", "", row["text"]) for row in database.rows(query)}
+
+
+def dies(write, when, *command):
+    done = subprocess.run([sys.executable, DYING, str(write), when, *map(str, command)], capture_output=True, text=True)
+    assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    return done.returncode != 0
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_upgraded_tables_and_views_are_those_of_a_new_database(version, tmp_path):
+    assert schema(thaw(version, tmp_path / "old")) == schema(tmp_path / "new")
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_every_migration_can_be_run_again(version, tmp_path):
+    before = schema(thaw(version, tmp_path))
+    with database_at(tmp_path) as database:
+        for migration in MIGRATIONS:
+            migration.tables(database)
+    assert schema(tmp_path) == before
+    assert_exports_are_as_frozen(tmp_path)
+
+
+def test_upgrade_shows_each_step_once(tmp_path):
+    notes = tingchao("topics", "--data", thaw(1, tmp_path)).stderr
+    assert re.findall(rf"to format {FORMAT_VERSION}, step (\d+) of {len(MIGRATIONS)}: \w", notes) == [
+        str(number + 1) for number in range(len(MIGRATIONS))
+    ]
+    assert "Upgrading" not in tingchao("topics", "--data", tmp_path).stderr
+
+
+def test_upgrade_survives_a_kill_at_each_step(tmp_path):
+    whole, half_done = schema(tmp_path / "new"), 0
+    write = 1
+    while dies(write, "during", "topics", "--data", folder := thaw(1, tmp_path / str(write))):
+        with connect(settings_for(folder), create=False) as database:
+            left = len(pending_migrations(database, "here"))
+            # Once anything has changed, the release that wrote it must refuse it.
+            assert left == len(MIGRATIONS) or stored_format(database) == FORMAT_VERSION
+        half_done += 0 < left < len(MIGRATIONS)
+        assert_exports_are_as_frozen(folder)
+        assert schema(folder) == whole
+        write += 1 if left > 1 else 7  # the views are many, and all alike
+    assert half_done >= 3
+
+
+def test_checkpoint_is_upgraded_once_whichever_write_is_killed(tmp_path):
+    file = write_json_lines(tmp_path / "later.jsonl", posts(texts("metro_flood", 10, skip=100), start=110))
+    file.write_text(file.read_text(encoding="utf-8").replace('"id": "', '"id": "later-'), encoding="utf-8")
+    folder = thaw(1, tmp_path / "data")
+    before = stored(folder)
+    # The lease and an empty commit take three writes. Then come the new checkpoint, and dropping the old one.
+    for write in count(4):
+        assert dies(write, "before", "run", file, "--data", folder)
+        assert stored(folder) == before
+        with database_at(folder) as database:
+            if upgraded_checkpoint(read_checkpoint(database, last_checkpoint(database))) is None:
+                break
+    assert write > 4
+    assert "Upgrading" not in tingchao("run", file, "--data", folder).stderr
+    named = [
+        next(t["posts"] for t in tables["topics"] if t["label"] == "地铁进水") for tables in (before, stored(folder))
+    ]
+    assert named[1] >= named[0] + 8
+
+
+def test_upgrade_on_a_server_waits_for_the_older_writer(tmp_path):
+    with Front(thaw(1, tmp_path) / "tingchao.db") as front:
+        place = {"clickhouse": front.url}
+        with connect(settings_for(place), create=False) as older, take_lease(older):
+            with pytest.raises(HeldError, match="older Tingchao, stop it"), database_at(place):
+                pass
+            assert stored_format(older) == 1
+        assert_exports_are_as_frozen(tmp_path, place)
+        with ledger_at(place):
+            pass
+
+
+def test_migrations_of_a_newer_release_are_refused(tmp_path):
+    with database_at(tmp_path) as database:
+        database.insert("migrations", [[len(MIGRATIONS) + 1]])
+    with pytest.raises(InputError, match="newer Tingchao"), database_at(tmp_path):
+        pass

@@ -1,0 +1,14 @@
+"""Takes stored data from any released format to the present one.
+
+To change a table, a view or the Tracker's state, add a module here and put its migration last in MIGRATIONS. Never
+reorder the list, or change a migration that has been released.
+"""
+
+from tingchao.storage.migrations import m001_post_origins, m002_sign_outs
+from tingchao.storage.migrations.migration import Migration
+
+MIGRATIONS: list[Migration] = [
+    m001_post_origins.MIGRATION,
+    m002_sign_outs.MIGRATION,
+]
+FORMAT_VERSION = MIGRATIONS[-1].format
