@@ -9,7 +9,6 @@ example. It is a good one if most of those posts are of one hot search that has 
 import argparse
 import random
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +56,9 @@ def recording(batch, subjects, networks, examples):
     method = RecordingMethod.new(batch.vectors.shape[1])
     method.networks, method.subjects, method.examples = networks, subjects, examples
     method.alerted, method.alerts_read = set(), 0
-    return replace(TrackerState.new("fused", 0), method=method)
+    state = TrackerState.new("fused", 0)
+    state.present.method = method
+    return state
 
 
 def main():

@@ -10,7 +10,6 @@ part of that search's largest group.
 import argparse
 import random
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +50,8 @@ def starting_scorer(features):
 def examples(batch, searches, scorer, segmenter):
     method = RecordingMethod.new(batch.vectors.shape[1])
     method.scorer, method.choices = scorer, {}
-    tracker = Tracker(replace(TrackerState.new("fused", 0), method=method), segmenter)
+    tracker = Tracker(TrackerState.new("fused", 0), segmenter)
+    tracker.state.present.method = method
     track(batch, tracker)
     assignments = tracker.take_changes().assignments
     size, both, largest = Counter(), Counter(), Counter()

@@ -36,7 +36,7 @@ class Streams:
 
 def track(batch, tracker):
     """Without refits, but with the whitening that they would renew."""
-    start, method = 0, tracker.state.method
+    start, method = 0, tracker.state.present.method
     while start < len(batch.posts):
         end = start + min(max(start, 200), 3000)
         tracker.apply(Batch(batch.posts[start:end], batch.vectors[start:end]))

@@ -103,7 +103,7 @@ def bertopic_merge_models(stream, posts, transformer):
 def textbook(stream, posts, transformer):
     """`--method glmtopic` with MiniLM, refitting every hour."""
     run = Run(method="glmtopic", transformer=transformer)
-    run.tracker.state.schedule.busy_period = HOUR
+    run.lane.schedule.busy_period = HOUR
     run.feed(posts)
     run.refit()
     return stream.score_run(posts, run)

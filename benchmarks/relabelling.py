@@ -40,11 +40,11 @@ def main():
         labeller, tracker, seen = Labeller(ledger.store, Llm(settings), settings), ledger.tracker, 0
         for start in range(0, len(posts), BATCH_POSTS):
             ledger.place(posts[start : start + BATCH_POSTS])
-            if tracker.is_refit_due:
-                ledger.apply(tracker.plan_refit()())
+            if lane := tracker.lane_to_refit():
+                ledger.apply(tracker.plan_refit(lane)())
                 counts["Refits"] += 1
                 counts["Live topics, summed over refits"] += sum(
-                    t.is_listed and not t.has_ended for t in tracker.state.book.topics.values()
+                    t.is_listed and not t.has_ended for t in tracker.state.present.book.topics.values()
                 )
             elif start + BATCH_POSTS < len(posts):
                 continue

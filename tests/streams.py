@@ -11,7 +11,7 @@ from tingchao.demo.stream import invented_records
 from tingchao.entries import Describe
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.records import PostMaker
-from tingchao.models.batch import encode_batch
+from tingchao.models.batch import Batch, encode_batch
 from tingchao.models.encoders import load_encoder
 from tingchao.models.words import Segmenter
 from tingchao.post import Post
@@ -68,7 +68,6 @@ class Run:
         self.encoder = transformer or encoder(encoder_name)
         state = TrackerState.new(method, self.encoder.encode(["一"]).shape[1], static_vectors=not transformer)
         self.tracker = Tracker(state, segmenter())
-        self.book = self.tracker.state.book
         self.changes = self.book.changes
         self.batch, self.log = batch, []
         self.feed(stream)
@@ -77,15 +76,27 @@ class Run:
         self.log.append(entry)
         self.tracker.apply(entry)
 
-    def feed(self, stream):
-        for start in range(0, len(stream), self.batch):
-            self.apply(encode_batch(stream[start : start + self.batch], self.encoder))
-            if self.tracker.state.posts % 200 == 0 and self.tracker.is_refit_due:
-                self.refit()
+    def feed(self, stream, received=None):
+        """`received` is the wall clock, in minutes from START."""
+        received_at, start = 0 if received is None else START.timestamp() + 60 * received, 0
+        while times := [post.created_at.timestamp() for post in stream[start : start + self.batch]]:
+            end = start + self.tracker.batch_size(times, 200)
+            batch, start = encode_batch(stream[start:end], self.encoder), end
+            self.apply(Batch(batch.posts, batch.vectors, received_at))
+            while lane := self.tracker.lane_to_refit(200):
+                self.refit(lane)
         self.apply(Describe())
 
-    def refit(self):
-        self.apply(self.tracker.plan_refit()())
+    def refit(self, lane=None):
+        self.apply(self.tracker.plan_refit(lane or self.lane)())
+
+    @property
+    def lane(self):
+        return self.tracker.state.present
+
+    @property
+    def book(self):
+        return self.lane.book
 
     def topic_of(self, post):
         topic = self.changes.assignments[post.id].topic

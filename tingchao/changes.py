@@ -43,6 +43,7 @@ class Alert:
     authors: int = 0
     marks: list[str] = field(default_factory=list)
     watch: str = ""
+    dated: float | None = None  # the time of its newest post, from which its age is counted; None means `at`
 
 
 @dataclass(frozen=True)

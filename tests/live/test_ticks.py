@@ -14,10 +14,10 @@ def test_time_passes_only_once_live_posts_have_come_and_then_across_restarts(tmp
             leading = term.Term(ledger, Reader(ledger.store), settings, Refitter(), Metrics())
             stored = leading.requests.submit(list(after), 1, is_replay=is_replay)
             wait_for(lambda: leading.step() or stored.done(), every=0)
-            before = ledger.tracker.state.book.now
+            before = ledger.tracker.now
             leading.step()
             leading.step()
-            return ledger.tracker.state.book.now > before
+            return ledger.tracker.now > before
 
     monkeypatch.setattr(term, "TICK_SECONDS", 0)
     run(tmp_path, posts(texts("metro_flood", 10)), encoder="none")

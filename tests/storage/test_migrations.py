@@ -2,6 +2,7 @@ import re
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -10,14 +11,16 @@ import pytest
 from commands import tingchao
 from formats import RELEASED, assert_exports_are_as_frozen, thaw
 from rigs.clickhouse import Front
-from stores import database_at, ledger_at, settings_for, stored
+from stores import database_at, ledger_at, run, settings_for, stored
 from streams import posts, texts, write_json_lines
 from tingchao.errors import InputError
-from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint
+from tingchao.packing import repack
+from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 from tingchao.storage.database import connect
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_checkpoint
+from tingchao.storage.queries import Reader
 
 DYING = Path(__file__).parents[1] / "rigs" / "dying.py"
 
@@ -111,3 +114,22 @@ def test_migrations_of_a_newer_release_are_refused(tmp_path):
         database.insert("migrations", [[len(MIGRATIONS) + 1]])
     with pytest.raises(InputError, match="newer Tingchao"), database_at(tmp_path):
         pass
+
+
+def test_clock_that_wrong_dates_led_astray_in_format_1_comes_back(tmp_path):
+    def lead_astray(document, _):
+        state = document["state"]
+        state["clock"]["now"] = state["book"]["now"] = state["swept_at"] = state["book"]["now"] + 30 * 86_400
+        for topic in state["book"]["topics"].values():
+            topic["ended_at"] = topic["born_at"] and topic["touched_at"] + 86_400
+
+    with database_at(thaw(1, tmp_path)) as database:
+        astray = repack(read_checkpoint(database, number := last_checkpoint(database)), lead_astray)
+        database.execute("TRUNCATE TABLE checkpoints")
+        database.execute("TRUNCATE TABLE tracker_log")
+        store_checkpoint(database, number, astray)
+    later = posts(texts("metro_flood", 10, skip=100), start=110)
+    run(tmp_path, [replace(post, id=f"later-{post.id}") for post in later])
+    assert next(t["state"] for t in stored(tmp_path)["topics"] if t["label"] == "地铁进水") == "emerging"
+    with database_at(tmp_path) as database:
+        assert Reader(database).standing()["clock"] == later[-1].created_at

@@ -149,9 +149,10 @@ def test_backlog_that_comes_at_once_is_no_surge():
 
 
 def test_stray_post_on_an_ended_story_pushes_nothing():
-    run = track(paced(RAIN, 200, 1), posts(texts(None, 5), start=1.2 * DAY))
+    run = track(paced(RAIN, 200, 1), posts(texts(None, 30), start=1.2 * DAY))
     before = pushed(run)
-    run.feed(posts([RAIN], start=1.3 * DAY))
+    run.feed(stray := posts([RAIN], start=1.2 * DAY + 40))
+    assert run.events(run.main_topic(stray)) == ["born", "faded"]
     assert pushed(run) == before
 
 

@@ -195,7 +195,7 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
     flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
     run = Run(flood + tea)
     mixed, other = (run.book.topics[run.main_topic(group)] for group in (flood, tea))
-    run.tracker.state.method.merge(other, mixed, run.book)
+    run.lane.method.merge(other, mixed, run.book)
     propose(run, flood, tea)
     child = run.main_topic(tea)
     assert run.main_topic(flood) == mixed.id
@@ -214,7 +214,7 @@ def test_state_stops_growing_with_history(monkeypatch):
         sizes.append(len(pack(run.book)))
     assert len(run.topics) == 120
     assert max(sizes[16:]) < 1.05 * max(sizes[6:12])
-    exemplars = run.tracker.state.method.exemplars
+    exemplars = run.lane.method.exemplars
     for topic in run.book.topics.values():
         assert exemplars.records["number"][exemplars.slots(topic.id)].tolist() == [m.number for m in topic.recent]
         assert len(topic.recent) <= RECENT_POSTS
@@ -267,7 +267,7 @@ def test_refit_undoes_nothing_that_an_analyst_said():
 def test_refit_merges_into_a_named_topic_and_never_away_from_one(edits, survivors):
     story = posts(["#云澜暴雨#地铁停了"] * 24)
     run = Run(story)
-    method, large = run.tracker.state.method, run.book.topics[run.main_topic(story)]
+    method, large = run.lane.method, run.book.topics[run.main_topic(story)]
     small = run.book.open(large.recent[-1])
     method.move(method.exemplars.slots(large.id)[-9:], large, small, run.book)
     run.book.promote(small, small.id)

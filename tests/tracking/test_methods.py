@@ -80,7 +80,7 @@ def only_restoring(umap):
 
 def test_posts_can_arrive_while_a_refit_runs(method):
     run = Run(demo_posts()[:1100], method=method)
-    job = run.tracker.plan_refit()
+    job = run.tracker.plan_refit(run.lane)
     run.feed(demo_posts()[1100:2500])
     run.apply(job())
     published = Counter(map(run.topic_of, demo_posts()[:2500]))

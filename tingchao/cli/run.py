@@ -45,6 +45,7 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
                 raise
             _report(spool, done, settings, time.monotonic() - started)
             if not isinstance(writer, Remote):  # a running `serve` does these itself
+                _report_waiting(writer.tracker.waiting_posts)
                 _do_chores(writer, llm, settings)
                 failure = (_push(writer, spool, done, settings) if notify else None) or failure
         show_board(Reader(store), settings, top)
@@ -78,6 +79,14 @@ def _report(spool: Spool, done: Progress, settings: Settings, seconds: float) ->
         note(f"{counted(done.clashing, 'post')} had the id of another post. If ids are row numbers, leave them out.")
     if rejected:
         note(f"All rejects: {command('export rejects', settings)}")
+
+
+def _report_waiting(posts: int) -> None:
+    if posts:
+        note(
+            f"{counted(posts, 'post')} {'is' if posts == 1 else 'are'} dated far ahead of the rest. Such posts are "
+            "stored and counted, but start and end no topic until more posts confirm that date."
+        )
 
 
 def _do_chores(ledger: "Ledger", llm: Llm | None, settings: Settings) -> None:

@@ -51,7 +51,8 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
 
 
 def _curve(reader: Reader, topic: Row, zone: ZoneInfo) -> Table:
-    timeline = Timeline.over(topic["first_bucket"], topic["last_bucket"], zone, most_steps=20)
+    last = max(min(topic["last_bucket"], reader.standing()["clock"]), topic["first_bucket"])  # not a wrong date
+    timeline = Timeline.over(topic["first_bucket"], last, zone, most_steps=20)
     posts = {row["position"]: row["posts"] for row in reader.curves([topic["id"]], timeline.origin, timeline.step)}
     traffic = reader.traffic(timeline.origin, timeline.step)
     keywords: defaultdict[int, Counter[str]] = defaultdict(Counter)

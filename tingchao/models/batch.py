@@ -32,6 +32,7 @@ class EncodedPost:
 class Batch(msgspec.Struct, frozen=True, tag="batch"):
     posts: list[EncodedPost]
     vectors: np.ndarray  # a raw float16 row for each post; no columns with the `none` encoder
+    received_at: float = 0.0  # on the wall clock; filled in beside the Tracker
 
 
 def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:

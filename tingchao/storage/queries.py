@@ -135,10 +135,11 @@ class Reader:
         return {row["id"]: row for row in look_up(self.store, query, ids)}
 
     def overview(self) -> Row:
-        """`posts`, `first` and `last` bucket of the whole stream; `topics`, and the posts `in_topics`."""
+        """`posts`, the `first` bucket and the `last` that the clock has reached; `topics`, and posts `in_topics`."""
         return self.store.rows(
             """SELECT * FROM
-            (SELECT sum(t.posts) AS posts, min(start) AS first, max(start) AS last FROM traffic AS t) a,
+            (SELECT sum(t.posts) AS posts, min(start) AS first,
+                maxIf(start, start <= (SELECT argMax(clock, commit) FROM commits)) AS last FROM traffic AS t) a,
             (SELECT count() AS topics, sum(t.posts) AS in_topics FROM topic_sizes AS t) b"""
         )[0]
 

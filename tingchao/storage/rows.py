@@ -42,7 +42,7 @@ def alert_rows(alerts: Iterable[Alert], messages: Iterable[Alert], now: int, *, 
             what = a.id, a.kind, ticks(a.at), a.severity, a.reason, a.reason_zh, a.topic or None
             evidence = a.post_ids, a.first_post or None, a.posts, a.authors, a.marks, a.watch or None
             # A fault is news when it is found, however old the stream's own time.
-            dated = now if is_message and a.kind == "health" else ticks(a.at)
+            dated = now if is_message and a.kind == "health" else ticks(a.dated or a.at)
             yield is_message, *what, *evidence, dated, is_replay
 
 

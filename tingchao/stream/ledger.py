@@ -59,11 +59,11 @@ class Ledger:
             profile, _ = open_encoder(settings, None)
             state = TrackerState.new(profile.method, len(profile.probe), static_vectors=profile.encoder == "static")
             stored, keep_settings = Checkpoint(profile, [], [], state), False
-        self._present, book = stored, stored.state.book
-        was = stored.user_words, stored.stop_words, book.min_authors
-        now = read_words(settings.user_dict), read_words(settings.stop_words), settings.min_authors or book.min_authors
+        self._present, state = stored, stored.state
+        was = stored.user_words, stored.stop_words, state.min_authors
+        now = read_words(settings.user_dict), read_words(settings.stop_words), settings.min_authors or state.min_authors
         if not keep_settings:
-            self._present, book.min_authors = Checkpoint(stored.profile, now[0], now[1], stored.state), now[2]
+            self._present, state.min_authors = Checkpoint(stored.profile, now[0], now[1], state), now[2]
         # A log is only ever replayed under the settings that wrote it, and from a checkpoint of its own format.
         self._needs_checkpoint_first = not packed or bool(upgraded) or (now != was and not keep_settings)
         self.profile = stored.profile
@@ -104,11 +104,11 @@ class Ledger:
     def apply(self, entry: LogEntry) -> None:
         if self._needs_checkpoint_first:
             self.plan_checkpoint()()
-        started = time.thread_time()
+        started, present_posts = time.thread_time(), self.tracker.present_posts
         self._log.append(entry)
         self.tracker.apply(entry)
         self._replay_seconds += time.thread_time() - started
-        if isinstance(entry, Batch | Tick):
+        if isinstance(entry, Tick) or self.tracker.present_posts != present_posts:
             self._advanced_at = time.time()
 
     def admit(self, posts: list[Post], rejects: Sequence[Reject] = ()) -> Sifted:
@@ -120,12 +120,12 @@ class Ledger:
 
     def place(self, posts: list[Post], encoded: Batch | None = None) -> None:
         batch = encoded or encode_batch(posts, self.encoder)
-        if watches := list(self.tracker.state.alerter.watches.values()):
+        if watches := list(self.tracker.watches.values()):
             scores = self._relevance.of([post.text for post in posts], watches)
             scored = [replace(post, relevance=found) for post, found in zip(batch.posts, scores, strict=True)]
             batch = Batch(scored, batch.vectors)
         self._posts += posts
-        self.apply(batch)
+        self.apply(Batch(batch.posts, batch.vectors, time.time()))
 
     def commit(self, *, positions: str | None = None, is_replay: bool = False, in_haste: bool = False) -> None:
         """Publishes what was admitted and applied. In haste, only some known topics get fresh keywords and labels."""
@@ -137,11 +137,11 @@ class Ledger:
         """While the job runs, posts with other ids may be admitted and placed. All else must wait for it."""
         if gains := self._gains():
             self.apply(Gains(gains))
-        if self._log or self.tracker.state.book.undescribed:
+        if self._log or self.tracker.undescribed_topics:
             self.apply(Describe(self._topics_in_haste(is_replay) if in_haste else None))
-        state, changes = self.tracker.state, self.tracker.take_changes()
+        tracker, changes = self.tracker, self.tracker.take_changes()
         model = self.profile.encoder, self.profile.dimensions or 0
-        standing = Standing(state.posts, state.book.now, self._advanced_at, positions or self.positions, *model)
+        standing = Standing(tracker.posts, tracker.now, self._advanced_at, positions or self.positions, *model)
         log = [pack(entry) for entry in self._log]
         commit = Commit(standing, changes, self._posts, self._recounts, self._rejects, log, is_replay)
         self._logged += len(log)
@@ -181,7 +181,7 @@ class Ledger:
 
     def _topics_in_haste(self, is_replay: bool) -> int:
         """A replay ends by describing all, and most topics change again before that. So it lets some wait."""
-        waiting = len(self.tracker.state.book.undescribed) - _PATIENT_TOPICS * is_replay
+        waiting = self.tracker.undescribed_topics - _PATIENT_TOPICS * is_replay
         return max(min(_HASTY_TOPICS + len(self._posts) // 250, waiting), 0)
 
     def _gains(self) -> dict[int, int]:
@@ -203,6 +203,6 @@ class Ledger:
                 if merge.topic == merge.into:
                     raise InputError(f"Topics {topic} and {into} are one topic already.")
                 return merge
-            case SetWatch(name, None) if name not in self.tracker.state.alerter.watches:
+            case SetWatch(name, None) if name not in self.tracker.watches:
                 raise InputError(f"No watch is named {name}.")
         return command

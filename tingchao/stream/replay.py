@@ -13,6 +13,7 @@ from tingchao.post import Post, Reject
 from tingchao.storage.queries import Reader
 from tingchao.stream.ledger import Ledger
 from tingchao.stream.progress import Progress
+from tingchao.tracking.lane import Lane
 
 BATCH_POSTS = 200
 COMMIT_POSTS = 4000
@@ -50,15 +51,15 @@ def replay(
     for rejected in _chunks(rejects):
         ledger.admit([], rejected)
         ledger.commit(is_replay=True)
-    if ledger.tracker.awaits_refit:
-        _refit(ledger, progress, report)
+    while lane := ledger.tracker.stranded_lane:
+        _refit(lane, ledger, progress, report)
         ledger.commit(is_replay=True)
     return progress
 
 
 def check_feed(ledger: Ledger, progress: Progress, rejects: int) -> None:
-    """For a run that stands for a live feed: one that brings nothing new lets time pass, as `serve` does."""
-    if not progress.new:
+    """For a run that stands for a live feed: one that brings no current post lets time pass, as `serve` does."""
+    if not progress.current:
         ledger.apply(Tick(ledger.quiet_seconds))
     rejects += progress.clashing
     ledger.apply(
@@ -72,14 +73,16 @@ def check_feed(ledger: Ledger, progress: Progress, rejects: int) -> None:
 def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
     tracker = ledger.tracker
     # Counting from the stream's first post puts refits where they would fall had all files come in one run.
-    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.state.posts), ledger):
-        for places in _cut(range(len(piece)), BATCH_POSTS, tracker.state.posts):
-            batch = slice(places[0], places[-1] + 1)
+    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.present_posts), ledger):
+        times, start = [post.time for post in encoded.posts], 0
+        while start < len(piece):
+            batch, before = slice(start, start + tracker.batch_size(times[start:], BATCH_POSTS)), tracker.present_posts
             ledger.place(list(piece[batch]), Batch(encoded.posts[batch], encoded.vectors[batch]))
-            progress.new += len(places)
+            progress.new, start = progress.new + batch.stop - start, batch.stop
+            progress.current += tracker.present_posts - before
             report(progress)
-            if tracker.state.posts % BATCH_POSTS == 0 and tracker.is_refit_due:
-                _refit(ledger, progress, report)
+            while lane := tracker.lane_to_refit(BATCH_POSTS):
+                _refit(lane, ledger, progress, report)
 
 
 def _encoded_ahead(pieces: list[Sequence[Post]], ledger: Ledger) -> Iterator[tuple[Sequence[Post], Batch]]:
@@ -104,9 +107,9 @@ def _cut(items: Sequence[T], size: int, before: int) -> list[Sequence[T]]:
     return [items[max(start, 0) : start + size] for start in range(-(before % size), len(items), size) if items]
 
 
-def _refit(ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
+def _refit(lane: Lane, ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
     report(replace(progress, is_refitting=True))
-    ledger.apply(ledger.tracker.plan_refit()())
+    ledger.apply(ledger.tracker.plan_refit(lane)())
 
 
 def _chunks(items: Iterable[T]) -> Iterator[list[T]]:

@@ -25,6 +25,7 @@ class TopicBook:
     topics: dict[int, Topic] = field(default_factory=dict)
     undescribed: dict[int, list[Member]] = field(default_factory=dict)  # changed topics, with their new posts
     departed: dict[int, Topic] = field(default_factory=dict)  # out of the archive, and waiting for a last description
+    is_history: bool = False  # then all its topics are over, whatever its own clock says
 
     def __post_init__(self) -> None:
         self.changes = Changes()
@@ -106,9 +107,10 @@ class TopicBook:
         """Ends the topics that fell silent, and the stalest ones beyond the cap."""
         live = _stalest_first([t for t in self.topics.values() if t.born_at is not None and t.ended_at is None])
         excess = len(live) - MAX_LIVE_TOPICS
-        faded = [t for rank, t in enumerate(live) if rank < excess or self.now - t.touched_at >= FADE_AFTER]
+        faded = [t for rank, t in enumerate(live) if rank < excess or abs(self.now - t.touched_at) >= FADE_AFTER]
         for topic in faded:
-            at = max(min(self.now, topic.touched_at + FADE_AFTER), topic.born_at or 0.0)
+            is_silent = abs(self.now - topic.touched_at) >= FADE_AFTER
+            at = max(topic.touched_at + FADE_AFTER if is_silent else self.now, topic.born_at or 0.0)
             topic.end(at)
             self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
         return faded

@@ -60,7 +60,7 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
             if not _shares_words(description, stories[topic.story]):
                 description = replace(description, story=topic.id)
         unclaimed += description.keywords
-        if (state := topic.state(book.now)) != description.state:
+        if (state := "ended" if book.is_history else topic.state(book.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
             book.changes.topics[topic.id] = topic.description = description

@@ -22,7 +22,7 @@ from tingchao.models.clustering import (
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
-from tingchao.tracking.method import Kin, Proposal, Verdict
+from tingchao.tracking.method import Kin, Method, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -86,10 +86,10 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         return cls(whiten, np.zeros((MAX_SAMPLE, dimensions), np.float16))
 
     def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
-        clusters = self.model.predict(batch.vectors) if self.model else np.full(len(batch.posts), NOISE)
-        for post, vector, cluster, member in zip(batch.posts, batch.vectors, clusters, members, strict=True):
-            is_placed = post.has_words and cluster != NOISE
-            topic = book.topics.get(self.model.topics[cluster]) if self.model and is_placed else None
+        for post, vector, cluster, member in zip(
+            batch.posts, batch.vectors, self._predict(batch), members, strict=True
+        ):
+            topic = book.topics.get(self._topic_of(cluster))
             book.arrive(member, topic)
             if post.has_words:
                 slot = self.posts % MAX_SAMPLE
@@ -98,6 +98,24 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
                 self.topics[slot : slot + 1] = [topic.id if topic else NO_TOPIC]
                 self.posts += 1
             yield topic
+
+    def match(self, batch: Batch) -> list[int]:
+        return [self._topic_of(cluster) for cluster in self._predict(batch)]
+
+    def same_as(self, topic: Topic, other: Method, book: TopicBook) -> int:
+        assert isinstance(other, GlmTopicMethod)
+        nearest, cosine = self._nearest(other.centres[topic.id], book)
+        return nearest if cosine >= _SAME_STORY_COSINE else NO_TOPIC
+
+    def emptied(self) -> "GlmTopicMethod":
+        return GlmTopicMethod.new(self.vectors.shape[1], whiten=self.whiten)
+
+    def _predict(self, batch: Batch) -> list[int]:
+        clusters = self.model.predict(batch.vectors) if self.model else np.full(len(batch.posts), NOISE)
+        return [cluster if post.has_words else NOISE for post, cluster in zip(batch.posts, clusters, strict=True)]
+
+    def _topic_of(self, cluster: int) -> int:
+        return self.model.topics[cluster] if self.model and cluster != NOISE else NO_TOPIC
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         numbers = np.array([member.number for member in self.members], np.int64)
@@ -161,14 +179,20 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
                 if source and not source.size:
                     self._rename(source.id, target.id)
 
-    def _nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
-        listed = [book.topics[topic_id] for topic_id in self.centres if book.topics[topic_id].is_listed]
+    def _nearest(self, centre: np.ndarray, book: TopicBook) -> tuple[int, float]:
+        """The listed topic, and its cosine."""
+        listed = [topic_id for topic_id in self.centres if book.topics[topic_id].is_listed]
         if not listed or not self.model:
+            return NO_TOPIC, 0.0
+        cosines = self.model.cosines(centre, [self.centres[topic_id] for topic_id in listed])
+        return listed[int(cosines.argmax())], float(cosines.max())
+
+    def _nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
+        topic_id, cosine = self._nearest(self.centres[candidate.id], book)
+        if cosine < _RELATED_COSINE or not self.model:
             return None
-        cosines = self.model.cosines(self.centres[candidate.id], [self.centres[topic.id] for topic in listed])
-        nearest, cosine = listed[int(cosines.argmax())], float(cosines.max())
-        is_same = cosine >= _SAME_STORY_COSINE and (nearest.has_ended or nearest.id not in self.model.topics)
-        return Kin(nearest, is_same) if cosine >= _RELATED_COSINE else None
+        nearest = book.topics[topic_id]
+        return Kin(nearest, cosine >= _SAME_STORY_COSINE and (nearest.has_ended or topic_id not in self.model.topics))
 
     def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
         return Verdict(is_news=True, kin=self._nearest_kin(candidate, book))  # it is a cluster

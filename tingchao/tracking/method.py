@@ -24,6 +24,7 @@ class Proposal(msgspec.Struct, frozen=True, tag="refit"):
     vectors: np.ndarray | None = None
     vector_clusters: np.ndarray | None = None
     coordinates: np.ndarray | None = None
+    lane: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Verdict:
 class Method(Protocol):
     def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
         """For each post in turn: takes its member, records its arrival in the book, and yields where it went."""
+
+    def match(self, batch: Batch) -> list[int]:
+        """The group that each post would join, or NO_TOPIC. Changes nothing, and learns nothing."""
+
+    def same_as(self, topic: Topic, other: "Method", book: TopicBook) -> int:
+        """Its own listed topic on the subject of one that `other`, a method of its kind, holds. Changes nothing."""
+
+    def emptied(self) -> "Method":
+        """A method without posts, which keeps what this one has learned of the language."""
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         """The slow work, over copies of the state, so that it can run beside placement."""

@@ -133,6 +133,13 @@ class Topic(msgspec.Struct, gc=False):
         if number > self.touched_number:
             self.touched_number = number
 
+    def rewind(self, now: float) -> None:
+        """For a post that comes after the clock has gone back, so that what lies ahead of it does not bind it."""
+        if self.ended_at is not None and self.ended_at > now:
+            self.ended_at = now
+        if self.touched_at > now:
+            self.touched_at, self.active_since = now, min(self.active_since, now)
+
     def end(self, at: float) -> None:
         self.ended_at, self.alerts = at, AlertMemory()  # if the story returns, that is news again
         self._hold([], ARCHIVED_POSTS)
@@ -140,8 +147,6 @@ class Topic(msgspec.Struct, gc=False):
     def state(self, now: float) -> State:
         if self.has_ended:
             return "ended"
-        if self.description and self.touched_at > now:  # the clock went back to older posts
-            return self.description.state
         if now - self.active_since < HOUR:
             return "emerging"
         fast, slow, _ = self._counts_at(now)

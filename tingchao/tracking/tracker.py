@@ -1,27 +1,32 @@
 """The Tracker is a function of its log: the same entries in the same order give the same changes."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from tingchao.changes import NO_TOPIC, Changes
+import msgspec
+
+from tingchao.changes import NO_TOPIC, Assignment, Changes
 from tingchao.config import MethodName
 from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick, Vitals
 from tingchao.models.batch import Batch
 from tingchao.models.ctfidf import ClassTfidf
 from tingchao.models.words import Segmenter
 from tingchao.tracking import edits
-from tingchao.tracking.alerting.alerter import Alerter
 from tingchao.tracking.book import TopicBook
-from tingchao.tracking.clock import CONFIRMING_POSTS, HOUR, MINUTE, EventClock
+from tingchao.tracking.clock import DAY, HOUR, LONGEST_DELAY, MINUTE, EventClock
 from tingchao.tracking.descriptions import describe_topics
 from tingchao.tracking.fused.method import FusedMethod
 from tingchao.tracking.glmtopic import GlmTopicMethod
-from tingchao.tracking.method import Method, Proposal
+from tingchao.tracking.lane import Lane
+from tingchao.tracking.method import Proposal
+from tingchao.tracking.routing import Arrival, Router
 from tingchao.tracking.schedule import RefitSchedule
-from tingchao.tracking.topic import Member, Topic
+from tingchao.watch import Watch
 
 DEFAULT_MIN_AUTHORS = 4
-_SWEEP_POSTS = 2000
+_FALSE_START_POSTS = 10
 
 LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Command
 
@@ -30,148 +35,218 @@ LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Command
 class TrackerState:
     """All that the Tracker knows. Packed, it is the checkpoint."""
 
-    method: FusedMethod | GlmTopicMethod
-    book: TopicBook
-    schedule: RefitSchedule
-    clock: EventClock = field(default_factory=EventClock)
-    alerter: Alerter = field(default_factory=Alerter)
+    present: Lane
+    history: Lane | None = None  # made when the first late post needs it
+    router: Router = field(default_factory=Router)
     posts: int = 0
-    swept_at: float = 0.0
-    unsettled: list[tuple[int, Member]] = field(default_factory=list)  # each post with its topic
 
     @classmethod
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
         book = TopicBook(DEFAULT_MIN_AUTHORS)
         if method == "fused":
-            return cls(FusedMethod.new(dimensions), book, RefitSchedule(4 * HOUR, HOUR, overlap=1.5))
+            return cls(Lane(FusedMethod.new(dimensions), book, RefitSchedule(4 * HOUR, HOUR, overlap=1.5)))
         # Only a refit can find a topic here, so they come more often.
         schedule = RefitSchedule(HOUR, 5 * MINUTE, overlap=4.0)
-        return cls(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, schedule)
+        return cls(Lane(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, schedule))
+
+    @property
+    def lanes(self) -> list[Lane]:
+        return [self.present, self.history] if self.history else [self.present]
+
+    @property
+    def min_authors(self) -> int:
+        return self.present.book.min_authors
+
+    @min_authors.setter
+    def min_authors(self, authors: int) -> None:
+        for lane in self.lanes:
+            lane.book.min_authors = authors
 
 
 class Tracker:
     def __init__(self, state: TrackerState, segmenter: Segmenter) -> None:
-        self.state = state
-        self._book, self._alerter = state.book, state.alerter
-        self._method: Method = state.method
-        self._segmenter, self._word_weights = segmenter, ClassTfidf()
+        self.state, self._segmenter = state, segmenter
+        self._word_weights = defaultdict[int, ClassTfidf](ClassTfidf)  # by lane
+        self._publish_to(state.present.book.changes)
 
     def apply(self, entry: LogEntry) -> None:
+        state, present, events = self.state, self.state.present, len(self._changes.lineage)
         match entry:
             case Batch():
                 self._place(entry)
             case Proposal():
                 self._adopt(entry)
             case Describe(most):
-                describe_topics(self._book, self._segmenter, self._word_weights, most)
+                for lane in state.lanes:
+                    describe_topics(lane.book, self._segmenter, self._word_weights[lane.number], most)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
-                self._alerter.engagement_rose(engagement, self._book)
+                present.alerter.engagement_rose(engagement, present.book)
             case Vitals():
-                self._alerter.vitals_came(entry, self._book)
+                present.alerter.vitals_came(entry, present.book)
             case Edit(edit):
-                edits.edit_topic(edit, self._book)
+                edits.edit_topic(edit, self._lane_of(edit.topic).book)
             case Merge(topic, into):
-                edits.merge_topics(topic, into, self._method, self._book)
+                self._merge(topic, into)
             case SetWatch(name, watch):
-                self._alerter.set_watch(name, watch, self._book)
+                for lane in state.lanes:
+                    lane.alerter.set_watch(name, watch, lane.book)
+                for arrival in state.router.waiting:
+                    arrival.post.relevance.pop(name, None)
             case Erase():
-                self.state.unsettled = [pair for pair in self.state.unsettled if pair[1].id not in entry.ids]
-                edits.erase(entry, self._method, self._book)
+                self._erase(entry)
+        if state.history:
+            for event in self._changes.lineage[events:]:
+                if event.event == "born" and (born := state.present.book.topics.get(event.topic)):
+                    state.history.hand_over(born, state.present)
 
     def take_changes(self) -> Changes:
         """What there is to publish since the last call."""
-        changes, self._book.changes = self._book.changes, Changes()
+        changes = self._changes
+        self._publish_to(Changes())
         return changes
 
     @property
-    def is_refit_due(self) -> bool:
-        return self.state.schedule.is_due(self._book.now)
+    def now(self) -> float:
+        return self.state.present.book.now
 
     @property
-    def awaits_refit(self) -> bool:
-        """Whether the latest posts can find their topics only through another refit."""
-        return isinstance(self._method, GlmTopicMethod) and self.state.schedule.posts > 0
+    def posts(self) -> int:
+        return self.state.posts
 
-    def plan_refit(self) -> Callable[[], Proposal]:
+    @property
+    def present_posts(self) -> int:
+        """Without those that came late, or that wait. Only these show that the stream is alive."""
+        return self.state.present.posts
+
+    @property
+    def waiting_posts(self) -> int:
+        return len(self.state.router.waiting)
+
+    @property
+    def unplaced_posts(self) -> int:
+        """Since the last refit."""
+        return sum(lane.schedule.unplaced for lane in self.state.lanes)
+
+    @property
+    def undescribed_topics(self) -> int:
+        return sum(len(lane.book.undescribed) for lane in self.state.lanes)
+
+    @property
+    def watches(self) -> dict[str, Watch]:
+        return self.state.present.alerter.watches
+
+    def batch_size(self, times: Sequence[float], every: int) -> int:
+        """How many of the next posts to place so as to miss no chance of `lane_to_refit(every)`."""
+        return self.state.router.batch_size(times, self.present_posts, every)
+
+    def lane_to_refit(self, every: int = 1) -> Lane | None:
+        """The present is refitted only at multiples of `every` of its own posts, which no other posts can shift."""
+        lanes = self.state.lanes[bool(self.present_posts % every) :]
+        return next((lane for lane in lanes if lane.is_refit_due), None)
+
+    @property
+    def stranded_lane(self) -> Lane | None:
+        """One that needs a last refit, now that no more posts are coming."""
+        return next((lane for lane in self.state.lanes if lane.awaits_refit), None)
+
+    def plan_refit(self, lane: Lane) -> Callable[[], Proposal]:
         """Changes nothing. The job's result is an entry for `apply`."""
-        return self._method.plan_refit(self.state.schedule, self._book.now)
+        return partial(_refit, lane.method.plan_refit(lane.schedule, lane.book.now), lane.number)
+
+    def _publish_to(self, changes: Changes) -> None:
+        self._changes = changes
+        for lane in self.state.lanes:
+            lane.book.changes = changes
+
+    def _lane_of(self, topic: int) -> Lane:
+        return next((lane for lane in self.state.lanes if topic in lane.book.topics), self.state.present)
 
     def _place(self, batch: Batch) -> None:
-        state, book = self.state, self._book
-        members: list[Member] = []
-        placed = self._method.place(batch, self._admit(batch, members), book)
-        for post, topic in zip(batch.posts, placed, strict=True):
-            state.schedule.observe(placed=topic is not None and topic.size > 1)
-            self._alerter.post_arrived(post, topic, book)
-            state.unsettled.append((topic.id if topic else NO_TOPIC, members.pop()))
-            self._settle_arrivals()
+        state, first_id = self.state, self.state.present.book.next_id
+        ids = range(first_id, first_id + len(batch.posts))
+        routes = state.router.route(list(map(Arrival, batch.posts, batch.vectors, ids)), batch.received_at)
+        if routes.present:
+            state.present.place(routes.present)
+        if routes.early:
+            self._hold(routes.early, batch.received_at)
+        if routes.late:
+            self._place_late(routes.late, batch.received_at)
+        state.posts, state.present.book.next_id = state.posts + len(ids), ids.stop
 
-    def _admit(self, batch: Batch, admitted: list[Member]) -> Iterator[Member]:
-        """Time passes post by post, so the result does not depend on where batches are cut."""
-        state, first_id = self.state, self._book.next_id
-        for position, post in enumerate(batch.posts):
-            # Each post uses up an id, whether it opens a candidate or not. If another CPU replays the log and rounds
-            # one decision the other way, no later id shifts and none is issued twice.
-            self._book.next_id = first_id + position
-            now = self._book.now = state.clock.observe(post.time)
-            if abs(now - state.swept_at) >= HOUR or state.posts % _SWEEP_POSTS == 0:
-                self._sweep()
-            state.posts += 1
-            admitted.append(
-                Member(state.posts, post.id, post.time, post.author, post.text, dict(post.relevance) or None)
-            )
-            yield admitted[-1]
-        self._book.next_id = first_id + len(batch.posts)
+    def _hold(self, arrivals: list[Arrival], received: float) -> None:
+        """Until its time is confirmed, an early post counts under the topic that it matches, and changes nothing."""
+        present = self.state.present
+        for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
+            self._count_under(topic.id if topic else NO_TOPIC, arrival)
+            present.alerter.post_passed(arrival, topic, present.book, received, is_news=True)
+            # So that it keeps no other post's vector, and shares nothing with its entry in the log.
+            arrival.post = replace(arrival.post, relevance=dict(arrival.post.relevance))
+            arrival.vector, arrival.is_checked = arrival.vector.copy(), True
 
-    def _settle_arrivals(self, *, may_wait: bool = True) -> None:
-        """A post far from the clock waits until the next ones confirm its time or refute it."""
-        state, waiting = self.state, []
-        for topic_id, member in state.unsettled:
-            if may_wait and state.clock.doubts(member.time) and state.posts - member.number < CONFIRMING_POSTS - 1:
-                waiting.append((topic_id, member))
-                continue
-            if topic := self._book.topics.get(topic_id):
-                topic.touch(self._book.now, member.number)
-                topic = self._settle(topic)
-            self._alerter.post_settled(member, topic, self._book)
-        state.unsettled = waiting
+    def _place_late(self, arrivals: list[Arrival], received: float) -> None:
+        state, present, unmatched = self.state, self.state.present, []
+        for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
+            if topic:
+                self._count_under(topic.id, arrival)
+                present.alerter.post_passed(arrival, topic, present.book, received, is_news=False)
+            else:
+                unmatched.append(arrival)
+        if not unmatched:
+            return
+        history = state.history = state.history or present.new_history()
+        now = history.book.now
+        for arrival in unmatched:  # history comes in any order, so its clock needs no witnesses
+            time = arrival.post.time
+            arrival.now = now = now if now - LONGEST_DELAY <= time <= now else time
+        history.place(unmatched)
+        if self._began_with_wrong_dates(history, received):
+            present.book.is_history, history.book.is_history = True, False
+            history.alerter.health = replace(present.alerter.health, last_post_at=now)
+            state.present, state.history = history, present
+            state.router.clock = EventClock(now, now, posts=history.posts)
+
+    def _began_with_wrong_dates(self, history: Lane, received: float) -> bool:
+        """The first post sets the clock, since nothing can contradict it yet. Then "history" is the real stream."""
+        present = self.state.present
+        if received and present.book.now - DAY > received >= history.book.now - HOUR:
+            return True
+        is_outvoted = present.posts <= _FALSE_START_POSTS and history.posts > 2 * present.posts
+        return is_outvoted and not any(topic.is_listed for topic in present.book.topics.values())
+
+    def _count_under(self, topic: int, arrival: Arrival) -> None:
+        self._changes.assignments[arrival.post.id] = Assignment(arrival.post.id, arrival.post.time, topic, topic)
 
     def _let_pass(self, seconds: float) -> None:
+        present, router = self.state.present, self.state.router
         if self.state.posts:
-            self._book.now = self.state.clock.now = self._book.now + seconds
-            self._settle_arrivals(may_wait=False)
-            self._sweep()
-            self._alerter.time_passed(self._book)
-
-    def _sweep(self) -> None:
-        self.state.swept_at = self._book.now
-        for topic in self._book.fade():
-            self._method.archive(topic)
-        for topic in self._book.expire(self.state.posts):
-            self._method.forget(topic)
+            next_id = present.book.next_id
+            if released := router.let_pass(seconds):
+                present.place(released)
+            present.book.next_id = next_id
+            present.let_pass(router.clock.now)
 
     def _adopt(self, proposal: Proposal) -> None:
-        first_id, sizes = self._book.next_id, {topic.id: topic.size for topic in self._book.topics.values()}
-        self._method.adopt(proposal, self._book)
-        self._book.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1  # one for each cluster, as above
-        self.state.schedule.restart(self._book.now)
-        for topic in [topic for topic in self._book.topics.values() if topic.size != sizes.get(topic.id)]:
-            self._settle(topic)
+        lane = next(lane for lane in self.state.lanes if lane.number == proposal.lane)
+        first_id = lane.book.next_id = self.state.present.book.next_id
+        lane.adopt(proposal)
+        # One id for each cluster, used or not, as for each post.
+        self.state.present.book.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1
 
-    def _settle(self, topic: Topic) -> Topic:
-        """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
-        if self._book.is_ready(topic):
-            verdict = self._method.judge(topic, self._book)
-            if (kin := verdict.kin) and kin.is_same and not topic.parent:
-                self._method.merge(topic, kin.topic, self._book)
-                topic = kin.topic
-            elif verdict.is_news or self._book.is_too_large_to_wait(topic):
-                self._book.promote(topic, story=kin.topic.story if kin else topic.id)
-                if verdict.is_news:
-                    self._method.announce(topic)
-                self._alerter.topic_born(topic, self._book, is_news=verdict.is_news)
-        if topic.ended_at is not None:
-            self._book.revive_if_returned(topic)
-        return topic
+    def _merge(self, absorbed: int, survivor: int) -> None:
+        """Across lanes it is a merge in storage alone."""
+        if topic := self._lane_of(absorbed).book.topics.get(absorbed):
+            topic.is_pinned = True
+        lane = self._lane_of(survivor)
+        edits.merge_topics(absorbed, survivor, lane.method, lane.book)
+
+    def _erase(self, entry: Erase) -> None:
+        router, ids = self.state.router, set(entry.ids)
+        router.waiting = [each for each in router.waiting if each.post.id not in ids and each.post.time >= entry.before]
+        for lane in self.state.lanes:
+            edits.erase(entry, lane.method, lane.book)
+
+
+def _refit(job: Callable[[], Proposal], lane: int) -> Proposal:
+    return msgspec.structs.replace(job(), lane=lane)

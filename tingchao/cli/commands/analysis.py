@@ -80,8 +80,7 @@ def brief(
         overview = Reader(store).overview()
         if not overview["posts"]:
             raise InputError(f"{settings.place} has no posts yet.")
-        newest = min(overview["last"], Reader(store).standing()["clock"])  # one post from the future is not the end
-        end = moment(until, settings) or newest + timedelta(seconds=1)
+        end = moment(until, settings) or overview["last"] + timedelta(seconds=1)
         period = Period.ending(end, moment(since, settings) or timedelta(hours=hours))
         if period.until <= period.since:
             raise InputError(

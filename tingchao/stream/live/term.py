@@ -48,7 +48,7 @@ class Term:
         self._positions = msgspec.json.decode(ledger.positions, type=Positions)
         self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self._checkpoint: Future[None] | None = None
-        self._closed_at = self._checked_at = self._advanced_at = self._caught_up_at = time.monotonic()
+        self._closed_at = self._checked_at = self._placed_at = self._advanced_at = self._caught_up_at = time.monotonic()
         self._records = self._rejects = 0  # since the Tracker was last told
         self._has_warned = False
         ledger.warm_up()
@@ -78,7 +78,7 @@ class Term:
             from_kafka, positions = self.feed.take(limit - len(items))
             items += from_kafka
         has_entries = self._adopt_refit() | self._check_feed(now)
-        if not (items or positions or has_entries or self.ledger.tracker.state.book.undescribed):
+        if not (items or positions or has_entries or self.ledger.tracker.undescribed_topics):
             time.sleep(_IDLE_SECONDS)
             return
         self._closed_at = now
@@ -108,10 +108,12 @@ class Term:
             progress.clashing += isinstance(verdict, Reject)
             if isinstance(verdict, Post):
                 encodings.append(item.encoded if verdict is item.record else None)
-        schedule = self.ledger.tracker.state.schedule
-        unplaced = schedule.unplaced
+        tracker = self.ledger.tracker
+        unplaced, present_posts = tracker.unplaced_posts, tracker.present_posts
         if sifted.new:
             self.ledger.place(sifted.new, _batch_of(encodings))
+            self._placed_at = time.monotonic()
+        if tracker.present_posts != present_posts:  # a backfill is no sign of life
             self._advanced_at = time.monotonic()
             if self.feed is None and not is_replay:
                 self._positions[_HTTP] = {}
@@ -123,8 +125,8 @@ class Term:
             self.feed.source.commit(positions)
         rejected = len(rejects) + len(sifted.clashes)
         self._records, self._rejects = self._records + len(items), self._rejects + rejected
-        self._metrics.count_batch(len(sifted.new), schedule.unplaced - unplaced, len(sifted.recrawls), rejected)
-        self._metrics.clock.set(self.ledger.tracker.state.book.now)
+        self._metrics.count_batch(len(sifted.new), tracker.unplaced_posts - unplaced, len(sifted.recrawls), rejected)
+        self._metrics.clock.set(tracker.now)
         for parcel in {item.parcel for item in items if not item.parcel.remaining and not item.parcel.position}:
             parcel.stored.set_result(parcel.progress)
 
@@ -148,9 +150,10 @@ class Term:
     def _start_side_work(self) -> None:
         tracker = self.ledger.tracker
         # With glmtopic only a refit finds a topic, so a stream that has gone quiet gets a last one.
-        is_stranded = tracker.awaits_refit and time.monotonic() - self._advanced_at >= TICK_SECONDS
-        if self._refitter.is_idle and (tracker.is_refit_due or is_stranded):
-            self._refitter.submit(tracker.plan_refit(), self)
+        is_quiet = time.monotonic() - self._placed_at >= TICK_SECONDS
+        lane = tracker.lane_to_refit() or (tracker.stranded_lane if is_quiet else None)
+        if self._refitter.is_idle and lane:
+            self._refitter.submit(tracker.plan_refit(lane), self)
         if self._checkpoint is None or self._checkpoint.done():
             self._await_checkpoint()
             if self.ledger.is_checkpoint_due(_RECOVERY_SECONDS):

@@ -1,11 +1,12 @@
 """Raises alerts as posts arrive, and passes one message for each story to the outbox."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from tingchao.changes import SEVERITIES, Alert
+from tingchao.changes import NO_TOPIC, SEVERITIES, Alert
 from tingchao.entries import Vitals
 from tingchao.models.batch import EncodedPost
 from tingchao.tracking.alerting.evidence import alert_on, size_in_words
@@ -16,7 +17,8 @@ from tingchao.tracking.alerting.severity import Ranking
 from tingchao.tracking.alerting.surges import Surges
 from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import HOUR
-from tingchao.tracking.topic import Member, Topic
+from tingchao.tracking.routing import Arrival
+from tingchao.tracking.topic import Topic
 from tingchao.watch import Watch, topic_relevance
 
 _ESCALATING_GROWTH = 2
@@ -36,34 +38,45 @@ class Alerter:
         self.surges.advance(book.now, book.topics.values())
         if book.now - post.time < _LATE:  # a backlog that comes at once is no surge
             self.surges.count(topic, 1, post.engagement)
-        book.changes.alerts += self.health.observe_post(book.now)  # that silence is over, so it is not pushed
+        if not book.is_history:
+            book.changes.alerts += self.health.observe_post(book.now)  # that silence is over, so it is not pushed
 
-    def post_settled(self, member: Member, topic: Topic | None, book: TopicBook) -> None:
+    def post_settled(self, arrival: Arrival, topic: Topic | None, book: TopicBook) -> None:
         """After the post's topic has been promoted or revived, if it was due."""
-        for watch in self.watches.values():
-            if watch.on_posts and (relevance := (member.relevance or {}).get(watch.name, 0)) >= watch.threshold:
-                self._watched_post(watch, member, relevance, topic, book)
+        for watch in self._matched_by(arrival.post):
+            self._watched_post(watch, arrival, topic, book)
         if topic and topic.is_listed and not topic.has_ended:
-            self._check_watches(topic, book)
-            self._check_surge(topic, book)
-            self._check_growth(topic, book)
+            self._check_watches(topic, arrival.post.time, book)
+            self._check_surge(topic, arrival.post.time, book)
+            self._check_growth(topic, arrival.post.time, book)
 
-    def topic_born(self, topic: Topic, book: TopicBook, *, is_news: bool) -> None:
+    def post_passed(
+        self, arrival: Arrival, topic: Topic | None, book: TopicBook, received: float, *, is_news: bool
+    ) -> None:
+        """For a post from another time. It is not remembered, or it would silence a current one on its subject."""
+        for watch in self._matched_by(arrival.post):
+            if not topic or watch.name not in topic.alerts.hits:
+                alert = _alert_on_post(watch, arrival, topic, min(arrival.post.time, received or math.inf))
+                book.changes.alerts.append(alert)
+                if is_news and not (topic and topic.is_muted):
+                    book.changes.messages.append(alert)
+
+    def topic_born(self, topic: Topic, at: float, book: TopicBook, *, is_news: bool) -> None:
         """One that is no news is mostly more of a known topic. It is still told if it grows large."""
         if is_news:
             why = size_in_words("split" if topic.parent else "new", topic, book.now)
             severity = self.ranking.rate(topic, book.now)
-            alert = alert_on(topic, book.now, f"emerging-{topic.id}", "emerging", severity, why)
+            alert = alert_on(topic, at, book.now, f"emerging-{topic.id}", "emerging", severity, why)
             book.changes.alerts.append(alert)
             _tell(alert, topic, book)
         self.surges.count(topic, 0, 0)
-        self._check_watches(topic, book)
+        self._check_watches(topic, at, book)
 
     def engagement_rose(self, gains: dict[int, int], book: TopicBook) -> None:
         for topic_id, gain in gains.items():
             self.surges.count(book.topics.get(topic_id), 0, gain)
         for topic in filter(None, map(book.topics.get, gains)):
-            self._check_surge(topic, book)
+            self._check_surge(topic, book.now, book)
 
     def set_watch(self, name: str, watch: Watch | None, book: TopicBook) -> None:
         """Nothing of an earlier watch of that name carries over."""
@@ -83,22 +96,23 @@ class Alerter:
     def vitals_came(self, vitals: Vitals, book: TopicBook) -> None:
         _raise_troubles(self.health.check_vitals(vitals, book.now or vitals.wall_time), book)
 
-    def _check_surge(self, topic: Topic, book: TopicBook) -> None:
+    def _check_surge(self, topic: Topic, at: float, book: TopicBook) -> None:
         if why := self.surges.check(topic, book.now, book.min_authors):
             alert_id = f"surge-{topic.id}-{book.now:.0f}"
-            alert = alert_on(topic, book.now, alert_id, "surge", self.ranking.rate(topic, book.now), why)
+            alert = alert_on(topic, at, book.now, alert_id, "surge", self.ranking.rate(topic, book.now), why)
+            alert = replace(alert, dated=None)  # a recount is news, however old the posts
             book.changes.alerts.append(alert)
             _tell(alert, topic, book)
 
-    def _check_growth(self, topic: Topic, book: TopicBook) -> None:
+    def _check_growth(self, topic: Topic, at: float, book: TopicBook) -> None:
         """A topic is small when it emerges. Its alert is told again, as it is now, when it proves to be large."""
         severity, told = self.ranking.rate(topic, book.now), topic.alerts.told.get("")
         if SEVERITIES.index(severity) > (told.level if told else 0):
             why = size_in_words("escalated" if told and told.level else "grown", topic, book.now)
             alert_id = f"emerging-{topic.id}-{severity}-{book.now:.0f}"
-            _tell(alert_on(topic, book.now, alert_id, "emerging", severity, why), topic, book)
+            _tell(alert_on(topic, at, book.now, alert_id, "emerging", severity, why), topic, book)
 
-    def _check_watches(self, topic: Topic, book: TopicBook) -> None:
+    def _check_watches(self, topic: Topic, at: float, book: TopicBook) -> None:
         for watch in self.watches.values():
             if watch.on_posts or watch.name in topic.alerts.hits:
                 continue
@@ -108,28 +122,41 @@ class Alerter:
                 topic.alerts.hits[watch.name] = 1
                 why = reason("watched_topic", posts=topic.size, watch=watch.name, relevance=f"{relevance:.2f}")
                 alert_id = f"watch-{watch.name}-{topic.id}-{topic.touched_number}"
-                alert = replace(alert_on(topic, book.now, alert_id, "watch", watch.severity, why), watch=watch.name)
-                book.changes.alerts.append(alert)
+                alert = alert_on(topic, at, book.now, alert_id, "watch", watch.severity, why)
+                book.changes.alerts.append(alert := replace(alert, watch=watch.name))
                 _tell(alert, topic, book)
 
-    def _watched_post(self, watch: Watch, post: Member, relevance: float, topic: Topic | None, book: TopicBook) -> None:
+    def _matched_by(self, post: EncodedPost) -> list[Watch]:
+        return [w for w in self.watches.values() if w.on_posts and post.relevance.get(w.name, 0) >= w.threshold]
+
+    def _watched_post(self, watch: Watch, arrival: Arrival, topic: Topic | None, book: TopicBook) -> None:
         """The first match in a group is told, and the tenth, as an escalation."""
         hits = topic.alerts.hits.get(watch.name, 0) + 1 if topic else 1
         if topic:
             topic.alerts.hits[watch.name] = hits
-        alert_id = f"watch-{watch.name}-post-{post.number}"
-        if hits == 1:
-            why = reason("watched_post", watch=watch.name, relevance=f"{relevance:.2f}")
-            alert = Alert(
-                alert_id, "watch", book.now, watch.severity, *why, topic.id if topic else 0, [post.id], post.id, 1, 1
-            )
+        if hits == 1 and not arrival.is_checked:
+            alert = _alert_on_post(watch, arrival, topic, arrival.post.time)
         elif topic and hits == _SPREADING_HITS:
-            why = reason("watched_spread", hits=hits, watch=watch.name)
-            alert = alert_on(topic, book.now, alert_id, "watch", "high", why)
+            why, alert_id = (
+                reason("watched_spread", hits=hits, watch=watch.name),
+                f"watch-{watch.name}-many-{arrival.id}",
+            )
+            alert = replace(
+                alert_on(topic, arrival.post.time, book.now, alert_id, "watch", "high", why), watch=watch.name
+            )
         else:
             return
-        book.changes.alerts.append(alert := replace(alert, watch=watch.name))
+        book.changes.alerts.append(alert)
         _tell(alert, topic, book)
+
+
+def _alert_on_post(watch: Watch, arrival: Arrival, topic: Topic | None, at: float) -> Alert:
+    post, alert_id = arrival.post, f"watch-{watch.name}-post-{arrival.id}"
+    why = reason("watched_post", watch=watch.name, relevance=f"{post.relevance[watch.name]:.2f}")
+    alert = Alert(
+        alert_id, "watch", at, watch.severity, *why, topic.id if topic else NO_TOPIC, [post.id], post.id, 1, 1
+    )
+    return replace(alert, watch=watch.name)
 
 
 def _raise_troubles(alerts: Iterable[Alert], book: TopicBook) -> None:

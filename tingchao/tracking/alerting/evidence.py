@@ -1,6 +1,7 @@
 """An alert about a group of posts, with what a reader needs to judge it."""
 
 from collections import Counter
+from dataclasses import replace
 
 from tingchao.changes import Alert, AlertKind, Severity
 from tingchao.models.text import body
@@ -11,11 +12,16 @@ from tingchao.tracking.topic import Member, Topic
 EVIDENCE_POSTS = 20
 
 
-def alert_on(topic: Topic, now: float, alert_id: str, kind: AlertKind, severity: Severity, why: Reason) -> Alert:
-    shown = [member.id for member in _evidence(topic, now)]
-    return Alert(
-        alert_id, kind, now, severity, *why, topic.id, shown, topic.first.id, topic.size, topic.authors, marks(topic)
+def alert_on(
+    topic: Topic, at: float, now: float, alert_id: str, kind: AlertKind, severity: Severity, why: Reason
+) -> Alert:
+    """`at` is the time of what raised it: a post's own, or `now` for a refit or a recount."""
+    shown = _evidence(topic, now)
+    dated = shown[-1].time if shown else at
+    alert = Alert(
+        alert_id, kind, max(at, dated), severity, *why, topic.id, [member.id for member in shown], topic.first.id
     )
+    return replace(alert, posts=topic.size, authors=topic.authors, marks=marks(topic), dated=dated)
 
 
 def size_in_words(key: str, topic: Topic, now: float) -> Reason:

@@ -21,10 +21,13 @@ class Ranking:
         default_factory=dict
     )  # each story's highest volume and when, in order
     since: float | None = None
+    rated_at: float | None = None
 
     def rate(self, topic: Topic, now: float) -> Severity:
         """Volume is the count of posts, halved for every twelve hours of their age."""
-        self.since = now if self.since is None else min(self.since, now)
+        if self.since is None or abs(now - (self.rated_at or now)) >= DAY:  # after such a gap, it is a first day again
+            self.since = now
+        self.rated_at = now
         volume = topic.volume
         if volume < LEAST_VOLUME:
             return "low"

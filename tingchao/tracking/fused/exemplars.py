@@ -1,6 +1,8 @@
 """The latest posts of every candidate and topic as arrays, with an inverted index from terms to groups."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,6 +53,13 @@ class Exemplars:
         slot = self.free_slots.pop()
         self.records[slot], self.vectors[slot] = records[position], vectors[position]
         return slot
+
+    @contextmanager
+    def visiting(self, records: np.ndarray, vectors: np.ndarray, positions: list[int]) -> Iterator[list[int]]:
+        """Slots for exemplars that are only compared. Afterwards, later posts get the slots that they would have."""
+        slots = [self.store(records, vectors, position) for position in positions]
+        yield slots
+        self._free(slots[::-1])
 
     def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
         """0 if none scores as much as `least`."""

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from functools import partial
 from operator import itemgetter
 
 import msgspec
 import numpy as np
 
+from tingchao.changes import NO_TOPIC
 from tingchao.models.batch import Batch
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
@@ -20,7 +22,7 @@ from tingchao.tracking.fused.refit import propose
 from tingchao.tracking.fused.scorer import fitted_scorer
 from tingchao.tracking.fused.turns import FOUNDERS, TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.fused.weighting import Weighting
-from tingchao.tracking.method import Kin, Proposal, Verdict
+from tingchao.tracking.method import Kin, Method, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -47,7 +49,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
         records = self.weighting.exemplars(batch.posts, self.posts + 1)
         self.posts += len(records)
-        vectors = quantised(self.whitening.apply(batch.vectors) if self.whitening else np.zeros_like(batch.vectors))
+        vectors = self._quantised(batch)
         worded = batch.vectors[records["length"] > 0]
         self.raw_vectors[(self.raw_count + np.arange(len(worded))) % MAX_SAMPLE] = worded
         self.raw_count += len(worded)
@@ -68,6 +70,35 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             if topic and may_turn(topic, book.now) and self.has_turned(topic, book):
                 topic = self._turn(topic, book)
             yield topic
+
+    def match(self, batch: Batch) -> list[int]:
+        records, vectors = deepcopy(self.weighting).exemplars(batch.posts, self.posts + 1), self._quantised(batch)
+        topics = []
+        for position, post in enumerate(batch.posts):
+            with self.exemplars.visiting(records, vectors, [position]) as (slot,):
+                topics.append(self.best_topic(slot) if post.terms else NO_TOPIC)
+        return topics
+
+    def same_as(self, topic: Topic, other: Method, book: TopicBook) -> int:
+        assert isinstance(other, FusedMethod)
+        theirs = other.exemplars
+        with self.exemplars.visiting(theirs.records, theirs.vectors, theirs.slots(topic.id)) as slots:
+            near = self._listed_near(slots, book)
+            overlaps = [(self.exemplars.overlap(slots, self.exemplars.slots(own.id)), own.id) for own in near]
+        overlap, nearest = max(overlaps, default=(0.0, NO_TOPIC))
+        return nearest if overlap >= SAME_STORY_OVERLAP else NO_TOPIC
+
+    def emptied(self) -> "FusedMethod":
+        exemplars, weighting = Exemplars.new(self.raw_vectors.shape[1]), Weighting(deepcopy(self.weighting.rarity))
+        return FusedMethod(exemplars, np.zeros_like(self.raw_vectors), weighting=weighting, whitening=self.whitening)
+
+    def _quantised(self, batch: Batch) -> np.ndarray:
+        return quantised(self.whitening.apply(batch.vectors) if self.whitening else np.zeros_like(batch.vectors))
+
+    def _listed_near(self, slots: list[int], book: TopicBook) -> list[Topic]:
+        nearby = Counter(self.exemplars.shortlists(slots[-_ASKING_POSTS:]))
+        others = (book.topics[topic] for topic, _ in nearby.most_common())
+        return [topic for topic in others if topic.is_listed][:_RIVALS]
 
     def _turn(self, parent: Topic, book: TopicBook) -> Topic:
         """Earlier copies of the run's posts leave with it, or a chain of reposts would be cut in two."""
@@ -105,9 +136,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
                 self.exemplars.keep_findable(topic.id)
 
     def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
-        nearby = Counter(self.exemplars.shortlists(self.exemplars.slots(candidate.id)[-_ASKING_POSTS:]))
-        others = (book.topics[topic] for topic, _ in nearby.most_common())
-        near = [topic for topic in others if topic.is_listed][:_RIVALS]
+        near = self._listed_near(self.exemplars.slots(candidate.id), book)
         kin = self._nearest_kin(candidate, near)
         # Posts of a turn may go on joining the larger parent, and so leave it a second time.
         is_repeat = kin and kin.topic.is_turn and kin.topic.parent == candidate.parent
