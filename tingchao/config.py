@@ -99,6 +99,8 @@ class Settings(BaseSettings):
     reposts_column: str | None = None
     comments_column: str | None = None
     likes_column: str | None = None
+    parent_column: str | None = None
+    encoding: str | None = None
     reference_time: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 

@@ -1,7 +1,7 @@
 """What a reader makes of a record: a post, or a reject."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ class Post:
     repost_of: str | None = None  # the id of the original, at the root of the chain
     parent: str | None = None  # the id of the post that it directly reposts or answers
     original_author: str | None = None  # who wrote the original, so that erasure finds their words in `text`
+    aliases: tuple[str, ...] = field(default=(), compare=False)  # other ids under which it may be stored; not kept
 
     @property
     def author_key(self) -> int:
@@ -37,6 +38,15 @@ class Copy(NamedTuple):
     created_at: datetime
     text: str
     author: str | None
+    raw_text: str = ""
+
+    @classmethod
+    def of(cls, post: Post) -> "Copy":
+        return cls(post.created_at, post.text, post.author, post.raw_text)
+
+    @property
+    def is_erased(self) -> bool:
+        return not (self.text or self.author or self.raw_text)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The sixteen layouts in samples/, whose posts are invented, and layouts that are listed nowhere."""
+"""The layouts in samples/ and reported/, whose posts are invented, and layouts that are listed nowhere."""
 
 import csv
 import gzip
@@ -22,6 +22,12 @@ from tingchao.post import Post, Reject
 
 SAMPLES = Path(__file__).with_name("samples")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
+ANSWERS = {
+    folder / name: answer
+    for folder in (SAMPLES, SAMPLES.with_name("reported"))
+    for name, answer in json.loads((folder / "expected.json").read_bytes()).items()
+}
+REFUSED = {"appended-gbk-then-utf8.csv", "crawler-header-one-short.csv"}  # of those that may be read or refused
 MOMENT = datetime(2026, 8, 12, 9, 42, tzinfo=UTC)
 ID = "5331146011919767"
 
@@ -53,12 +59,13 @@ def workbook(*sheets):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_preview_agrees_with_the_expected_answers(name):
-    expected = EXPECTED[name]
-    done = tingchao("preview", SAMPLES / name, exit_code=2 if "refusal" in expected else 0, TZ="America/Lima")
-    if "refusal" in expected:
-        assert expected["refusal"] in done.stderr
+@pytest.mark.parametrize("path", ANSWERS, ids=lambda path: path.name)
+def test_preview_agrees_with_the_expected_answers(path):
+    expected = ANSWERS[path]
+    refusal = expected.get("or_refusal") if path.name in REFUSED else expected.get("refusal")
+    done = tingchao("preview", path, exit_code=2 if refusal else 0, TZ="America/Lima")
+    if refusal:
+        assert refusal in done.stderr.replace(str(path), "")
         assert done.stdout == ""
         return
     assert "text = " in done.stderr.splitlines()[0]
@@ -66,7 +73,7 @@ def test_preview_agrees_with_the_expected_answers(name):
     for post, wanted in zip(json_lines(done), expected["posts"], strict=True):
         wanted = dict(wanted)
         assert wanted.pop("text_contains") in post["text"]
-        assert [part for part in wanted.pop("text_lacks") if part in post["text"]] == []
+        assert [part for part in wanted.pop("text_lacks", ()) if part in post["text"]] == []
         assert {key: post[key] for key in wanted} == wanted
 
 
@@ -210,7 +217,7 @@ def test_mongodb_export():
 )
 def test_accounts_time_is_not_the_posts_and_a_title_stands_in_for_no_text(header):
     found = read(f"{header}\n2012-01-01,2026-08-12 17:42,标题甲,正文\n2012-01-01,2026-08-12 17:42,标题乙,\n")
-    assert [(post.created_at, post.text) for post in found] == [(MOMENT, "正文"), (MOMENT, "标题乙")]
+    assert [(post.created_at, post.text) for post in found] == [(MOMENT, "标题甲 正文"), (MOMENT, "标题乙")]
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,9 @@ _FLAGS = {
     "retention_days": ("N", "Erase the text of posts older than this. [default: keep]"),
     **{
         f"{field}_column": ("NAME", f"The column with the {field}, if it is not recognised.")
-        for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes")
+        for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes", "parent")
     },
+    "encoding": ("NAME", "Of text files, like gb18030 or big5. [default: judged from each file]"),
     "reference_time": ("TIME", "When the file was crawled, for times like 5分钟前."),
     "date_order": ("dmy|mdy|ymd", "For dates like 01/02/2026."),
     "host": ("ADDRESS", "Any but loopback needs TINGCHAO_TOKEN. [default: 127.0.0.1]"),
@@ -43,7 +44,7 @@ _FLAGS = {
 STORAGE = ("data", "clickhouse")
 MODEL = ("encoder", "model_folder", "dimensions")
 TRACKING = (*MODEL, "method", "min_authors", "user_dict", "stop_words", "retention_days")
-READING = (*(name for name in _FLAGS if name.endswith("_column")), "reference_time", "date_order")
+READING = (*(name for name in _FLAGS if name.endswith("_column")), "encoding", "reference_time", "date_order")
 KAFKA = ("kafka", "topic")
 LLM = ("llm", "llm_url", "llm_model", "llm_budget", "language")
 

@@ -20,7 +20,7 @@ _SHOWN_REJECTS = 20
 
 def show_posts(files: list[str], settings: Settings) -> None:
     """A repeated id is shown once, as `run` would store it once."""
-    spool = Spool(read_files(files, Hints.of(settings), note))
+    spool = Spool(read_files(files, Hints.of(settings), note), defers_failure=True)
     with closing(spool), closing(sqlite3.connect("")) as seen:  # spills to disk, where a dict would grow with the file
         seen.execute("CREATE TABLE copies (id PRIMARY KEY, copy)")
 
@@ -34,10 +34,12 @@ def show_posts(files: list[str], settings: Settings) -> None:
         while chunk := list(islice(posts, 1000)):
             sifted = sift(chunk, look_up)
             for post in sifted.new:
-                copy = msgspec.msgpack.encode(Copy(post.created_at, post.text, post.author))
+                copy = msgspec.msgpack.encode(Copy.of(post))
                 seen.execute("INSERT INTO copies VALUES (?, ?)", [post.id, copy])
-                print_json(asdict(post), settings.timezone)
+                print_json({key: value for key, value in asdict(post).items() if key != "aliases"}, settings.timezone)
             for clash in sifted.clashes[: max(_SHOWN_REJECTS - rejected, 0)]:
                 note(clash.reason)
             shown, rejected = shown + len(sifted.new), rejected + len(sifted.clashes)
     note(f"{shown} posts, {rejected} rejected")
+    if spool.failure:
+        raise spool.failure

@@ -31,7 +31,10 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
     failure: TingchaoError | None = None
     try:
         with console(stderr=True).status("Reading"):
-            spool = Spool(records)
+            spool = Spool(records, defers_failure=True)
+        if (failure := spool.failure) and not (spool.post_count or spool.reject_count):
+            spool.close()
+            raise failure
     except InputError as error:
         if not notify:
             raise

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean
+from tingchao.ingest.decoding import Decoding
 from tingchao.ingest.fields import Wanted
 from tingchao.ingest.files import Tell, files_in, open_rows, read_files, read_lines
 from tingchao.ingest.records import UNDATED, Hints, PostMaker, storable
@@ -35,7 +36,7 @@ def read_labels(name: str, hints: Hints, column: str | None = None) -> dict[str,
     named = (*hints.columns.named, ("label", column)) if column else hints.columns.named
     hints = replace(hints, columns=Wanted(named, ("label",)), keeps_undated=True)
     maker, labels = PostMaker(hints), dict[str, str]()
-    with open_rows(name, hints.columns) as rows:
+    with open_rows(name, hints.columns, Decoding(hints.encoding)) as rows:
         for line, _, record in rows:
             try:
                 if isinstance(record, str):
@@ -56,7 +57,7 @@ def _read(path: Path, hints: Hints, tell: Tell) -> list[Post | Reject]:
         return _read_whole(path, hints, tell)
     files = list(files_in(path)) if path.is_dir() else [path]
     if files and not hints.columns.named and all(file.suffix.lower() == ".txt" for file in files):
-        texts = {file: read_lines(file) for file in files}
+        texts = {file: read_lines(file, hints.encoding) for file in files}
         if path.is_dir():
             tell(f"{path}: plain text, a document to a file")
             return [_plain(file.relative_to(path).as_posix(), "".join(lines)) for file, lines in texts.items()]

@@ -4,17 +4,21 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from itertools import pairwise
 
 import msgspec
 
-from tingchao.ingest.ids import may_be_rounded
+from tingchao.ingest.ids import may_be_rounded, may_be_row_number
+from tingchao.ingest.made_ids import ids_nearby, is_exact
 from tingchao.ingest.records import UNDATED
+from tingchao.ingest.times import BEIJING
 from tingchao.post import Copy, Post, Reject
 
 _SAME_TIME = timedelta(minutes=1)  # some crawlers drop the seconds
+_MISREAD_TIME = timedelta(days=2)  # no reading of one post's time is further off
 _SAME_WORDS = 0.6
+_SHORTEST_EXCERPT = 6
 _HASHTAG = re.compile("#[^#]{1,40}#")
 
 LookUp = Callable[[list[str]], dict[str, Copy]]
@@ -23,24 +27,27 @@ LookUp = Callable[[list[str]], dict[str, Copy]]
 @dataclass
 class Sifted:
     new: list[Post] = field(default_factory=list)
-    recrawls: list[Post] = field(default_factory=list)
+    recrawls: list[Post] = field(default_factory=list)  # each under the id of its first copy
     clashes: list[Reject] = field(default_factory=list)
     verdicts: list[Post | Reject | None] = field(default_factory=list)  # for each post in turn; None for a copy
 
 
 def sift(posts: list[Post], look_up: LookUp) -> Sifted:
     """The first copy wins. Another post under a known id, as when each sheet numbers its rows, is a reject."""
-    known = look_up([post.id for post in posts] + [_twin_id(post) for post in posts if may_be_rounded(post.id)])
+    known = look_up(list(dict.fromkeys(post_id for post in posts for post_id in _possible_ids(post))))
     sifted = Sifted()
     for post in posts:
         if post.id in known and _is_twin(post, known[post.id]):
             post = replace(post, id=_twin_id(post))
         first = known.get(post.id)
-        if first is None:
-            known[post.id] = Copy(post.created_at, post.text, post.author)
+        if first is None and (alias := _stored_alias(post, known)):
+            sifted.recrawls.append(replace(post, id=alias))
+            sifted.verdicts.append(None)
+        elif first is None:
+            known[post.id] = Copy.of(post)
             sifted.new.append(post)
             sifted.verdicts.append(post)
-        elif _is_same_moment(post, first) or _reads_like(post, first):
+        elif _is_copy(post, first):
             sifted.recrawls.append(post)
             sifted.verdicts.append(None)
         else:
@@ -50,17 +57,70 @@ def sift(posts: list[Post], look_up: LookUp) -> Sifted:
     return sifted
 
 
-def _is_same_moment(post: Post, first: Copy) -> bool:
-    is_by_another = post.author and first.author and post.author != first.author
-    return post.created_at != UNDATED and abs(post.created_at - first.created_at) < _SAME_TIME and not is_by_another
+def _possible_ids(post: Post) -> list[str]:
+    ids = [post.id, *post.aliases]
+    ids += [near for post_id in ids for near, _, _ in ids_nearby(post_id, post.created_at)]
+    return [*ids, _twin_id(post)] if may_be_rounded(post.id) else ids
+
+
+def _stored_alias(post: Post, known: dict[str, Copy]) -> str | None:
+    for post_id in (post.id, *post.aliases):
+        for near, earliest, latest in ids_nearby(post_id, post.created_at):
+            if near in known and earliest < known[near].created_at < latest:
+                return near
+    return next((alias for alias in post.aliases if alias in known and _is_aliased(post, alias, known[alias])), None)
+
+
+def _is_aliased(post: Post, alias: str, first: Copy) -> bool:
+    """An alias that was made from the time, author and text says more than one that may be the parent's id."""
+    if not is_exact(alias) and (post.created_at != first.created_at or _is_by_another(post, first)):
+        return False
+    return not any(map(str.isalnum, first.text)) or _reads_like(post, first)
+
+
+def _is_copy(post: Post, first: Copy) -> bool:
+    """An erased post is like any, so that it cannot come back, not even as a reject."""
+    gap, is_by_another = abs(post.created_at - first.created_at), _is_by_another(post, first)
+    is_same_moment = gap < _SAME_TIME and _has_time_of_day(post.created_at)
+    if not may_be_row_number(post.id):
+        return first.is_erased or (is_same_moment and not is_by_another) or _reads_like(post, first)
+    if first.is_erased:
+        return gap < _MISREAD_TIME
+    if is_same_moment and post.author and post.author == first.author:
+        return True
+    return (is_same_moment or (gap < _SAME_TIME and not is_by_another)) and _has_same_words(post, first)
+
+
+def _has_time_of_day(moment: datetime) -> bool:
+    return moment != UNDATED and moment.astimezone(BEIJING).time() != time()
+
+
+def _is_by_another(post: Post, first: Copy) -> bool:
+    if not post.author or not first.author or post.author == first.author:
+        return False
+    return "\ufffd" not in post.author + first.author and _garbled(post.author) != first.author
+
+
+def _has_same_words(post: Post, first: Copy) -> bool:
+    """The same but for what a reading adds, cuts or damages. Rows of two sheets may differ by a name alone."""
+    shorter, longer = sorted((post.text, first.text), key=len)
+    if post.raw_text == first.raw_text or (shorter == longer != ""):
+        return True
+    if len(_HASHTAG.sub("", shorter)) >= _SHORTEST_EXCERPT and shorter.rstrip(".…") in longer:
+        return True
+    if "\ufffd" in post.raw_text + first.raw_text and _shares_pairs(post.raw_text, first.raw_text):
+        return True
+    return not post.raw_text.isascii() and _garbled(post.raw_text).strip() == first.raw_text.strip()
 
 
 def _reads_like(post: Post, first: Copy) -> bool:
-    """Crawlers cut and clean a text differently. An erased one is like any, so that it cannot come back."""
-    if post.text == first.text:
-        return True
-    fewer, more = sorted((_character_pairs(post.text), _character_pairs(first.text)), key=len)
-    return len(fewer & more) >= _SAME_WORDS * len(fewer)
+    """Crawlers cut and clean a text differently."""
+    return _has_same_words(post, first) or _shares_pairs(post.text, first.text)
+
+
+def _shares_pairs(one: str, other: str) -> bool:
+    fewer, more = sorted((_character_pairs(one), _character_pairs(other)), key=len)
+    return bool(fewer) and len(fewer & more) >= _SAME_WORDS * len(fewer)
 
 
 def _character_pairs(text: str) -> set[tuple[str, str]]:
@@ -68,9 +128,14 @@ def _character_pairs(text: str) -> set[tuple[str, str]]:
     return set(pairwise(filter(str.isalnum, _HASHTAG.sub("", text) or text)))
 
 
+def _garbled(text: str) -> str:
+    """As it is stored where a UTF-8 file was taken for GB18030."""
+    return text.encode().decode("gb18030", errors="replace")
+
+
 def _is_twin(post: Post, first: Copy) -> bool:
     """Another post of the same second, whose id a spreadsheet rounded to the same number."""
-    if not may_be_rounded(post.id) or (post.author and post.author == first.author):
+    if not may_be_rounded(post.id) or first.is_erased or (post.author and post.author == first.author):
         return False
     return not _reads_like(post, first)
 

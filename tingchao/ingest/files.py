@@ -8,27 +8,26 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import IO, TextIO, cast
-
-import chardet
+from typing import IO, cast
 
 from tingchao.errors import InputError
-from tingchao.ingest.fields import Layout, Wanted
+from tingchao.ingest.decoding import SAMPLE_BYTES, UNDECODED, Decoding
+from tingchao.ingest.fields import Wanted
 from tingchao.ingest.json_rows import json_rows
 from tingchao.ingest.limits import MAX_RECORD_LENGTH, check_expansion, pieces, whole_lines
-from tingchao.ingest.records import NO_HINTS, Hints, PostMaker, Row, flattened, storable
+from tingchao.ingest.records import NO_HINTS, Hints, PostMaker, Row
 from tingchao.ingest.tables import HEADER_LINES, NoPostsError, check_columns, csv_rows
+from tingchao.ingest.values import flattened, storable
 from tingchao.post import Post, Reject
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz")
 
-_SAMPLE_BYTES = 1 << 15
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5"]
+_SHOWN_COLUMNS = 60
 _JSON_OPENING = re.compile(r"\s*(?:\{|\[\s*(?:[{\[\]]|$))")
 _NOTE = re.compile(r"\s*(?:$|```|#|//)")
 _OTHER_FORMATS = {
@@ -38,61 +37,89 @@ _OTHER_FORMATS = {
     b"\x28\xb5\x2f\xfd": "a zstd file. Unpack it first",
     b"SQLi": "an SQLite database. Export its posts as CSV",
 }
+_OTHER_TEXTS = {
+    r"(?:(?:--|#).*\n\s*|/\*[^*]*\*/;?\s*)*(?:(?:CREATE|DROP) (?:TABLE|DATABASE)|(?:INSERT|REPLACE) INTO|SET \w+ "
+    r"|PRAGMA |BEGIN TRANSACTION)|-- \w*(?:SQL|MariaDB|phpMyAdmin)": "an SQL dump. Load it, and export its posts as CSV",
+    r"(?i)<(?:!doctype|html|\?xml|table)": "a web page or XML. If it shows a table, save that as xlsx or CSV",
+}
 
 Tell = Callable[[str], None]
 
 
+class EmptyInputError(NoPostsError):
+    """Some of the input gave no post. It is raised after all the records, so none is lost."""
+
+
 def read_files(names: Iterable[str], hints: Hints, tell: Tell) -> Iterator[Post | Reject]:
-    """`tell` hears which columns were used, and which files of a folder were passed over."""
-    told: Layout = {}
+    """`tell` hears which columns were used and which not, of damaged bytes, and of files that were passed over."""
+    told: dict[str, str] = {}
 
-    def read(name: str) -> Iterator[Post | Reject]:
-        def announce(layout: Layout) -> None:
-            nonlocal told
-            if layout != told:
-                told = layout
-                tell(f"{_source(name)}: " + ", ".join(f"{field} = {found[0]}" for field, found in layout.items()))
+    def read(name: str) -> Generator[Post | Reject, None, str]:
+        """Returns why it gave no post, if so."""
 
-        return read_file(name, hints, announce)
+        def announce(subject: str, message: str) -> None:
+            if message and (told.get(subject) != message or subject == "damage"):  # a folder's files are mostly alike
+                tell(f"{_source(name)}: {storable(message)}")
+            told[subject] = message
 
+        has_posts, rejects, lack = False, 0, "it holds no record"
+        for record in read_file(name, hints, announce):
+            yield record
+            if isinstance(record, Post):
+                has_posts = True
+            elif (rejects := rejects + 1) == 1:
+                lack = f"line {record.line}: {record.reason}"
+        lack = f"all {rejects:,} records were rejected, such as {lack}" if rejects > 1 else lack
+        return "" if has_posts else f"{_source(name)} gave no post: {lack}."
+
+    failures = []
     for name in names:
         if name == "-" or not Path(name).is_dir():
-            yield from read(name)
+            failures.append((yield from read(name)))
             continue
         has_posts = False
         for path in files_in(Path(name)):
             try:
-                yield from read(str(path))
-                has_posts = True
+                if lack := (yield from read(str(path))):
+                    tell(lack)
+                has_posts = has_posts or not lack
             except NoPostsError as error:
                 tell(f"Passed over. {error}")
         if not has_posts:
-            raise NoPostsError(f"The folder {name} has no file of posts. These are looked at: {' '.join(SUFFIXES)}")
+            failures.append(f"The folder {name} has no file of posts. These are looked at: {' '.join(SUFFIXES)}")
+    if any(failures):
+        raise EmptyInputError(" ".join(filter(None, failures)))
 
 
 def read_file(
-    name: str, hints: Hints = NO_HINTS, announce: Callable[[Layout], None] = lambda _: None
+    name: str, hints: Hints = NO_HINTS, announce: Callable[[str, str], None] = lambda *_: None
 ) -> Iterator[Post | Reject]:
     """Posts and rejects in file order. Raises InputError when the file as a whole cannot be read."""
-    maker, is_first = PostMaker(hints), True
-    with open_rows(name, hints.columns) as rows:
+    maker, decoding, is_first = PostMaker(hints), Decoding(hints.encoding), True
+    with open_rows(name, hints.columns, decoding) as rows:
         for record in maker.make_all(rows, _source(name), may_refuse=True):
             if is_first and isinstance(record, Post):
                 is_first = False
-                announce(maker.layout)
+                announce("used", ", ".join(f"{field} = {found[0]}" for field, found in maker.layout.items()))
             yield record
+    unused = maker.unused_columns()
+    more = f", and {len(unused) - _SHOWN_COLUMNS} more" if len(unused) > _SHOWN_COLUMNS else ""
+    announce("unused", f"unused columns: {', '.join(unused[:_SHOWN_COLUMNS])}{more}" if unused else "")
+    announce("damage" if decoding.damaged else "encoding", decoding.summary())
 
 
 @contextmanager
-def open_rows(name: str, wanted: Wanted) -> Iterator[Iterator[Row]]:
+def open_rows(name: str, wanted: Wanted, decoding: Decoding) -> Iterator[Iterator[Row]]:
     """Whatever goes wrong while they are read is an InputError that names the file."""
     try:
         with ExitStack() as stack:
             stream = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            yield _rows(stream, wanted, stack)
-    except (OSError, EOFError, zlib.error, csv.Error, InputError) as error:
-        kind = type(error) if isinstance(error, InputError) else InputError
-        raise kind(f"Cannot read {_source(name)}: {getattr(error, 'strerror', None) or error}") from error
+            yield _rows(stream, wanted, decoding, stack)
+    except (OSError, EOFError, zlib.error, csv.Error, UnicodeError, InputError) as error:
+        is_header_garbled = isinstance(error, NoPostsError) and UNDECODED in str(error)
+        cause = decoding.refusal("its header, in the first lines, is not") if is_header_garbled else error
+        kind = type(cause) if isinstance(cause, InputError) else InputError
+        raise kind(storable(f"Cannot read {_source(name)}: {getattr(cause, 'strerror', None) or cause}")) from error
 
 
 def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list[Post | Reject]:
@@ -105,12 +132,14 @@ def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list
     return records
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """A small text file, in whichever encoding it was saved."""
     try:
         with path.open("rb") as stream:
-            return list(whole_lines(pieces(_decoded(_Rewound(stream)))))
-    except (OSError, InputError) as error:
+            decoding = Decoding(encoding)
+            lines = enumerate(whole_lines(_decoded(_Rewound(stream), decoding)), 1)
+            return [storable(row.raw) for row in _counted((Row(*line, {}) for line in lines), decoding)]
+    except (OSError, UnicodeError, InputError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
@@ -137,7 +166,7 @@ class _Rewound(io.RawIOBase):
     """A stream whose first bytes can be looked at and then read again, even from a pipe."""
 
     def __init__(self, stream: IO[bytes], packed: "_Rewound | None" = None) -> None:
-        self.head, self.count = stream.read(_SAMPLE_BYTES), 0
+        self.head, self.count = stream.read(SAMPLE_BYTES), 0
         self._parts, self.packed = (io.BytesIO(self.head), stream), packed
 
     def readable(self) -> bool:
@@ -152,7 +181,7 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
-def _rows(stream: IO[bytes], wanted: Wanted, stack: ExitStack) -> Iterator[Row]:
+def _rows(stream: IO[bytes], wanted: Wanted, decoding: Decoding, stack: ExitStack) -> Iterator[Row]:
     raw = _Rewound(stream)
     if raw.head.startswith(b"\x1f\x8b"):
         raw = _Rewound(cast(IO[bytes], gzip.GzipFile(fileobj=io.BufferedReader(raw))), packed=raw)
@@ -162,9 +191,16 @@ def _rows(stream: IO[bytes], wanted: Wanted, stack: ExitStack) -> Iterator[Row]:
         if raw.packed or not stream.seekable():  # both are read from their end
             stream = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(raw, stream)
+        decoding.encoding = None
         return _binary_rows(stream, raw.head, wanted)
-    text = pieces(_decoded(raw))
+    return _counted(_text_rows(_decoded(raw, decoding), wanted), decoding)
+
+
+def _text_rows(text: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     head = _head(text)
+    opening = "".join(head)[:4000].lstrip()
+    if other := next((kind for pattern, kind in _OTHER_TEXTS.items() if re.match(pattern, opening)), None):
+        raise NoPostsError(f"it is {other}.")
     notes = len(list(takewhile(_NOTE.match, head)))
     if head[notes:] and (_JSON_OPENING.match(head[notes]) or head[-1].startswith('{"')):
         return _with_posts(json_rows(["\n"] * notes + head[notes:], text, wanted), wanted)
@@ -182,9 +218,15 @@ def _binary_rows(file: IO[bytes], head: bytes, wanted: Wanted) -> Iterator[Row]:
     return workbook_rows(file, wanted)
 
 
-def _decoded(raw: _Rewound) -> TextIO:
-    encoding = chardet.detect(raw.head, include_encodings=_ENCODINGS, no_match_encoding="gb18030")["encoding"]
-    return io.TextIOWrapper(io.BufferedReader(raw), encoding or "utf-8", errors="replace", newline="")
+def _decoded(raw: _Rewound, decoding: Decoding) -> Iterator[str]:
+    return pieces(decoding.open(io.BufferedReader(raw), raw.head))
+
+
+def _counted(rows: Iterable[Row], decoding: Decoding) -> Iterator[Row]:
+    for row in rows:
+        decoding.count(row.line, row.raw)
+        yield row
+    decoding.finish()
 
 
 def _head(text: Iterator[str]) -> list[str]:

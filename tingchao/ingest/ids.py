@@ -9,6 +9,7 @@ _BASE_62 = string.digits + string.ascii_lowercase + string.ascii_uppercase
 _BID = re.compile(r"[0-9A-Za-z]{9}")
 _NUMERIC = re.compile(r"[3-9][0-9]{15}")
 _ROW_NUMBER = re.compile(r"\d{1,8}")
+_LONG_NUMBER = re.compile(r"[0-9]{16,20}")
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+?\d\d")
 _DECORATED = re.compile(r"""'?(\d+|\d{1,3}(?:,\d{3})+)(?:\.0+)?|="(\w+)\"""")
 _IN_URL = re.compile(r"weibo\.(?:com|cn)/(?:\d+|status|detail|comment|repost)/(\d{16}|[0-9A-Za-z]{9})(?![0-9A-Za-z])")
@@ -29,6 +30,27 @@ def best_id(written: str, bid: str, url: str) -> str:
     restored = _numeric(bid) or (_numeric(in_url[1]) if in_url else "")
     is_rounded = may_be_rounded(written) and restored and abs(int(written) - int(restored)) < 10
     return restored if restored and (not written or is_rounded or _ROW_NUMBER.fullmatch(written)) else written
+
+
+def in_order_of_posting(one: str, other: str) -> tuple[str, str] | None:
+    """Two long ids that rise with time. None unless they are of two posts on one platform.
+
+    >>> in_order_of_posting("5331146011919767", "RcybOeRDa")
+    ('RcybOeRDa', '5331146011919767')
+    >>> in_order_of_posting("5331146011919767", "Rd4fv83pZ"), in_order_of_posting("5331146011919767", "7")
+    (None, None)
+    """
+    digits = [_numeric(post_id) or post_id for post_id in (one, other)]
+    if len(digits[0]) != len(digits[1]) or not all(map(_LONG_NUMBER.fullmatch, digits)):
+        return None
+    first, second = map(int, digits)
+    is_rounded = abs(first - second) < first * 1e-14 and (len(digits[0]) > 16 or not first % 10 or not second % 10)
+    return None if first == second or is_rounded else (one, other) if first < second else (other, one)
+
+
+def may_be_row_number(post_id: str) -> bool:
+    """Too short to be a platform's, so another file may use it for another post."""
+    return len(post_id) < 9
 
 
 def may_be_rounded(post_id: str) -> bool:

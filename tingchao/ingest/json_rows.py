@@ -9,7 +9,8 @@ from typing import Any
 from tingchao.errors import InputError
 from tingchao.ingest.fields import ORIGINALS, Layout, Wanted, find_fields
 from tingchao.ingest.limits import MAX_NESTING, MAX_RECORD_LENGTH, record_too_long, whole_lines
-from tingchao.ingest.records import Row, unwrapped
+from tingchao.ingest.records import Row
+from tingchao.ingest.values import unwrapped
 
 _NESTED = (dict, list)
 _DECODER = json.JSONDecoder(strict=False, parse_float=str)  # a float would round an id
@@ -50,11 +51,28 @@ def _line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
 
 
 def _rows_in(value: Any, line: int, raw: str, wanted: Wanted, *, must_be_post: bool) -> Iterator[Row]:
-    records = list(_records_in(value, wanted))
+    records = _table_in(value, wanted) or list(_records_in(value, wanted))
     for record in records:
         yield Row(line, raw if record is value else json.dumps(record, ensure_ascii=False), record)
     if must_be_post and not records:
         yield Row(line, raw, value if isinstance(value, dict) else "not a JSON object")
+
+
+def _table_in(value: Any, wanted: Wanted) -> list[dict[str, Any]]:
+    """The rows of a table that is written by columns, or as `columns` and `data`, as pandas does."""
+    if not isinstance(value, dict) or not value or not isinstance(next(iter(value.values())), _NESTED):
+        return []
+    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)]
+    columns = {name: dict(enumerate(cells)) if isinstance(cells, list) else cells for name, cells in value.items()}
+    index = next(iter(columns.values())).keys()
+    if not all(isinstance(cells, dict) and cells.keys() == index for cells in columns.values()):
+        return []
+    layout = find_fields(tuple(columns), wanted)
+    if not all(name in layout for name in wanted.needed):
+        return []
+    rows = [{name: cells[row] for name, cells in columns.items()} for row in index]
+    return [] if any(isinstance(row[layout[name][0]], _NESTED) for row in rows for name in wanted.needed) else rows
 
 
 def _records_in(value: Any, wanted: Wanted) -> Iterator[dict[str, Any]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from tingchao.ingest.cleaning import with_original
+from tingchao.ingest.files import EmptyInputError
 from tingchao.post import Post, Reject
 
 _POST, _REJECT = msgspec.msgpack.Decoder(Post), msgspec.msgpack.Decoder(Reject)
@@ -15,13 +16,23 @@ _POST, _REJECT = msgspec.msgpack.Decoder(Post), msgspec.msgpack.Decoder(Reject)
 class Spool:
     """Reads everything first, so a file that cannot be read stops the run before anything is stored."""
 
-    def __init__(self, records: Iterable[Post | Reject]) -> None:
+    def __init__(self, records: Iterable[Post | Reject], *, defers_failure: bool = False) -> None:
+        """With `defers_failure`, a file without posts is left in `failure`, to be raised once the rest is stored."""
         # An unnamed SQLite database spills to a file that is already deleted, so a kill leaves no posts behind.
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE posts (time, id, record)")
         self._database.execute("CREATE TABLE rejects (record)")
         self._database.execute("CREATE INDEX ids ON posts (id)")
         self.post_count = self.reject_count = 0
+        self.failure: EmptyInputError | None = None
+        try:
+            self._add(records)
+        except EmptyInputError as error:
+            if not defers_failure:
+                raise
+            self.failure = error
+
+    def _add(self, records: Iterable[Post | Reject]) -> None:
         for record in records:
             packed = msgspec.msgpack.encode(record)
             if isinstance(record, Post):
@@ -52,5 +63,7 @@ class Spool:
             post = _POST.decode(record)
             lookup = "SELECT record FROM posts WHERE id = ?"
             if post.repost_of and (found := self._database.execute(lookup, [post.repost_of]).fetchone()):
-                post = replace(post, text=with_original(post.text, _POST.decode(found[0]).text))
+                original = _POST.decode(found[0])
+                text = with_original(post.text, original.text)
+                post = replace(post, text=text, original_author=post.original_author or original.author)
             yield post

@@ -4,25 +4,34 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from tingchao.errors import InputError
+from tingchao.ingest.decoding import UNDECODED
 from tingchao.ingest.fields import Wanted, find_fields
 from tingchao.ingest.limits import MAX_RECORD_LENGTH
 from tingchao.ingest.records import Row
+from tingchao.ingest.times import UndecidedTimeError, parse_time
 
 HEADER_LINES = 20  # titles and notes may stand above the header
 
 _DELIMITERS = ",\t;|"
 _DIGITS = re.compile(r"(?<![:\d])\d+|\d")  # of any length, but for minutes and seconds
 _SENTENCE = re.compile(r"[，。！：:]|\d{4}|^.{41}")
+_LABEL = re.compile(
+    r".{0,12}(?:时间|日期|[:：]|date|time|(?:export|generat|creat|updat)ed(?: \w+)?)[:：]?", re.IGNORECASE
+)
 
 csv.field_size_limit(MAX_RECORD_LENGTH)
 
 
 class NoPostsError(InputError):
     """A readable file that holds something other than posts."""
+
+
+class NoHeaderError(NoPostsError):
+    """A table that opens with a record, and does not name its columns."""
 
 
 class Cells(NamedTuple):
@@ -43,10 +52,19 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
     scores = wide_scores if any(wide_scores) else scores
     fitting = (values for values, score in zip(filled, scores, strict=True) if 2 * score > max(scores))
     header = next(fitting, None) or max(filled, key=len)
+    if not any(scores) and _is_like_record(filled[0]):
+        raise NoHeaderError(
+            f"it has no header in its first {HEADER_LINES} lines. Put a line that names the columns at its top, "
+            "such as: id,author,text,time"
+        )
     check_columns(header, wanted)
     start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
+    _check_width(head[start - 1], head[start:])
+    yield from _rows_above(header, head[: start - 1], wanted)
     shortest: Sequence[str] = ()
     for line, raw, values in chain(head[start:], table):
+        if values and len(values) == len(header) - 1 and raw.count(UNDECODED) == 1:  # the byte was a separator
+            values = [part for cell in values for part in cell.split(UNDECODED)]
         if values is None:
             yield Row(line, raw, "a quote is not closed")
         elif not raw.endswith(("\n", "\r")) and _is_cut_off(values, shortest):
@@ -58,10 +76,54 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
         elif any(cell.strip() for cell in values[len(header) :]):
             yield Row(line, raw, f"{len(values)} cells under {len(header)} columns; is a quote missing?")
         elif any(cell.strip() for cell in values):
-            record: dict[str, object] = dict.fromkeys(header)
-            record.update(reversed([(name, cell) for name, cell in zip(header, values, strict=False) if cell]))
-            yield Row(line, raw, record)
+            yield Row(line, raw, _record(header, values))
             shortest = values if not shortest or len(values) <= len(shortest) else shortest
+
+
+def _record(header: Sequence[str], values: Sequence[str]) -> dict[str, object]:
+    record: dict[str, object] = dict.fromkeys(header)
+    record.update(reversed([(name, cell) for name, cell in zip(header, values, strict=False) if cell]))
+    return record
+
+
+def _check_width(header: Cells, below: list[Cells]) -> None:
+    """Nothing tells which column lacks its name, and a guess would put likes under reposts."""
+    width, rows = len(header.values or ()), [cells.values for cells in below if cells.values and any(cells.values)]
+    is_overrun = any(cell.strip() for values in rows for cell in values[width:])
+    if width > 1 and is_overrun and len(set(map(len, rows))) == 1:
+        raise InputError(
+            f"the header on line {header.line} names {width} columns, but the rows have {len(rows[0])} cells. "
+            "Add the missing name to the header."
+        )
+
+
+def _rows_above(header: Sequence[str], above: list[Cells], wanted: Wanted) -> Iterator[Row]:
+    """A run that appends to a file without a header leaves records above its own. Titles and notes are none."""
+    layout = find_fields(tuple(header), wanted)
+    for line, raw, values in above:
+        record = _record(header, values or ())
+        text, time = (str(record[layout[name][0]] or "") if name in layout else "" for name in ("text", "created_at"))
+        if values and len(values) <= len(header) and text and not _is_labelled(values) and _is_time(time):
+            yield Row(line, raw, record)
+        elif values and _is_like_record(values):
+            yield Row(line, raw, "it stands above the header, and does not fit its columns")
+
+
+def _is_like_record(values: Sequence[str]) -> bool:
+    has_words = any(len(cell) > 3 and not _is_time(cell) and any(map(str.isalpha, cell)) for cell in values)
+    return has_words and not _is_labelled(values) and any(_is_time(cell) and not cell.isdigit() for cell in values)
+
+
+def _is_labelled(values: Sequence[str]) -> bool:
+    """As the note `导出时间,2026-08-12` is."""
+    return any(_LABEL.fullmatch(cell.strip()) and _is_time(after) for cell, after in pairwise(values))
+
+
+def _is_time(cell: str) -> bool:
+    try:
+        return bool(parse_time(cell))
+    except ValueError as error:
+        return isinstance(error, UndecidedTimeError)
 
 
 def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
 
 from dateutil import parser as english
@@ -32,6 +32,8 @@ _SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")
 _SPREADSHEET_ORIGIN = datetime(1899, 12, 30, tzinfo=BEIJING)
 _CLOCK = r"(?:[ T,]*(?P<hour>\d{1,2})(?P<rest>:.*?)(?P<half> ?[APap][Mm])?)?(?: ?(?P<utc>UTC|GMT))?"
 _DATE = re.compile(r"(\d{4}|\d{1,2}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{4}|\d{1,2})[日号]?" + _CLOCK)
+_YEAR_NOT_FIRST = re.compile(r"\s?\d{1,2}[-/.]\d{1,2}[-/.]\d")
+_ORDERS = ["ymd", "dmy", "mdy"]
 _YEARLESS = re.compile(r"(\d{1,2})[-/月](\d{1,2})[日号]?" + _CLOCK)
 _NAMED_DAY = re.compile(r"(今天|昨天|前天)" + _CLOCK)
 _DAYS_BACK = {"今天": 0, "昨天": 1, "前天": 2}
@@ -43,6 +45,10 @@ _ZONES = {None: BEIJING, "UTC": UTC, "GMT": UTC, "Z": UTC}
 
 class UndecidedTimeError(ValueError):
     """The time is well formed, but only the user can say what it means."""
+
+
+class UnknownOrderError(UndecidedTimeError):
+    """The day, the month and the year may be in more than one order."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,55 @@ class Clues:
 _NO_CLUES = Clues()
 
 
+class DateOrder:
+    """What the dates of one file show of their order: 3/14/2026 settles 3/4/2026."""
+
+    def __init__(self) -> None:
+        self._possible, self._is_relied_on = set(_ORDERS), False
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self._possible) <= 1
+
+    def observe(self, value: str) -> None:
+        if _YEAR_NOT_FIRST.match(value) and (fitting := {order for order in _ORDERS if _fits(value, order)}):
+            self._possible &= fitting
+
+    def parse(self, value: str, clues: Clues) -> datetime:
+        """As `parse_time`. Dates in two orders raise UndecidedTimeError, if one order has settled any."""
+        if clues.date_order or not _YEAR_NOT_FIRST.match(value):
+            return parse_time(value, clues)
+        self.observe(value)
+        if self._is_relied_on and not self._possible:
+            raise UndecidedTimeError(f"time {value[:40]!r} is not in the order of those before; pass --date-order")
+        try:
+            return parse_time(value, clues)
+        except UnknownOrderError:
+            if len(self._possible) != 1:
+                raise
+        self._is_relied_on = True
+        return parse_time(value, replace(clues, date_order=min(self._possible)))
+
+
+def _fits(value: str, order: str) -> bool:
+    with suppress(ValueError):
+        return bool(parse_time(value, Clues(date_order=order)))
+    return False
+
+
+def relative_unit(value: str) -> str:
+    """For a time that is counted from its crawl, whether it is good to minutes, hours or days. Otherwise empty.
+
+    >>> [relative_unit(value) for value in ("刚刚", "2小时前", "3天前", "昨天 21:08", "2026-08-09 20:05")]
+    ['m', 'h', 'd', 'm', '']
+    """
+    value = _tidied(value)
+    if found := _AGO.fullmatch(value):
+        return {"小时": "h", "天": "d"}.get(found[2], "m")
+    found = _NAMED_DAY.fullmatch(value) or _YEARLESS.fullmatch(value)
+    return "" if not found else "m" if found["hour"] else "d" * (found.re is _NAMED_DAY)
+
+
 def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
     """In UTC. Raises ValueError with the reason.
 
@@ -68,7 +123,7 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
     try:
         moment = _zoned(_read_quickly(value) or _read(_tidied(value), clues))
     except UndecidedTimeError as error:
-        raise UndecidedTimeError(f"time {value[:40]!r} {error}") from None
+        raise type(error)(f"time {value[:40]!r} {error}") from None
     except (ValueError, ArithmeticError):
         raise ValueError(f"time {value[:40]!r} is not understood; write it like 2026-08-15 09:30") from None
     if moment < _EARLIEST:
@@ -117,7 +172,7 @@ def _read(value: str, clues: Clues) -> datetime:
 
 
 def _dated(found: re.Match[str], clues: Clues) -> datetime:
-    orders = ["ymd"] if len(found[1]) == 4 or "年" in found[0] else ["ymd", "dmy", "mdy"]
+    orders = ["ymd"] if len(found[1]) == 4 or "年" in found[0] else _ORDERS
     dates = [dict(zip(order, found.groups()[:3], strict=True)) for order in orders if _allows(order, orders, clues)]
     dates = [date for date in dates if len(date["y"]) > 1 and len(date["d"] + date["m"]) <= 4]
     readings = _readings([(int(f"20{d['y']}"[-4:]), int(d["m"]), int(d["d"])) for d in dates], found)
@@ -126,7 +181,7 @@ def _dated(found: re.Match[str], clues: Clues) -> datetime:
             return confirmed
         readings = [moment for moment in readings if moment < datetime.now(UTC) + _LATEST_FROM_NOW] or readings
     if len(readings) > 1:
-        raise UndecidedTimeError("can be read in more than one way; pass --date-order dmy, mdy or ymd")
+        raise UnknownOrderError("can be read in more than one way; pass --date-order dmy, mdy or ymd")
     is_ids_day = not found["hour"] and clues.in_id and timedelta() <= clues.in_id - readings[0] < timedelta(days=1)
     return clues.in_id if clues.in_id and is_ids_day else readings[0]
 

@@ -14,7 +14,7 @@ from tingchao.errors import InputError
 from tingchao.ingest.fields import Wanted
 from tingchao.ingest.limits import MAX_RECORD_LENGTH, MAX_UNSTREAMED_BYTES, check_expansion, record_too_long
 from tingchao.ingest.records import Row
-from tingchao.ingest.tables import Cells, NoPostsError, table_rows
+from tingchao.ingest.tables import Cells, NoHeaderError, NoPostsError, table_rows
 
 
 def workbook_rows(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
@@ -30,6 +30,8 @@ def workbook_rows(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
                     for row in table_rows(_cells(sheet), wanted):
                         has_posts = True
                         yield row
+                except NoHeaderError as refusal:
+                    raise InputError(f"in the sheet {sheet.title!r}, {refusal}") from refusal
                 except NoPostsError as refusal:
                     refusals.append(refusal)
         if refusals and not has_posts:

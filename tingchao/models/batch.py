@@ -8,6 +8,7 @@ import numpy as np
 
 from tingchao.models import text
 from tingchao.models.encoders import Encoder
+from tingchao.models.reactions import is_reaction
 from tingchao.models.salience import packed_terms
 from tingchao.post import Post
 
@@ -53,4 +54,6 @@ def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:
 
 
 def _parts(written: str) -> list[str]:
-    return [text.fold(text.body(written)), *dict.fromkeys(map(text.fold, text.hashtags(written)[:MAX_HASHTAGS]))]
+    """A mere reaction has no terms, so like a picture it is counted and joins no topic."""
+    parts = [text.fold(text.body(written)), *dict.fromkeys(map(text.fold, text.hashtags(written)[:MAX_HASHTAGS]))]
+    return [""] if all(map(is_reaction, parts)) else parts

@@ -98,7 +98,7 @@ class Writer:
         """Most ids are new. Weibo's rise with time, which often says so, and otherwise the index alone does."""
         query, highest = "SELECT id FROM post_rows WHERE id IN {keys:Array(String)}", self._totals.highest_id
         seen = {row["id"] for row in look_up(self.store, query, [key for key in ids if key <= highest])}
-        query = "SELECT id, created_at, text, author FROM post_texts WHERE id IN {keys:Array(String)}"
+        query = "SELECT id, created_at, text, author, raw_text FROM post_texts WHERE id IN {keys:Array(String)}"
         return {row.pop("id"): Copy(**row) for row in look_up(self.store, query, seen)}
 
     def recounts(self, recrawls: Sequence[Post], new: Sequence[Post]) -> list[Recount]:
