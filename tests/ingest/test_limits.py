@@ -85,6 +85,10 @@ def test_input_past_a_limit_is_refused_under_a_2_gb_cap(name):
         "\ue627云",
         "a·b ",
         "…",
+        "/",
+        "O",
+        "。云的微博视频里",
+        "1云2云",
     ],
 )
 def test_no_pattern_is_worse_than_linear(unit):

@@ -9,6 +9,7 @@ import re
 # Weibo draws icons with plain letters: O is a link, L a video, 2 a place, c and d fold the text.
 _NAME = r"[\w\-·]{1,30}"
 _VIDEO = r"(?:微博|秒拍|快手|酷燃|共创)(?:视频|直播)"
+_VIDEO_OF = rf"\s?(?:[^\WL]|[\-·*（）()]){{1,30}}的{_VIDEO}"
 _ICON = r"(?<![A-Za-z\d_^*、/‑\-大小老阿])"  # what comes before makes the letter part of a word or a face
 _NOT_A_TITLE = r"(?![型形泡记血圈字码号级姓某的了是和与或及就都也们点]|先生|女士|同学|小姐|老师)"
 _MEASURES = (
@@ -17,29 +18,24 @@ _MEASURES = (
     "日(?![照喀本])|周(?!口)|万(?![宁州])|包(?!头)"
 )
 _PLACE = rf"2(?!{_MEASURES})"
-_MAY_START = (
-    r"(?:(?=[h:/回@O网L我抱?展收.…2评查转的用（(来赞\[\s])|(?<![^\s。！？!~～#】》）]))"  # spares most characters
-)
+_MAY_START = r"(?=[h:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\[])"  # spares most characters the whole list below
 _PLATFORM_TEXTS = "|".join(
     [
-        r"(?:https?|(?=://t\.cn/))://[!\"$-~]+",
+        r"(?:https?|(?=://[\w\-]{1,30}\.))://[!\"$-~]+",
         rf"(?:/{{2,6}}\s?|回复\s?|\ART\s)@{_NAME}\s?[:：]",
         rf"[（(](?:分享自|来自)\s?(?:@{_NAME}|\w{{1,12}}客户端)\s?[)）]",
         rf"(?://\s?)?@(?![A-Za-z0-9\-]{{1,30}}\.[a-z]{{2}}){_NAME}",  # but not an e-mail address
-        r"O?\s?网页链接",
+        r"(?<![(（*>/:])/{2,8}(?=[【#]|分享网易)|(?<![(（*>/])/{4,8}(?=[一-鿿A-Za-z])|//@?[:：]",
+        rf"(?<=[。！？?#]){_PLACE}[一-鿿]{{2,5}}(?=O?网页链接)",
+        r"(?:O\s?)?网页链接",
         rf"{_ICON}O\s?(?:绿洲|抽奖详情|微博(?:问答|抽奖平台|剧集榜|投票)|应用宝官网|查看详情)(?![一-鿿])\??",
         r"(?<!\S)抽奖详情\s{0,4}\Z",
-        rf"L\s?(?:[^\WL]|[\-·*（）()]){{1,30}}的{_VIDEO}(?!号)",
-        rf"(?<=[\s。！？!?~～#】》）])(?<!\A#)(?:[^\WL]|[\-·]){{1,30}}的{_VIDEO}(?=[\s?.]|\Z|#[^\s#])",
-        rf"(?:用户\d{{6,12}}的{_VIDEO}|的{_VIDEO}(?=\?|#[^\s#]{{1,40}}#))",
-        rf"(?<![^\s。！？])L?{_VIDEO}(?:\s\.)?(?![^\s?])",
         r"我在(?:这里)?[:：](?=\s?http)",
         r"(?:(?:\.\.\.|…)\s?全文\s{0,4}|(?<=\s)原图\s{0,4})?转发理由[:：]|^原始用户[:：] ?\S{0,40}|^转发内容[:：]",
         rf"(?<=\s)原始用户[:：] ?{_NAME}\s{{0,4}}转发内容[:：]|\A转发了\s@?{_NAME}\s{{1,4}}的微博[:：]",
         r"赞\[\d{1,9}\]\s{0,2}(?:原文)?转发\[\d{1,9}\]\s{0,2}(?:原文)?评论\[\d{1,9}\](?:\s{0,2}收藏)?",
         r"\A(?:我?发[布表]了(?:头条文章|博文)|分享网易新闻)[:：]?(?=\s?《)",
         r"(?<=\s)原图\s{0,4}$",
-        r"(?:(?<!\S)[^\s·]{1,10}·\S{1,30}\s{1,4})?(?<!\S)显示地图(?!\S)",
         r"抱歉，(?:此微博已被作者删除|由于作者设置|根据作者设置|作者已设置|该内容暂时无法查看)[^\n]{0,80}",
         r"\??(?:展开|收起)全文\s?[cd]?(?![A-Za-z])",
         r"(?:展开\s?c|收起\s?d)(?![A-Za-z])",
@@ -53,11 +49,25 @@ _PLATFORM_TEXTS = "|".join(
         r"(?:[一-鿿]{1,7}|[一-鿿]{1,5}[A-Za-z]{1,5}[一-鿿]{0,4}|[a-z]{1,4}[一-鿿]{1,3}|/?[a-z]{2,8}|(?:[A-Z][a-z]{1,9}){1,2}"
         r"|[a-z一-鿿]{1,8}_[\w]{1,8}|666|OK|NO)\]",
         # The title of a link or a video is about the post's subject, so only its icon goes.
-        rf"{_ICON}(?!(?<=[一二九零])O[一二三四五六七八九年])O{_NOT_A_TITLE}(?=[一-鿿]{{2}}\S|[【《“「#][^\s#]|\d\d|\d-\d)",
+        rf"{_ICON}(?!(?<=[一二九零])O[一二三四五六七八九年])O{_NOT_A_TITLE}"
+        r"(?=[一-鿿](?:[一-鿿]\S|\S{4})|[【《“「#][^\s#]|\d\d|\d-\d|\d月|[14-9][一-鿿])",
+        r"(?<=[》』】])O(?= \S{4})",
         rf"(?<=[#。！？?》|])L{_NOT_A_TITLE}(?=[一-鿿]{{2}}\S{{3}})",
     ]
 )
 _PLATFORM_TEXT = re.compile(f"{_MAY_START}(?:{_PLATFORM_TEXTS})", re.MULTILINE)
+_CAPTION = re.compile(
+    "|".join(
+        [
+            rf"(?<![A-Za-z\d])(?:{_PLACE}[一-鿿]{{2,5}})?L{_VIDEO_OF}(?!号)|L{_VIDEO_OF}(?![一-鿿])",
+            rf"(?<=[\s。！？!?~～#】》）])(?:[^\WL]|[\-·]){{1,30}}的{_VIDEO}(?=[\s?.]|\Z|#[^\s#])",
+            rf"(?:用户\d{{6,12}}的{_VIDEO}|的{_VIDEO}(?=\?|#[^\s#]{{1,40}}#))",
+            rf"(?<![^\s。！？?])L?{_VIDEO}(?:\s\.)?(?![^\s?])",
+            r"(?:(?<!\S)[^\s·]{1,10}·\S{1,30}\s{1,4})?(?<!\S)显示地图(?!\S)",
+        ]
+    )
+)
+_CAPTION_WORD = re.compile(f"{_VIDEO}|显示地图")  # captions begin with any name, so are looked for only where this is
 # A bare city ends the text, and stands apart or before the zero-width space that Weibo adds, which GBK turns into "?".
 _CITY = re.compile(
     rf"(?:(?<=[\s。！？!?~～…#】）]){_PLACE}[一-鿿]{{2,5}}|(?<![\dA-Za-z.第]){_PLACE}[一-鿿]{{2,5}}(?=\s?[?\u200b]))"
@@ -94,6 +104,7 @@ def clean(raw_text: str) -> str:
     if "2" in text[-12:] and (city := _CITY.search(text, max(len(text) - 12, 0))) and not _FIRST_ITEM.search(text):
         text = text[: city.start()]
     text = _INVISIBLE.sub("", text).replace("[超话]", "").replace("[话题]#", "#").replace("[地点]#", "#").strip()
+    text = _CAPTION.sub(" ", text) if _CAPTION_WORD.search(text) else text
     text = _STOCK_PHRASE.sub(" ", _PLATFORM_TEXT.sub(" ", text))
     return _PADDING_IN_BRACKETS.sub("", " ".join(text.split())).replace("【】", "").strip()
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO, TextIO
 
@@ -15,7 +16,8 @@ UNDECODED = "\udcff"  # stands where bytes would not decode. No encoding gives i
 # The encodings of Chinese text, by the detector's names. Any other name is its guess at too little text.
 _CODECS = {"GB18030": "gb18030", "BIG5": "cp950", "UTF-16": "utf-16", "UTF-32": "utf-32"}
 _FEW_RECORDS, _FEW_SHARE = 5, 0.001
-_FEW_IN_RECORD = 8
+_FEW_IN_RECORD, _ONE_CHARACTER = 8, 3  # bytes
+_ENOUGH_FOR_BIG5 = 300  # bytes beyond ASCII. The detector takes up to one in ten shorter GBK texts for Big5.
 
 codecs.register_error("tingchao.mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
 
@@ -25,20 +27,32 @@ class Decoding:
     """How one file is decoded, and how that went."""
 
     encoding: str | None = None  # None until it is named or judged, and for formats that are not text
+    is_doubtful: bool = False
     records: int = 0
     damaged: int = 0
     first_line: int = 0
 
     def open(self, stream: IO[bytes], sample: bytes) -> TextIO:
-        self.encoding = self.encoding or _CODECS.get(cchardet.detect(sample)["encoding"] or "", "utf-8")
+        if not self.encoding:
+            self.encoding = _CODECS.get(cchardet.detect(sample)["encoding"] or "", "utf-8")
+            self.is_doubtful = self.encoding == "cp950" and sum(byte > 127 for byte in sample) < _ENOUGH_FOR_BIG5
         return io.TextIOWrapper(stream, self.encoding, errors="tingchao.mark", newline="")
+
+    def confirm(self, known_columns: Iterable[str]) -> None:
+        """Raises InputError for a doubtful encoding, unless it gave a column a Chinese name that is known."""
+        if self.is_doubtful and all(map(str.isascii, known_columns)):
+            raise InputError(
+                "it has too little text to tell its encoding. Save it as UTF-8, or pass --encoding gb18030 or big5."
+            )
 
     def count(self, line: int, record: str) -> None:
         """Raises InputError for a record that is not damaged, but in another encoding."""
         self.records += 1
         if UNDECODED in record:
             self.damaged, self.first_line = self.damaged + 1, self.first_line or line
-            if record.count(UNDECODED) > _FEW_IN_RECORD:
+            undecoded = record.count(UNDECODED)
+            decoded = sum(not character.isascii() for character in record) - undecoded
+            if undecoded > min(max(decoded, _ONE_CHARACTER), _FEW_IN_RECORD):
                 raise self.refusal(f"line {line} is not")
 
     def finish(self) -> None:

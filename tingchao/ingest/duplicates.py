@@ -58,17 +58,18 @@ def sift(posts: list[Post], look_up: LookUp) -> Sifted:
 
 
 def _possible_ids(post: Post) -> list[str]:
-    ids = [post.id, *post.aliases]
-    ids += [near for post_id in ids for near, _, _ in ids_nearby(post_id, post.created_at)]
+    ids = [post.id, *post.aliases, *(near for near, _, _ in ids_nearby(post))]
     return [*ids, _twin_id(post)] if may_be_rounded(post.id) else ids
 
 
 def _stored_alias(post: Post, known: dict[str, Copy]) -> str | None:
-    for post_id in (post.id, *post.aliases):
-        for near, earliest, latest in ids_nearby(post_id, post.created_at):
-            if near in known and earliest < known[near].created_at < latest:
-                return near
-    return next((alias for alias in post.aliases if alias in known and _is_aliased(post, alias, known[alias])), None)
+    for near, earliest, latest in ids_nearby(post):
+        if near in known and earliest < known[near].created_at < latest:
+            return near
+    for alias in post.aliases:
+        if alias in known and _is_aliased(post, alias, known[alias]):
+            return alias
+    return None
 
 
 def _is_aliased(post: Post, alias: str, first: Copy) -> bool:

@@ -63,6 +63,9 @@ _RULES, _FORMAT_1_RULES, _REPLIES = _rules(_TABLE), _rules(_load("format_1_field
 ORIGINALS = _RULES["original"].names
 _LONGEST_NAME = 60  # a longer cell is a sentence, not a name
 _UNIT = re.compile(r"[(（].*[)）]$")
+_SIMPLIFIED = str.maketrans(
+    "發佈時間內點讚贊數評論轉戶暱稱標題鏈區屬號編覆帳", "发布时间内点赞赞数评论转户昵称标题链区属号编复账"
+)
 _BESIDE_TEXT = ("full_text", "title", "description")
 
 
@@ -177,7 +180,7 @@ def _alike(keys: _Keys, rule: _Rule) -> list[str]:
 
 def _key(name: str) -> str:
     plain = unicodedata.normalize("NFKC", _UNIT.sub("", name.strip())).replace("@", "at")  # @用户 is not 用户
-    return re.sub(r"[\W_]", "", plain).lower()
+    return re.sub(r"[\W_]", "", plain).lower().translate(_SIMPLIFIED)
 
 
 _known_key = lru_cache(maxsize=1024)(_key)

@@ -39,7 +39,7 @@ _OTHER_FORMATS = {
 }
 _OTHER_TEXTS = {
     r"(?:(?:--|#).*\n\s*|/\*[^*]*\*/;?\s*)*(?:(?:CREATE|DROP) (?:TABLE|DATABASE)|(?:INSERT|REPLACE) INTO|SET \w+ "
-    r"|PRAGMA |BEGIN TRANSACTION)|-- \w*(?:SQL|MariaDB|phpMyAdmin)": "an SQL dump. Load it, and export its posts as CSV",
+    r"|PRAGMA |BEGIN TRANSACTION)|-- \w*(?:SQL|MariaDB|phpMyAdmin)": "an SQL dump. Export its posts as CSV",
     r"(?i)<(?:!doctype|html|\?xml|table)": "a web page or XML. If it shows a table, save that as xlsx or CSV",
 }
 
@@ -100,6 +100,7 @@ def read_file(
         for record in maker.make_all(rows, _source(name), may_refuse=True):
             if is_first and isinstance(record, Post):
                 is_first = False
+                decoding.confirm(found[0] for found in maker.layout.values())
                 announce("used", ", ".join(f"{field} = {found[0]}" for field, found in maker.layout.items()))
             yield record
     unused = maker.unused_columns()
@@ -116,10 +117,11 @@ def open_rows(name: str, wanted: Wanted, decoding: Decoding) -> Iterator[Iterato
             stream = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
             yield _rows(stream, wanted, decoding, stack)
     except (OSError, EOFError, zlib.error, csv.Error, UnicodeError, InputError) as error:
-        is_header_garbled = isinstance(error, NoPostsError) and UNDECODED in str(error)
-        cause = decoding.refusal("its header, in the first lines, is not") if is_header_garbled else error
-        kind = type(cause) if isinstance(cause, InputError) else InputError
-        raise kind(storable(f"Cannot read {_source(name)}: {getattr(cause, 'strerror', None) or cause}")) from error
+        kind = type(error) if isinstance(error, InputError) else InputError
+        cause = str(getattr(error, "strerror", None) or error)
+        if kind is NoPostsError and (decoding.is_doubtful or UNDECODED in cause or "\0" in cause):
+            cause = str(decoding.refusal("its header, in the first lines, is not"))
+        raise kind(storable(f"Cannot read {_source(name)}: {cause}")) from error
 
 
 def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list[Post | Reject]:
@@ -138,7 +140,9 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
         with path.open("rb") as stream:
             decoding = Decoding(encoding)
             lines = enumerate(whole_lines(_decoded(_Rewound(stream), decoding)), 1)
-            return [storable(row.raw) for row in _counted((Row(*line, {}) for line in lines), decoding)]
+            texts = [storable(row.raw) for row in _counted((Row(*line, {}) for line in lines), decoding)]
+            decoding.confirm(())
+            return texts
     except (OSError, UnicodeError, InputError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 

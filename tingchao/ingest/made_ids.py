@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from tingchao.ingest.decoding import UNDECODED
+from tingchao.post import Post
 
 # How far a time that was counted back from a crawl may be off, by the unit that the page showed.
 _LEEWAYS = {"m": timedelta(minutes=10), "h": timedelta(hours=1), "d": timedelta(days=1)}
@@ -35,7 +36,7 @@ class IdMaker:
 
     def rough(self, created_at: datetime, unit: str, author: str, text: str, crawled_at: datetime | None) -> str:
         """For a time such as 5分钟前, which each crawl puts elsewhere. `ids_nearby` finds the id of another crawl."""
-        words, leeway = "r" + _digest(author, " ".join(text.split())), _LEEWAYS[unit]
+        words, leeway = f"r{_digest(author, ' '.join(text.split()))}-{unit}", _LEEWAYS[unit]
         times = [
             time
             for same, crawl, time in self._recent
@@ -43,7 +44,7 @@ class IdMaker:
         ]
         self._recent.append((words, crawled_at, created_at))
         earlier = list(dict.fromkeys([*times, created_at])).index(created_at) if author else len(times)
-        return f"{words}-{unit}{_step(created_at, leeway)}" + (f"-{earlier + 1}" if earlier else "")
+        return f"{words}{_step(created_at, leeway)}" + (f"-{earlier + 1}" if earlier else "")
 
 
 def ids_by_minute(created_at: datetime, author: str, text: str) -> list[str]:
@@ -62,17 +63,21 @@ def is_exact(post_id: str) -> bool:
     return bool(_EXACT_ID.fullmatch(post_id))
 
 
-def ids_nearby(post_id: str, created_at: datetime) -> Iterator[tuple[str, datetime, datetime]]:
-    """For a rough id, those that other crawls may have given the post, each with the bounds of its time.
+def ids_nearby(post: Post) -> Iterator[tuple[str, datetime, datetime]]:
+    """The rough ids that other crawls may have given the post, each with the bounds of its time.
 
     A page rounds an age down, so a post was written up to one unit before the time that is counted from it.
     """
-    if not (found := _ROUGH_ID.fullmatch(post_id)):
+    if not (found := _ROUGH_ID.fullmatch(post.id) or (post.aliases and _rough_among(post.aliases))):
         return
     for unit, leeway in _LEEWAYS.items():
-        earliest, latest = created_at - _LEEWAYS[found[2]], created_at + leeway
+        earliest, latest = post.created_at - _LEEWAYS[found[2]], post.created_at + leeway
         for step in range(_step(earliest, leeway), _step(latest, leeway) + 1):
             yield f"{found[1]}-{unit}{step}{found[3] or ''}", earliest, latest
+
+
+def _rough_among(ids: tuple[str, ...]) -> re.Match[str] | None:
+    return next(filter(None, map(_ROUGH_ID.fullmatch, ids)), None)
 
 
 def _exact_id(created_at: datetime, author: str, text: str, number: int) -> str:

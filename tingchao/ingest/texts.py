@@ -7,9 +7,8 @@ from tingchao.ingest.fields import Layout, find_fields
 from tingchao.ingest.values import PLACEHOLDERS, Record, as_name, as_text, field_values, flattened, storable
 
 _CUT_SHORT = re.compile(r"(?:\.{2,6}|…{1,2}|。{3})?[\s?\u200b]{0,4}(?:(?:展开)?全文c?|展开c?)?[\s\u200b]{0,4}\Z")
-_NAMED_IN_TEXT = re.compile(
-    r"原始用户[:：] ?([\w\-·]{1,30})|\ART @(\w{1,30}):|\A转发了\s@?([\w\-·]{1,30})\s+的微博[:：]"
-)
+_NAMED_FIRST = re.compile(r"RT @(\w{1,30}):|转发了\s@?([\w\-·]{1,30})\s{1,4}的微博[:：]")
+_NAMED_LATER = re.compile(r"原始用户[:：] ?([\w\-·]{1,30})")
 _NUMBER = re.compile(r"\d{9,20}")
 _FLAGS = {"true", "false", "0", "1", "是", "否"}
 
@@ -20,6 +19,9 @@ class Original(NamedTuple):
     text: str = ""
     author: str = ""
     id: str = ""
+
+
+_NO_ORIGINAL = Original()
 
 
 def whole_text(flat: Record, layout: Layout, fields: Record, author: str) -> str | None:
@@ -58,9 +60,11 @@ def find_original(fields: Record, raw_text: str) -> Original:
         has_text = not is_gone and isinstance(inner.get("text"), str)
         text = whole_text(flat, layout, inner, "") if has_text else ""
         return Original(_plain(text), as_name(inner, "author") or author)
-    if not author and (found := _NAMED_IN_TEXT.search(raw_text)):
+    if not author and (found := _NAMED_FIRST.match(raw_text) or _NAMED_LATER.search(raw_text)):
         author = found[found.lastindex or 0]
-    if original is not None and _NUMBER.fullmatch(str(original)):
+    if original is None:
+        return Original(author=author) if author else _NO_ORIGINAL
+    if _NUMBER.fullmatch(str(original)):
         return Original("", author, str(original))
     text = _plain(original)
     return Original("" if text.lower() in _FLAGS else text, author)

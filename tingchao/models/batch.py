@@ -55,5 +55,5 @@ def encode_batch(posts: Sequence[Post], encoder: Encoder) -> Batch:
 
 def _parts(written: str) -> list[str]:
     """A mere reaction has no terms, so like a picture it is counted and joins no topic."""
-    parts = [text.fold(text.body(written)), *dict.fromkeys(map(text.fold, text.hashtags(written)[:MAX_HASHTAGS]))]
-    return [""] if all(map(is_reaction, parts)) else parts
+    body, hashtags = text.fold(text.body(written)), text.hashtags(written)[:MAX_HASHTAGS]
+    return [""] if not hashtags and is_reaction(body) else [body, *dict.fromkeys(map(text.fold, hashtags))]
