@@ -49,6 +49,10 @@ def read(content):
         "微博id=P 转发id=I 转发者昵称=A 转发内容=W 转发时间=T 转发点赞数=5",
         "原微博id=P 转发id=I 转发人=A 转发理由=W 转发时间=T 点赞数=5",
         "id=I in_reply_to_status_id_str=P full_text=W created_at=T username=A favorite_count=5",
+        "微博id=P mid=I 评论者=A 评论内容=W 评论时间=T 赞=5",
+        "微博id=P id=I 评论者=A 内容=W 评论时间=T 赞=5",
+        "一级评论id=P 一级评论内容=X 二级评论id=I 二级评论内容=W 评论时间=T 昵称=A 赞=5",
+        "_id=I mblog_id=P content=W created_at=T nick_name=A like_num=5",
         "帖子id=P 回复id=I 回复人=A 回复内容=W 回复时间=T 点赞=5",
     ],
 )

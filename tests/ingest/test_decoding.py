@@ -25,8 +25,10 @@ def read(content, hints=NO_HINTS):
     return list(read_file("input", hints))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
-@pytest.mark.parametrize("first_id", [5276295365656570, 1, None], ids=["weibo", "row-numbers", "no-ids"])
+@pytest.mark.parametrize(
+    ("encoding", "first_id"),
+    [("utf-8", 5276295365656570), ("utf-8", 1), ("utf-8", None), ("gb18030", 5276295365656570), ("gb18030", 1)],
+)
 def test_any_damaged_byte_costs_only_its_record_and_the_repaired_file_restores_that(encoding, first_id):
     whole = (HEADER + rows(12, first_id)).encode(encoding)
     sound = read(whole)

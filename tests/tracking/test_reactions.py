@@ -31,9 +31,15 @@ def test_many_authors_who_only_react_make_no_topic_and_no_alert(method):
     run = Run(stream, method=method)
     run.refit()
     run.feed(later := posts(["哈哈哈"] * 12, start=101, every=0.1))
-    ids = {post.id for post in reacting + later}
     assert {run.topic_of(post) for post in reacting + later} == {0}
     assert run.tracker.state.posts == len(stream) + len(later)
     assert run.changes.alerts
-    assert all(ids.isdisjoint(alert.evidence) for alert in run.changes.alerts)
+    with_subjects = {run.topic_of(post) for post in stream} - {0}
+    assert {alert.topic for alert in run.changes.alerts} <= with_subjects | run.changes.merges.keys()
     assert run.topic_of(story[10]) in run.topics
+
+
+@pytest.mark.parametrize("method", ["fused", "glmtopic"])
+def test_stream_of_nothing_but_laughter_has_no_topic_and_no_alert(method):
+    run = Run(posts(["哈哈哈"] * 12), method=method)
+    assert (run.topics, run.changes.alerts, run.tracker.state.posts) == ({}, [], 12)

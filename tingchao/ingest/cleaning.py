@@ -18,12 +18,13 @@ _MEASURES = (
     "日(?![照喀本])|周(?!口)|万(?![宁州])|包(?!头)"
 )
 _PLACE = rf"2(?!{_MEASURES})"
-_MAY_START = r"(?=[h:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\[])"  # spares most characters the whole list below
+_MAY_START = r"(?=[ht:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\[])"  # spares most characters the whole list below
 _PLATFORM_TEXTS = "|".join(
     [
         r"(?:https?|(?=://[\w\-]{1,30}\.))://[!\"$-~]+",
         rf"(?:/{{2,6}}\s?|回复\s?|\ART\s)@{_NAME}\s?[:：]",
-        rf"[（(](?:分享自|来自)\s?(?:@{_NAME}|\w{{1,12}}客户端)\s?[)）]",
+        r"(?<![A-Za-z.])t\.cn/[A-Za-z0-9]{6,8}",
+        rf"[（(](?:分享自[^()（）]{{0,40}}|来自\s?(?:@{_NAME}|\w{{1,12}}客户端)\s?)[)）]",
         rf"(?://\s?)?@(?![A-Za-z0-9\-]{{1,30}}\.[a-z]{{2}}){_NAME}",  # but not an e-mail address
         r"(?<![(（*>/:])/{2,8}(?=[【#]|分享网易)|(?<![(（*>/])/{4,8}(?=[一-鿿A-Za-z])|//@?[:：]",
         rf"(?<=[。！？?#]){_PLACE}[一-鿿]{{2,5}}(?=O?网页链接)",

@@ -130,6 +130,8 @@ def _as_reply(keys: _Keys, post: Layout) -> tuple[Layout, list[str]]:
     layout = own | {name: found for name, found in layout.items() if name not in (*own, *_BESIDE_TEXT, "url", "bid")}
     ids = [*_named(rest, _REPLIES["parent_ids"]), *parent.get("id", ()), *parent.get("bid", ())]
     ids += _match({c: key for c, key in rest.items() if c not in neutral}, _RULES).get("id", ())
+    if not layout.get("id") and "text" not in parent and len(set(ids)) > 1:  # beside 微博id, `mid` is the reply's
+        layout["id"] = _named(rest, ["mid"])
     layout["parent"] = [c for c in dict.fromkeys([*parent.get("parent", ()), *ids]) if c not in layout.get("id", ())]
     layout["parent_url"] = parent.get("url", [])
     return layout, marks
@@ -141,7 +143,8 @@ def _comment_fields(keys: _Keys, post: Layout) -> Layout:
     if "created_at" in own and "text" not in own and "text" not in post and (bare := _named(keys, ["评论"])):
         own["text"] = bare
     if "text" not in own:
-        return own if "id" in own else {}
+        has_own_time = "created_at" in own and ("author" in own or post.get("created_at") == own["created_at"])
+        return own if has_own_time or "id" in own else {}
     is_before_time = "created_at" in post and place(own["text"][0]) < place(post["created_at"][0])
     is_alone = post.get("text", own["text"]) == own["text"]
     return own if is_alone or is_before_time or own.keys() & {"id", "created_at", "author"} else {}
@@ -157,6 +160,7 @@ def _repost_fields(keys: _Keys) -> Layout:
 
 def _prefixed(keys: _Keys, prefix: str) -> Layout:
     stripped = {column: re.sub(prefix, "", key, count=1) for column, key in keys.items() if re.match(prefix, key)}
+    stripped = dict(sorted(stripped.items(), key=lambda pair: not re.match(_REPLIES["deeper"], keys[pair[0]])))
     for pattern, name in _REPLIES["renames"].items():
         stripped = {column: re.sub(pattern, name, key) for column, key in stripped.items()}
     return _match(stripped, _RULES) if stripped else {}

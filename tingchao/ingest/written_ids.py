@@ -18,13 +18,15 @@ def written_ids(flat: Record, layout: Layout, fields: Record) -> tuple[str, str]
     post_id = best_id("" if is_damaged else written, bid, url_in(fields))
     if is_damaged and not post_id:
         raise ValueError("its id is damaged")
-    if len(columns) > 1 or bid.isdigit():
-        for column in [*columns, *layout.get("bid", ())]:
-            other = other_id(flat[column])
-            if other != post_id and (pair := in_order_of_posting(post_id, other)):
-                parent, post_id = pair
-            elif column == "id" and other != post_id and len(other) == len(post_id) == _OBJECT_ID:
-                parent, post_id = post_id, other  # a comment has `id` beside `note_id`
+    for column in columns if len(columns) > 1 else ():
+        if (other := other_id(flat[column])) == post_id:
+            continue
+        if pair := in_order_of_posting(post_id, other):
+            parent, post_id = pair
+        elif column == "id" and len(other) == len(post_id) == _OBJECT_ID:  # a comment has `id` beside `note_id`
+            parent, post_id = post_id, other
+    if bid.isdigit() and in_order_of_posting(bid, post_id) == (bid, post_id):  # `mblog_id`, in a list of reposts
+        parent = bid
     if "parent" in layout or "parent_url" in layout:
         named = [other_id(flat[column]) for column in layout.get("parent", ())]
         named += [parent, best_id("", "", url_in(fields, "parent_url"))]
