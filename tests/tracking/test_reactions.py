@@ -7,8 +7,8 @@ from tingchao.models.batch import encode_batch
 from tingchao.models.encoders import load_encoder
 
 REACTIONS = (
-    "哈哈哈 哈哈哈哈哈哈笑死我了 呵呵 啊啊啊啊 呜呜呜😭 哇塞！ 666 23333 hhhh Hahaha +1 😂😂😂 [笑cry] o(╥﹏╥)o QAQ 加油 加油加油！"
-    " 转发了 轉發 支持一下 太棒了👍 火火火 mark 卧槽 哈哈哈//@北窗:笑死"
+    "哈哈哈 哈哈哈哈哈哈笑死我了 呵呵 啊啊啊啊 呜呜呜😭 哇塞！ 666 23333 hhhh Hahaha +1 😂😂😂 [笑cry] o(╥﹏╥)o"
+    " QAQ 加油 加油加油！ 转发了 轉發 支持一下 太棒了👍 火火火 mark 卧槽 哈哈哈//@北窗:笑死"
 )
 SUBJECTS = ["武汉加油", "哈尔滨", "哈哈哈地铁停了", "#加油#", "停电了", "支持涨价", "马拉松", "GT3", "地震", "12306"]
 

@@ -27,6 +27,7 @@ class Decoding:
     """How one file is decoded, and how that went."""
 
     encoding: str | None = None  # None until it is named or judged, and for formats that are not text
+    has_columns: bool = True  # a list of words has nothing to confirm a doubtful guess by, and is mostly GBK
     is_doubtful: bool = False
     records: int = 0
     damaged: int = 0
@@ -36,6 +37,7 @@ class Decoding:
         if not self.encoding:
             self.encoding = _CODECS.get(cchardet.detect(sample)["encoding"] or "", "utf-8")
             self.is_doubtful = self.encoding == "cp950" and sum(byte > 127 for byte in sample) < _ENOUGH_FOR_BIG5
+            self.encoding = "gb18030" if self.is_doubtful and not self.has_columns else self.encoding
         return io.TextIOWrapper(stream, self.encoding, errors="tingchao.mark", newline="")
 
     def confirm(self, known_columns: Iterable[str]) -> None:
@@ -63,7 +65,7 @@ class Decoding:
     def refusal(self, what_is_not: str) -> InputError:
         return InputError(
             f"{what_is_not} in the encoding {self.encoding}. If the file joins parts in two encodings, split it. "
-            "If all of it is in another one, name that with --encoding."
+            "If all of it is in another one, save it as UTF-8 or pass --encoding."
         )
 
     def summary(self) -> str:

@@ -138,11 +138,9 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """A small text file, in whichever encoding it was saved."""
     try:
         with path.open("rb") as stream:
-            decoding = Decoding(encoding)
+            decoding = Decoding(encoding, has_columns=False)
             lines = enumerate(whole_lines(_decoded(_Rewound(stream), decoding)), 1)
-            texts = [storable(row.raw) for row in _counted((Row(*line, {}) for line in lines), decoding)]
-            decoding.confirm(())
-            return texts
+            return [storable(row.raw) for row in _counted((Row(*line, {}) for line in lines), decoding)]
     except (OSError, UnicodeError, InputError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
