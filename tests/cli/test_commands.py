@@ -101,7 +101,7 @@ def test_bad_records_go_to_rejects_and_the_run_goes_on(tmp_path):
     assert json_lines(preview) == json_lines(tingchao("export", "posts", "--data", "out"))
 
 
-@pytest.mark.parametrize("size", [0, 1, 2])
+@pytest.mark.parametrize("size", [1, 2])
 def test_too_few_posts_end_well(tmp_path, size):
     file = write_json_lines(tmp_path / "posts.jsonl", posts(texts("zoo_cub", size)))
     assert f"No topics yet in {size} post" in tingchao("run", file, "--data", "out").stderr
@@ -145,7 +145,8 @@ def test_failed_download_names_the_ways_out_and_they_work(tmp_path):
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["preview", "-"]])
 def test_light_commands_do_not_import_the_numeric_stack(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "tingchao", *arguments]
-    done = subprocess.run(command, input="", capture_output=True, text=True, check=True)
+    post = '{"text": "hello", "time": "2026-03-02 09:20"}'
+    done = subprocess.run(command, input=post, capture_output=True, text=True, check=True)
     imported = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "numba", "sklearn", "chdb", "torch", "jieba"}

@@ -16,6 +16,7 @@ from tingchao.ingest.spool import Spool
 from tingchao.post import Copy
 
 _SHOWN_REJECTS = 20
+_NOT_EXPORTED = ("aliases", "original_author")
 
 
 def show_posts(files: list[str], settings: Settings) -> None:
@@ -36,7 +37,9 @@ def show_posts(files: list[str], settings: Settings) -> None:
             for post in sifted.new:
                 copy = msgspec.msgpack.encode(Copy.of(post))
                 seen.execute("INSERT INTO copies VALUES (?, ?)", [post.id, copy])
-                print_json({key: value for key, value in asdict(post).items() if key != "aliases"}, settings.timezone)
+                print_json(
+                    {key: value for key, value in asdict(post).items() if key not in _NOT_EXPORTED}, settings.timezone
+                )
             for clash in sifted.clashes[: max(_SHOWN_REJECTS - rejected, 0)]:
                 note(clash.reason)
             shown, rejected = shown + len(sifted.new), rejected + len(sifted.clashes)
