@@ -34,6 +34,14 @@ class Vitals(msgspec.Struct, frozen=True, tag="vitals"):
     free_bytes: int | None = None
 
 
+class Loss(msgspec.Struct, frozen=True, tag="loss"):
+    """Kafka deleted so many messages of a topic before they were read."""
+
+    wall_time: float
+    topic: str
+    messages: int
+
+
 class Edit(msgspec.Struct, frozen=True, tag="edit"):
     edit: TopicEdit
 

@@ -9,7 +9,7 @@ import msgspec
 
 from tingchao.changes import NO_TOPIC, Assignment, Changes
 from tingchao.config import MethodName
-from tingchao.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick, Vitals
+from tingchao.entries import Command, Describe, Edit, Erase, Gains, Loss, Merge, SetWatch, Tick, Vitals
 from tingchao.models.batch import Batch
 from tingchao.models.ctfidf import ClassTfidf
 from tingchao.models.words import Segmenter
@@ -28,7 +28,7 @@ from tingchao.watch import Watch
 DEFAULT_MIN_AUTHORS = 4
 _FALSE_START_POSTS = 10
 
-LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Command
+LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Loss | Command
 
 
 @dataclass
@@ -85,6 +85,8 @@ class Tracker:
                 present.alerter.engagement_rose(engagement, present.book)
             case Vitals():
                 present.alerter.vitals_came(entry, present.book)
+            case Loss():
+                present.alerter.messages_lost(entry, present.book)
             case Edit(edit):
                 edits.edit_topic(edit, self._lane_of(edit.topic).book)
             case Merge(topic, into):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from tingchao.changes import NO_TOPIC, SEVERITIES, Alert
-from tingchao.entries import Vitals
+from tingchao.entries import Loss, Vitals
 from tingchao.models.batch import EncodedPost
 from tingchao.tracking.alerting.evidence import alert_on, size_in_words
 from tingchao.tracking.alerting.health import Health
@@ -95,6 +95,9 @@ class Alerter:
 
     def vitals_came(self, vitals: Vitals, book: TopicBook) -> None:
         _raise_troubles(self.health.check_vitals(vitals, book.now or vitals.wall_time), book)
+
+    def messages_lost(self, loss: Loss, book: TopicBook) -> None:
+        _raise_troubles([self.health.report_loss(loss, book.now or loss.wall_time)], book)
 
     def _check_surge(self, topic: Topic, at: float, book: TopicBook) -> None:
         if why := self.surges.check(topic, book.now, book.min_authors):

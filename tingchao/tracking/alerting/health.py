@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tingchao.changes import Alert, Severity
-from tingchao.entries import Vitals
+from tingchao.entries import Loss, Vitals
 from tingchao.tracking.alerting.baseline import Average
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
 from tingchao.tracking.clock import DAY, HOUR, MINUTE
@@ -74,6 +74,12 @@ class Health:
             yield from self._set(
                 "disk", now, "high", reason("disk", free=vitals.free_bytes // 10**6) if is_low else None
             )
+
+    def report_loss(self, loss: Loss, now: float) -> Alert:
+        """Every loss is raised, since each is of other messages."""
+        self.raised += 1
+        why = reason("loss", count=f"{loss.messages:,}", topic=loss.topic)
+        return Alert(f"health-loss-{self.raised}", "health", now, "high", *why)
 
     def _set(self, trouble: str, now: float, severity: Severity, why: Reason | None) -> Iterator[Alert]:
         if why and trouble not in self.troubles:
