@@ -1,11 +1,11 @@
 from streams import DAY, posts
 from tingchao.stream.kafka.merger import PATIENCE_SECONDS, Merger
-from tingchao.stream.parcels import Item, Parcel, Position
+from tingchao.stream.parcels import Bookmark, Item, Parcel, Position
 
 
 def add(merger, lane, minutes, *, offset=0, partition=None, has_more=False):
     partition = lane if partition is None else partition
-    parcel = Parcel(len(minutes), 0, partition, Position(offset, 0))
+    parcel = Parcel(len(minutes), 0, partition, [Bookmark("posts", partition, Position(offset, 0))])
     merger.add(parcel, [(lane, Item(posts([str(minute)], start=minute)[0], parcel)) for minute in minutes])
     merger.expect(partition, {lane: has_more})
 
@@ -41,8 +41,8 @@ def test_position_moves_only_past_messages_that_are_wholly_taken():
     merger = Merger(100)
     add(merger, 0, [8, 9], offset=0, partition=0)
     add(merger, 1, [1, 2], offset=1, partition=0)
-    assert (taken(merger, limit=3), merger.finished()) == ([1, 2, 8], {})
-    assert (taken(merger), merger.finished()) == ([9], {0: Position(1, 0)})
+    assert (taken(merger, limit=3), merger.finished()) == ([1, 2, 8], [])
+    assert (taken(merger), [bookmark.position.offset for bookmark in merger.finished()]) == ([9], [0, 1])
 
 
 def test_lane_is_not_waited_for_when_its_partition_is_paused():

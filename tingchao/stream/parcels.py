@@ -20,12 +20,28 @@ class Position(NamedTuple):
     checksum: int
 
 
+class Gap(NamedTuple):
+    """A reader had to start at `end`, the oldest offset that the broker still holds."""
+
+    first: int | None  # the offset that it wanted; None if its group had none, or had forgotten it
+    end: int
+
+
+class Bookmark(NamedTuple):
+    """A partition has been read up to and including `position`."""
+
+    topic: str
+    partition: int
+    position: Position
+    gap: Gap | None = None
+
+
 @dataclass(eq=False)
 class Parcel:
     remaining: int
     size: int  # in bytes
     partition: int = -1
-    position: Position | None = None
+    bookmarks: list[Bookmark] = field(default_factory=list)  # a message's own, after those that its encoder sent
     is_replay: bool = False
     progress: Progress = field(default_factory=Progress)
     stored: Future[Progress] = field(default_factory=Future)

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
@@ -16,18 +16,17 @@ from zlib import crc32
 
 import aiokafka
 import faust
-from aiokafka.errors import OffsetOutOfRangeError
-from faust.transport.drivers.aiokafka import Consumer
 from faust.types import TP
 
 from tingchao.config import Settings
 from tingchao.stream.kafka.connection import client_options
-from tingchao.stream.parcels import Position
+from tingchao.stream.kafka.fetching import Fetching
+from tingchao.stream.kafka.probes import explained, holds, partitions_of, try_reading
+from tingchao.stream.parcels import Bookmark, Gap, Position
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
-_POLL_SECONDS = 0.1
 _BEAT_SECONDS, _BEATS_A_PROBE = 0.25, 20
 _ANSWER_SECONDS = 15
 _CONTROL_RECORDS = 2  # a transaction's markers take offsets and are never delivered
@@ -38,6 +37,7 @@ class Message(NamedTuple):
     position: Position
     value: bytes
     has_more: bool  # in the broker, behind this one
+    gap: Gap | None = None  # then this is no message, and stands for those that were deleted
 
 
 class KafkaSource:
@@ -57,7 +57,7 @@ class KafkaSource:
         positions: Mapping[int, Position] | None = None,
     ) -> None:
         self.trouble = "connecting to Kafka"  # empty while it reads
-        self.topic, self.full_partitions = topic, full_partitions
+        self.topic, self._full_partitions = topic, full_partitions
         self._options, self._group, self._deliver, self._expect = client_options(settings), group, deliver, expect
         self._is_alone, self._positions = positions is not None, dict(positions or {})
         self._unread: dict[int, int] = {}
@@ -77,10 +77,10 @@ class KafkaSource:
         self._stopping.set()
         self._thread.join(wait_seconds)
 
-    def commit(self, positions: Mapping[int, Position]) -> None:
-        """All up to these messages is stored."""
-        self._positions = self._positions | dict(positions)
-        self._uncommitted = self._uncommitted | dict(positions)
+    def commit(self, bookmarks: Iterable[Bookmark]) -> None:
+        """All up to these is stored."""
+        own = {bookmark.partition: bookmark.position for bookmark in bookmarks if bookmark.topic == self.topic}
+        self._uncommitted = self._uncommitted | own
 
     async def _supervise(self) -> None:
         while not self._stopping.is_set():
@@ -92,45 +92,44 @@ class KafkaSource:
                 with tempfile.TemporaryDirectory() as folder:
                     await self._consume(group, folder)
             except Exception as error:  # whatever it is, nothing was acknowledged that is not stored
-                trouble = f"Kafka: {type(error).__name__}: {error}"
+                trouble = explained(error, self.topic)
                 if trouble != self.trouble:
                     logger.warning("%s; trying again", trouble)
                 self.trouble = trouble
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _prepare(self, group: str) -> None:
-        """Waits for the topic and, for its only reader, gives the new group the offsets to start from."""
+        """Waits for the topic, tries the ACLs and, for its only reader, gives the new group its offsets."""
         options = self._options | {"enable_auto_commit": False, "auto_offset_reset": "none", "fetch_max_wait_ms": 100}
         consumer = aiokafka.AIOKafkaConsumer(group_id=group, request_timeout_ms=15_000, **options)
         try:
             await consumer.start()
-            if self.topic not in await consumer.topics():
+            if not await partitions_of(consumer, self.topic):
                 logger.info("Kafka has no topic %s yet. It is read once a producer has made it.", self.topic)
                 self.trouble = ""
-            while self.topic not in await consumer.topics() and not self._stopping.is_set():
+            while not (partitions := await partitions_of(consumer, self.topic)):
+                if self._stopping.is_set():
+                    return
                 await asyncio.sleep(_RETRY_SECONDS / 2)
-            if not self._is_alone or self._stopping.is_set():
-                return
-            metadata = await consumer._client.fetch_all_metadata()
-            partitions = [
-                aiokafka.TopicPartition(self.topic, number) for number in metadata.partitions_for_topic(self.topic)
-            ]
             consumer.assign(partitions)
             starts, ends = await consumer.beginning_offsets(partitions), await consumer.end_offsets(partitions)
-            for partition in partitions:
-                consumer.seek(partition, starts[partition])
-            for partition in partitions:
-                position = self._positions.get(partition.partition)
-                if position and starts[partition] <= position.offset < ends[partition]:
-                    starts[partition] = await _offset_after(consumer, partition, position) or starts[partition]
-                elif position and position.offset + 1 < starts[partition]:
-                    logger.error("Kafka deleted messages of partition %d before they were read.", partition.partition)
-                self._unread[partition.partition] = ends[partition] - starts[partition]
-                if self._unread[partition.partition] > _CONTROL_RECORDS:
-                    self._expect(partition.partition)
-            await consumer.commit(starts)
+            await try_reading(consumer, ends)
+            if self._is_alone:
+                await consumer.commit({tp: await self._resume(consumer, tp, starts[tp], ends[tp]) for tp in partitions})
         finally:
             await consumer.stop()
+
+    async def _resume(self, consumer: Any, partition: Any, start: int, end: int) -> int:
+        """The offset to read from."""
+        number, position = partition.partition, self._positions.get(partition.partition)
+        if position and start <= position.offset < end and await holds(consumer, partition, position):
+            start = position.offset + 1
+        elif not position or position.offset + 1 != start:
+            self._hand_on(number, start, Gap(position.offset + 1 if position else None, start), end)
+        self._unread[number] = end - start
+        if end - start > _CONTROL_RECORDS:
+            self._expect(number)
+        return start
 
     async def _consume(self, group: str, folder: str) -> None:
         app = self._app(group, folder)
@@ -140,7 +139,8 @@ class KafkaSource:
             async for event in stream.events():
                 try:
                     if not failures and not self._stopping.is_set():
-                        self._hand_on(event.message, app.monitor.tp_end_offsets[event.message.tp])
+                        message, end = event.message, app.monitor.tp_end_offsets[event.message.tp]
+                        self._hand_on(message.partition, message.offset, message.value or b"", end)
                 except Exception as error:  # Faust would restart the agent past this message
                     failures.append(error)
 
@@ -166,12 +166,16 @@ class KafkaSource:
             with suppress(Exception):
                 await asyncio.wait_for(app.stop(), 10)
 
-    def _hand_on(self, message: Any, end_offset: int | None) -> None:
-        value = message.value or b""
-        unread = self._unread[message.partition] = max((end_offset or 0) - message.offset - 1, 0)
-        self._deliver(
-            Message(message.partition, Position(message.offset, crc32(value)), value, unread > _CONTROL_RECORDS)
-        )
+    def _hand_on(self, partition: int, offset: int, value: bytes | Gap, end_offset: int | None) -> None:
+        if isinstance(value, Gap):
+            position, body, gap = Position(value.end - 1, 0), b"", value
+            if value.first is not None and value.first < value.end:
+                logger.error("Kafka deleted unread messages of %s, partition %d.", self.topic, partition)
+        else:
+            position, body, gap = Position(offset, crc32(value)), value, None
+        unread = self._unread[partition] = max((end_offset or 0) - position.offset - 1, 0)
+        self._deliver(Message(partition, position, body, unread > _CONTROL_RECORDS, gap))
+        self._positions[partition] = position  # the caller keeps what it got, also when the connection starts over
 
     async def _report(self, consumer: Any, *, is_probing: bool) -> None:
         """Without the probe, a broker that went away would look like a quiet topic."""
@@ -200,7 +204,7 @@ class KafkaSource:
             broker_heartbeat_interval=1,
             broker_rebalance_timeout=15,
             broker_request_timeout=30,
-            consumer_auto_offset_reset="earliest",
+            consumer_auto_offset_reset="none",  # or deleted messages would be skipped in silence
             consumer_metadata_max_age_ms=30_000,
             datadir=folder,
             loop=asyncio.get_running_loop(),
@@ -211,34 +215,5 @@ class KafkaSource:
             topic_disable_leader=True,
             web_enabled=False,
         )
-        app.transport.Consumer = type("Consumer", (_PausingConsumer,), {"source": self})
+        app.transport.Consumer = type("Consumer", (Fetching,), {"full_partitions": staticmethod(self._full_partitions)})
         return app
-
-
-class _PausingConsumer(Consumer):  # type: ignore[misc]
-    """Faust's own `pause_partitions` throws away what it has already fetched. This just does not fetch."""
-
-    source: KafkaSource
-
-    async def _getmany(self, active_partitions: set[TP], timeout: float) -> Any:
-        full = self.source.full_partitions()
-        if wanted := {tp for tp in active_partitions if tp.partition not in full}:
-            return await super()._getmany(wanted, _POLL_SECONDS if full else timeout)
-        await asyncio.sleep(_POLL_SECONDS)
-        return {}
-
-    async def commit_offsets(self, offsets: dict[TP, int]) -> None:
-        await self._commit(offsets)
-
-    async def verify_all_partitions_active(self) -> None:
-        """Faust would warn that its acknowledgements have stalled."""
-
-
-async def _offset_after(consumer: Any, partition: Any, position: Position) -> int | None:
-    """None if the broker holds another message there: the topic was made anew, and is read from its start."""
-    consumer.seek(partition, position.offset)
-    with suppress(OffsetOutOfRangeError):
-        message = await asyncio.wait_for(consumer.getone(partition), 15)
-        if Position(message.offset, crc32(message.value or b"")) == position:
-            return position.offset + 1
-    return None

@@ -12,7 +12,7 @@ from tingchao.post import Post, Reject
 from tingchao.stream.kafka.feed import Feed
 from tingchao.stream.kafka.messages import Envelope, encoded_topic, open_posts, sealed
 from tingchao.stream.kafka.producer import KafkaUnavailableError, Sender, open_sender
-from tingchao.stream.parcels import Item
+from tingchao.stream.parcels import Bookmark, Item
 from tingchao.stream.profile import open_encoder
 
 logger = logging.getLogger(__name__)
@@ -35,26 +35,26 @@ class EncodingWorker:
 
     def run(self, stopping: threading.Event, heartbeat: Path | None) -> None:
         self._feed.source.start()
-        items, positions = self._feed.take(0)
+        items, bookmarks = self._feed.take(0)
         while not stopping.is_set():
             try:
                 with open_sender(self._settings, encoded_topic(self._settings.topic), 1) as sender:
                     logger.info("Encoding %s into %s.", self._settings.topic, encoded_topic(self._settings.topic))
                     while True:
-                        self._send(items, sender)  # after a failure, the same batch again
-                        self._feed.source.commit(positions)
+                        self._send(items, bookmarks, sender)  # after a failure, the same batch again
+                        self._feed.source.commit(bookmarks)
                         if heartbeat and not self._feed.source.trouble:
                             heartbeat.touch()
                         if stopping.wait(_PAUSE_SECONDS if len(items) < BATCH_POSTS else 0):
                             break
-                        items, positions = self._feed.take(BATCH_POSTS)
+                        items, bookmarks = self._feed.take(BATCH_POSTS)
             except KafkaUnavailableError as error:
                 logger.warning("%s; trying again", error)
                 stopping.wait(1)
         self._feed.source.stop(wait_seconds=5)
 
-    def _send(self, items: list[Item], sender: Sender) -> None:
-        if not items:
+    def _send(self, items: list[Item], bookmarks: list[Bookmark], sender: Sender) -> None:
+        if not (items or bookmarks):
             return
         posts = [item.record for item in items if isinstance(item.record, Post)]
         rejects = [item.record for item in items if isinstance(item.record, Reject)]
@@ -62,7 +62,7 @@ class EncodingWorker:
         behind = {lane for lane in self._feed.lanes_behind if isinstance(lane, int)}
         has_more = {lane: lane in behind for lane in self._lanes | behind | set(lanes)}
         self._lanes = behind
-        envelope = Envelope(posts, rejects, encode_batch(posts, self._encoder), lanes, has_more, self._profile.probe)
-        for message in sealed(envelope):
+        batch = encode_batch(posts, self._encoder)
+        for message in sealed(Envelope(posts, rejects, batch, lanes, has_more, self._profile.probe, bookmarks)):
             sender.send(message, partition=0)
         sender.confirm()

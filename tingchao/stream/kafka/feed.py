@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Hashable, Mapping
 
 from tingchao.config import Settings
+from tingchao.stream.kafka.bookmarks import condensed
 from tingchao.stream.kafka.consumer import KafkaSource, Message
 from tingchao.stream.kafka.merger import Merger
 from tingchao.stream.kafka.messages import Opened
-from tingchao.stream.parcels import Item, Position
+from tingchao.stream.parcels import Bookmark, Item, Parcel, Position
 
 
 class Feed:
@@ -36,13 +37,14 @@ class Feed:
         with self._lock:
             return self._merger.lanes_behind
 
-    def take(self, limit: int) -> tuple[list[Item], dict[int, Position]]:
-        """Records, and the positions to pass to `source.commit` once they are stored."""
+    def take(self, limit: int) -> tuple[list[Item], list[Bookmark]]:
+        """Records, and the bookmarks to pass to `source.commit` once they are stored."""
         with self._lock:
-            return self._merger.take(limit, time.monotonic()), self._merger.finished()
+            return self._merger.take(limit, time.monotonic()), condensed(self._merger.finished())
 
     def _deliver(self, message: Message) -> None:
-        opened = self._open(message)
+        opened = Opened(Parcel(0, 0, message.partition), []) if message.gap else self._open(message)
+        opened.parcel.bookmarks.append(Bookmark(self.source.topic, message.partition, message.position, message.gap))
         with self._lock:
             self._merger.add(opened.parcel, opened.items)
             self._merger.expect(message.partition, opened.has_more)

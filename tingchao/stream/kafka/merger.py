@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tingchao.post import Post
-from tingchao.stream.parcels import Item, Parcel, Position
+from tingchao.stream.parcels import Bookmark, Item, Parcel
 
 PATIENCE_SECONDS = 5.0  # for a lane whose broker or encoder has gone
 _LOOK_AHEAD = 4  # so that one post dated in the future does not hold its lane back
@@ -75,14 +75,13 @@ class Merger:
                 break
         return taken
 
-    def finished(self) -> dict[int, Position]:
-        """For each partition that has moved on, the last message up to which all have been taken."""
-        positions = {}
-        for partition, parcels in self._parcels.items():
+    def finished(self) -> list[Bookmark]:
+        """Of the messages that have been taken whole since the last call, with all before them in their partition."""
+        bookmarks = []
+        for parcels in self._parcels.values():
             while parcels and not parcels[0].remaining:
-                if position := parcels.popleft().position:
-                    positions[partition] = position
-        return positions
+                bookmarks += parcels.popleft().bookmarks
+        return bookmarks
 
     def _is_awaited(self, lane: Hashable, paused: set[int], now: float) -> bool:
         awaited = self._awaited.get(lane)

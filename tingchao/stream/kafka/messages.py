@@ -15,7 +15,7 @@ from tingchao.models.batch import Batch
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
 from tingchao.stream.kafka.consumer import Message
-from tingchao.stream.parcels import Item, Parcel
+from tingchao.stream.parcels import Bookmark, Item, Parcel
 from tingchao.stream.profile import Profile
 
 MAX_MESSAGE_BYTES = 256_000  # so that a post, encoded, still fits a broker's default limit
@@ -40,6 +40,7 @@ class Envelope:
     lanes: list[int]  # the partition that each post came from
     has_more: dict[int, bool]  # by such partition
     probe: np.ndarray
+    bookmarks: list[Bookmark] = field(default_factory=list)  # in the posts topic, for the tracker to count losses by
     format: int = ENCODED_FORMAT
 
 
@@ -65,7 +66,7 @@ def open_posts(message: Message, topic: str, hints: Hints) -> Opened:
         else record
         for record in records or [_rejected(message, topic, reason)]
     ]
-    parcel = Parcel(len(records), len(message.value), message.partition, message.position)
+    parcel = Parcel(len(records), len(message.value), message.partition)
     items: list[tuple[Hashable, Item]] = [(message.partition, Item(record, parcel)) for record in records]
     return Opened(parcel, items, {message.partition: message.has_more})
 
@@ -77,11 +78,11 @@ def open_envelope(message: Message, topic: str, profile: Profile) -> tuple[Opene
         envelope: Envelope = unpack(zlib.decompressobj().decompress(message.value, _MAX_UNPACKED_BYTES), Envelope)
         encodings = list(zip(envelope.posts, envelope.lanes, envelope.batch.posts, envelope.batch.vectors, strict=True))
     except (zlib.error, BadZipFile, msgspec.DecodeError, ValueError, KeyError, EOFError, OSError, TypeError):
-        parcel = Parcel(1, len(message.value), message.partition, message.position)
+        parcel = Parcel(1, len(message.value), message.partition)
         reject = _rejected(message, topic, "not a batch from tingchao encode")
         return Opened(parcel, [(own_lane, Item(reject, parcel))], {own_lane: message.has_more}), True
     parcel = Parcel(
-        len(envelope.posts) + len(envelope.rejects), len(message.value), message.partition, message.position
+        len(envelope.posts) + len(envelope.rejects), len(message.value), message.partition, envelope.bookmarks
     )
     is_usable = envelope.format == ENCODED_FORMAT and profile.has_model_of(envelope.probe)
     items: list[tuple[Hashable, Item]] = [(own_lane, Item(reject, parcel)) for reject in envelope.rejects]
@@ -105,9 +106,10 @@ def sealed(envelope: Envelope) -> Iterator[bytes]:
         return
     posts, rejects = (len(envelope.posts) + 1) // 2, len(envelope.rejects) // 2
     for part, rejected in ((slice(posts), slice(rejects)), (slice(posts, None), slice(rejects, None))):
+        bookmarks = envelope.bookmarks if part.stop is None else []  # they hold only once both halves are stored
         batch = Batch(envelope.batch.posts[part], envelope.batch.vectors[part])
         half = envelope.posts[part], envelope.rejects[rejected], batch, envelope.lanes[part]
-        yield from sealed(Envelope(*half, envelope.has_more, envelope.probe))
+        yield from sealed(Envelope(*half, envelope.has_more, envelope.probe, bookmarks))
 
 
 def _source(topic: str, message: Message) -> str:

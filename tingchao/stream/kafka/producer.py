@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 from kafka import KafkaAdminClient, KafkaProducer
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.errors import KafkaError, TopicAlreadyExistsError, TopicAuthorizationFailedError
 
 from tingchao.config import Settings
 from tingchao.errors import TingchaoError
@@ -58,6 +58,10 @@ def open_sender(settings: Settings, topic: str, partitions: int, **options: obje
             sender.confirm()
         finally:
             producer.close(timeout=1)
+    except TopicAuthorizationFailedError:
+        raise KafkaUnavailableError(
+            f"Kafka's ACLs do not let this user write to the topic {topic}: grant it Write, and Create if it is missing"
+        ) from None
     except KafkaError as error:
         cause = settings.without_secrets(str(error))
         raise KafkaUnavailableError(f"Cannot write to Kafka at {settings.kafka}: {cause}") from None

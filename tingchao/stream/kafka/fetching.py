@@ -1,0 +1,43 @@
+"""Faust's consumer, changed so that it can pause, and tells of the messages that Kafka has deleted."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.structs import ConsumerRecord
+from faust.transport.drivers.aiokafka import Consumer
+from faust.types import TP
+
+from tingchao.stream.parcels import Gap
+
+_POLL_SECONDS = 0.1
+
+
+class Fetching(Consumer):  # type: ignore[misc]
+    full_partitions: Callable[[], set[int]]
+
+    async def _getmany(self, active_partitions: set[TP], timeout: float) -> Any:
+        """Faust's own `pause_partitions` throws away what it has already fetched. This just does not fetch."""
+        full = self.full_partitions()
+        if not (wanted := {tp for tp in active_partitions if tp.partition not in full}):
+            await asyncio.sleep(_POLL_SECONDS)
+            return {}
+        try:
+            return await super()._getmany(wanted, _POLL_SECONDS if full else timeout)
+        except OffsetOutOfRangeError as error:
+            return {tp: [await self._skip_to_oldest(tp, offset)] for tp, offset in error.args[0].items()}
+        except NoOffsetForPartitionError as error:
+            return {error.args[0]: [await self._skip_to_oldest(error.args[0], None)]}
+
+    async def _skip_to_oldest(self, tp: TP, wanted: int | None) -> Any:
+        """The gap goes through Faust as a record, so that it keeps its place behind those fetched before it."""
+        oldest = (await self.earliest_offsets(tp))[tp]
+        await self.seek_wait({tp: oldest})
+        return ConsumerRecord(tp.topic, tp.partition, oldest, 0, 0, None, Gap(wanted, oldest), None, 0, 0, ())
+
+    async def commit_offsets(self, offsets: dict[TP, int]) -> None:
+        await self._commit(offsets)
+
+    async def verify_all_partitions_active(self) -> None:
+        """Faust would warn that its acknowledgements have stalled."""
