@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 
 from tingchao.config import Settings
-from tingchao.entries import Tick, Vitals
+from tingchao.entries import Loss, Tick, Vitals
 from tingchao.errors import InputError
 from tingchao.ingest.records import Hints
 from tingchao.models.batch import Batch, EncodedPost
 from tingchao.post import Post, Reject
 from tingchao.storage.queries import Reader
+from tingchao.stream.kafka.bookmarks import Positions, advance
 from tingchao.stream.kafka.consumer import Message
 from tingchao.stream.kafka.feed import Feed
 from tingchao.stream.kafka.messages import Opened, encoded_lane, encoded_topic, open_envelope, open_posts
@@ -23,7 +24,7 @@ from tingchao.stream.ledger import Ledger
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.live.requests import Requests
-from tingchao.stream.parcels import Item, Position
+from tingchao.stream.parcels import Bookmark, Item
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +36,6 @@ _BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far
 _DRAINING_POSTS = 250  # so that the last batch does not overrun the time to stop in
 _JUDGED_RECORDS = 100
 _HTTP = "http:"  # among the positions, once live posts have come that way; no Kafka topic can have this name
-
-Positions = dict[str, dict[int, Position]]
 
 
 class Term:
@@ -73,7 +72,7 @@ class Term:
             return
         items = self.requests.take(limit // (2 if self.feed else 1) or 1)
         is_replay = bool(items) and items[0].parcel.is_replay
-        positions: dict[int, Position] = {}
+        positions: list[Bookmark] = []
         if self.feed is not None and not is_replay:
             from_kafka, positions = self.feed.take(limit - len(items))
             items += from_kafka
@@ -96,7 +95,7 @@ class Term:
         if self.feed is not None:
             self.feed.source.stop()
 
-    def _commit(self, items: list[Item], positions: dict[int, Position], *, is_replay: bool) -> None:
+    def _commit(self, items: list[Item], positions: list[Bookmark], *, is_replay: bool) -> None:
         posted = [item for item in items if isinstance(item.record, Post)]
         rejects = [item.record for item in items if isinstance(item.record, Reject)]
         sifted = self.ledger.admit([item.record for item in posted if isinstance(item.record, Post)], rejects)
@@ -117,8 +116,8 @@ class Term:
             self._advanced_at = time.monotonic()
             if self.feed is None and not is_replay:
                 self._positions[_HTTP] = {}
-        if self.feed is not None:
-            self._positions.setdefault(self.feed.source.topic, {}).update(positions)
+        for topic, lost in advance(self._positions, positions).items():
+            self.ledger.apply(Loss(time.time(), topic, lost))
         self.ledger.commit(positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay, in_haste=True)
 
         if self.feed is not None:
@@ -127,7 +126,7 @@ class Term:
         self._records, self._rejects = self._records + len(items), self._rejects + rejected
         self._metrics.count_batch(len(sifted.new), tracker.unplaced_posts - unplaced, len(sifted.recrawls), rejected)
         self._metrics.clock.set(tracker.now)
-        for parcel in {item.parcel for item in items if not item.parcel.remaining and not item.parcel.position}:
+        for parcel in {item.parcel for item in items if not item.parcel.remaining and not item.parcel.bookmarks}:
             parcel.stored.set_result(parcel.progress)
 
     def _obey_commands(self) -> None:
