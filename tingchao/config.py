@@ -1,5 +1,6 @@
 """Settings: a flag, then `TINGCHAO_*`, then `tingchao.toml`, then the default."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from datetime import time
@@ -51,6 +52,16 @@ def _header_value(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _bare_address(url: HttpUrl) -> HttpUrl:
+    if url.path not in (None, "/") or url.username or url.password or url.query is not None or url.fragment is not None:
+        raise ValueError(
+            "must have no path, query, fragment, user or password, like https://tingchao.example.com: "
+            "the dashboard works only at the root of a host name or port of its own"
+        )
+    return url
+
+
+SiteUrl = Annotated[HttpUrl, AfterValidator(_bare_address)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]
 Key = Annotated[SecretStr, AfterValidator(_header_value)]
 
@@ -108,7 +119,8 @@ class Settings(BaseSettings):
     port: int = Field(default=8600, ge=0, le=65_535)
     token: Key | None = None
     allowed_hosts: list[str] = []
-    public_url: HttpUrl | None = None  # where the readers of pushed messages reach the dashboard
+    public_url: SiteUrl | None = None  # where the readers of pushed messages reach the dashboard
+    published_url: SiteUrl | None = None  # of a container's port. Compose sets it, and must not override public_url.
     batch_posts: int = Field(default=1000, ge=1, le=10_000)
     batch_seconds: float = Field(default=0.3, ge=0, le=5)
     queue_posts: int = Field(default=10_000, ge=1)
@@ -204,5 +216,5 @@ def load_settings(**flags: Any) -> Settings:
 def _shown(problem: Any) -> str:
     """The bad value, unless it may be a secret, as that of a misspelt setting may."""
     field = Settings.model_fields.get(problem["loc"][0])
-    is_plain = field and "Secret" not in str(field.annotation) and problem["loc"][0] != "channels"
+    is_plain = field and not re.search("Secret|Url|Channel", str(field.annotation))
     return f" = {str(problem['input'])!r}" if is_plain else ""

@@ -153,9 +153,9 @@ def test_rename_mute_and_merge(server):
 
 def test_public_url_is_where_links_point_and_a_known_host():
     assert dashboard_url(Settings(public_url="https://news.example/")) == "https://news.example"
-    with Server("--encoder", "none", TINGCHAO_PUBLIC_URL="https://news.example") as server:
+    with Server("--encoder", "none", TINGCHAO_PUBLIC_URL="https://news.example", TINGCHAO_TOKEN="t" * 16) as server:
         server.become()
-        behind_proxy = {"Host": "news.example", "Origin": "https://news.example"}
+        behind_proxy = {"Host": "news.example", "Origin": "https://news.example", "X-Forwarded-For": "192.0.2.7"}
         assert server.http.get("/api/status", headers=behind_proxy).status_code == 200
         assert server.http.get("/api/status", headers={"Host": "other.example"}).status_code == 403
 

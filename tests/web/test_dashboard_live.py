@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -14,7 +13,6 @@ from rigs.dashboard import PHONE, visiting
 from rigs.fake_http import fake_server
 from rigs.processes import Server
 from streams import START, as_lines, posts
-from tingchao.web import session
 
 TOKEN = os.urandom(12).hex()
 SHIFT = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=30) - START
@@ -120,16 +118,6 @@ def test_cookie_serves_no_other_site_and_no_private_route(server):
                 client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": mode}).status_code == status
             )
         assert [client.post(path, headers=own).status_code for path in ("/private/hello", "/session")] == [401, 401]
-
-
-def test_session_ends_with_its_time_or_its_token(monkeypatch):
-    sessions = session.Sessions(TOKEN)
-    expiry, signature = sessions.issue().split(".")
-    assert sessions.is_valid({sessions.cookie_name: f"{expiry}.{signature}"})
-    for forged in (f"9{expiry}.{signature}", session.Sessions("another").issue(), "é", ""):
-        assert not sessions.is_valid({sessions.cookie_name: forged})
-    monkeypatch.setattr(time, "time", lambda: int(expiry) + 1)
-    assert not sessions.is_valid({sessions.cookie_name: f"{expiry}.{signature}"})
 
 
 def test_board_says_when_the_server_is_gone_and_recovers(browser, server):

@@ -39,8 +39,8 @@ def alert_path(alert_id: str) -> str:
 
 def dashboard_url(settings: Settings) -> str:
     """As the reader of a message reaches it, without a final slash."""
-    if settings.public_url:
-        return str(settings.public_url).rstrip("/")
+    if url := settings.public_url or settings.published_url:
+        return str(url).rstrip("/")
     host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
     return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
 

@@ -33,8 +33,9 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     # The interactive pages are left out: they load their scripts from a CDN.
     app = FastAPI(title="Tingchao", version=version("tingchao"), docs_url=None, redoc_url=None)
     reader = Reader(database)
+    sessions = Sessions(settings.token.get_secret_value(), database) if settings.token else None
     app.add_middleware(BodyLimit)
-    app.add_middleware(Guard, settings=settings, private_key=private_key)
+    app.add_middleware(Guard, settings=settings, private_key=private_key, sessions=sessions)
     app.add_middleware(BrowserPolicy)
     app.include_router(reading_routes(reader, settings.timezone))
     app.include_router(writing_routes(tracker, reader, settings))
@@ -42,8 +43,8 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     app.include_router(alerting_routes(tracker, database, settings))
     app.include_router(dashboard_routes(Site(database, settings, tracker)))
     app.include_router(asset_routes())
-    if settings.token:
-        app.include_router(session_routes(Sessions(settings.token.get_secret_value())))
+    if sessions:
+        app.include_router(session_routes(sessions))
     explain_failures(app, settings)
 
     @app.get("/api/status")

@@ -1,28 +1,46 @@
 """Lets a browser sign in with the token once, and show a cookie from then on."""
 
 import hmac
+import secrets
 import time
 
 from fastapi import APIRouter, HTTPException, Request, Response
+
+from tingchao.storage.sign_outs import has_signed_out, record_sign_out
+from tingchao.storage.store import Store
 
 SESSION_SECONDS = 30 * 86_400
 
 
 class Sessions:
-    """The cookie is its expiry, signed with the token. So a standby honours it, and a new token ends every session."""
+    """The cookie is a random id and an expiry, signed with the token.
 
-    def __init__(self, token: str) -> None:
-        self._key = token.encode()
+    So a standby honours it, and a new token ends every session. One that is ended sooner is listed in storage.
+    """
+
+    def __init__(self, token: str, store: Store) -> None:
+        self._key, self._store = token.encode(), store
         self.cookie_name = f"tingchao-{self._signature('name')[:8]}"  # browsers share cookies among a host's ports
 
     def issue(self) -> str:
-        expiry = str(int(time.time()) + SESSION_SECONDS)
-        return f"{expiry}.{self._signature(expiry)}"
+        claim = f"{secrets.token_hex(16)}.{int(time.time()) + SESSION_SECONDS}"
+        return f"{claim}.{self._signature(claim)}"
 
     def is_valid(self, cookies: dict[str, str]) -> bool:
-        expiry, _, signature = cookies.get(self.cookie_name, "").partition(".")
-        is_signed = hmac.compare_digest(signature.encode(), self._signature(expiry).encode())
-        return is_signed and expiry.isdecimal() and int(expiry) > time.time()
+        """Raises StorageError when it cannot be known."""
+        session = self._session_in(cookies)
+        return session is not None and not has_signed_out(self._store, session[0])
+
+    def end(self, cookies: dict[str, str]) -> None:
+        if session := self._session_in(cookies):
+            record_sign_out(self._store, *session)
+
+    def _session_in(self, cookies: dict[str, str]) -> tuple[str, int] | None:
+        """Its id and expiry, unless it is forged or has expired."""
+        claim, _, signature = cookies.get(self.cookie_name, "").rpartition(".")
+        session, _, expiry = claim.partition(".")
+        is_signed = hmac.compare_digest(signature.encode(), self._signature(claim).encode())
+        return (session, int(expiry)) if is_signed and expiry.isdecimal() and int(expiry) > time.time() else None
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._key, f"session:{text}".encode(), "sha256").hexdigest()
@@ -43,7 +61,8 @@ def session_routes(sessions: Sessions) -> APIRouter:
         )
 
     @routes.delete("/session", status_code=204)
-    async def sign_out(response: Response) -> None:
+    def sign_out(request: Request, response: Response) -> None:
+        sessions.end(request.cookies)
         response.delete_cookie(sessions.cookie_name)
 
     return routes

@@ -19,11 +19,10 @@ from tingchao.stream.live.service import STARTING, LiveTracker
 from tingchao.stream.live.term import Term
 from tingchao.web import shapes
 from tingchao.web.reading import TopicId, found_topic
+from tingchao.web.uploads import Uploads
 
 MAX_RECORDS = 100_000
 _START_SECONDS = 120
-_UPLOAD_SECONDS = 60
-_BODIES_AT_ONCE = 4
 _SHOWN_REJECTS = 20
 
 _RECORD = {"type": "object", "description": "A post's fields, as in a file, or a raw Weibo status"}
@@ -38,6 +37,7 @@ _POSTS_BODY: dict[str, Any] = {
 }
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"description": "The body cannot be read. Nothing was stored."},
+    408: {"description": "The body came too slowly. Nothing was stored."},
     413: {"description": "The body is too large. Nothing was stored."},
     429: {"description": "The queue is full. Nothing was stored; send it again after `Retry-After`."},
     503: {"description": "This process is not tracking. Send it again: no post is counted twice."},
@@ -57,8 +57,7 @@ async def obey(tracker: LiveTracker, command: Command) -> None:
 
 
 def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> APIRouter:
-    routes, hints = APIRouter(prefix="/api"), Hints.of(settings)
-    reading = asyncio.Semaphore(_BODIES_AT_ONCE)  # the others wait in their sockets, not in memory
+    routes, hints, uploads = APIRouter(prefix="/api"), Hints.of(settings), Uploads()
 
     @routes.post("/posts", openapi_extra=_POSTS_BODY, responses=_REFUSALS)
     async def add_posts(request: Request) -> shapes.Receipt:
@@ -66,12 +65,9 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
         if request.headers.get("content-encoding", "identity") != "identity":
             raise HTTPException(415, "Send the body uncompressed.")
         requests = (await current_term(tracker)).requests
-        async with reading:
-            requests.check_room()
-            try:
-                body = await asyncio.wait_for(request.body(), _UPLOAD_SECONDS)
-            except TimeoutError:
-                raise HTTPException(408, f"The body took over {_UPLOAD_SECONDS} s to come.") from None
+        requests.check_room()
+        async with uploads.body_of(request) as body:
+            requests.check_room()  # again, since it may have filled meanwhile
             records = await run_in_threadpool(read_json, body, "http", hints, MAX_RECORDS)
             stored = requests.submit(records, len(body))
         progress = await asyncio.wrap_future(stored)

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 3.0  # beside the batch under way, and a checkpoint
 STARTING = "starting"
+_READY, _STOPPING, _WAITING = "ready", "stopping", "waiting for ClickHouse"
 _RETRY_SECONDS = 1.0
 
 
@@ -56,9 +57,13 @@ class LiveTracker:
     @property
     def trouble(self) -> str:
         """Empty when it is ready."""
-        term = self._term
-        if term is None or self.stopping.is_set():
+        term, lease = self._term, self._lease
+        if self.stopping.is_set():
+            return _STOPPING
+        if term is None and self.state != _READY:
             return self.state
+        if term is None or (lease and lease.is_lost):  # the term may hang in a query, and learns of it only afterwards
+            return _WAITING
         return term.feed.source.trouble if term.feed is not None else ""
 
     def run(self, chores: Sequence[Chore] = ()) -> None:
@@ -75,7 +80,7 @@ class LiveTracker:
                 except HeldError:
                     self._become("on standby")
                 except StorageError as error:
-                    self._become("waiting for ClickHouse", error)
+                    self._become(_WAITING, error)
                 self.stopping.wait(_RETRY_SECONDS)
         finally:
             refitter.close()
@@ -85,7 +90,7 @@ class LiveTracker:
         ledger = Ledger(Writer(self._database, lease), self._settings)
         term = self._term = Term(ledger, Reader(self._database), self._settings, refitter, self.metrics)
         self.metrics.leader.set(1)
-        self._become("ready")
+        self._become(_READY)
         try:
             while not self.stopping.is_set():
                 if lease.is_lost:
@@ -100,7 +105,7 @@ class LiveTracker:
 
     def _drain(self, term: Term) -> None:
         """What was read from Kafka and not stored is simply read again."""
-        self._become("stopping")
+        self._become(_STOPPING)
         term.requests.close("The tracker is stopping.")
         if term.feed is not None:
             term.feed.source.stop()

@@ -1,0 +1,37 @@
+"""Receives request bodies, so that a slow one holds up no other and takes next to no memory."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+
+from fastapi import HTTPException, Request
+
+from tingchao.stream.live.requests import UnavailableError
+
+UPLOAD_SECONDS = 60
+_BODIES_AT_ONCE = 4
+_UNSPOOLED_BYTES = 65_536
+
+
+class Uploads:
+    """A body waits in a file without a name, which no kill can leave behind. Only a complete one takes a turn."""
+
+    def __init__(self) -> None:
+        self._turns = asyncio.Semaphore(_BODIES_AT_ONCE)
+
+    @asynccontextmanager
+    async def body_of(self, request: Request) -> AsyncIterator[bytes]:
+        with SpooledTemporaryFile(_UNSPOOLED_BYTES) as file:
+            try:
+                async with asyncio.timeout(UPLOAD_SECONDS):
+                    async for chunk in request.stream():
+                        file.write(chunk)
+                file.seek(0)
+            except TimeoutError:
+                detail = f"The body took over {UPLOAD_SECONDS} s to come."
+                raise HTTPException(408, detail, {"Connection": "close"}) from None
+            except OSError as error:
+                raise UnavailableError(f"The body could not be kept on disk: {error.strerror}.") from error
+            async with self._turns:
+                yield file.read()
