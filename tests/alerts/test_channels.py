@@ -13,6 +13,7 @@ from tingchao.alerts.channels import THROTTLED, DeliveryError, Letter, send
 from tingchao.config import Channel
 
 LETTER = Letter("emerging-7", "标题\n地铁停了", [{"id": "emerging-7"}])
+SHOWN = "Tingchao 标题\n地铁停了"
 ACCEPTED = 200, {"code": 0, "errcode": 0}
 
 
@@ -27,7 +28,7 @@ def test_feishu_signs_nothing_with_the_time_and_secret_as_key():
     assert (
         body["sign"] == base64.b64encode(hmac.digest(f"{body['timestamp']}\nSECabc".encode(), b"", "sha256")).decode()
     )
-    assert (body["msg_type"], body["content"], len(body["timestamp"])) == ("text", {"text": LETTER.text}, 10)
+    assert (body["msg_type"], body["content"], len(body["timestamp"])) == ("text", {"text": SHOWN}, 10)
     assert "sign" not in deliver("feishu", secret=None).json
 
 
@@ -38,7 +39,7 @@ def test_dingtalk_signs_in_the_query():
         request.query["sign"]
         == base64.b64encode(hmac.digest(b"SECabc", f"{stamp}\nSECabc".encode(), "sha256")).decode()
     )
-    assert (request.query["access_token"], len(stamp), request.json["text"]["content"]) == ("t0ken", 13, LETTER.text)
+    assert (request.query["access_token"], len(stamp), request.json["text"]["content"]) == ("t0ken", 13, SHOWN)
 
 
 def test_webhook_signs_the_time_and_body():
@@ -49,10 +50,11 @@ def test_webhook_signs_the_time_and_body():
 
 
 @pytest.mark.parametrize(("kind", "limit"), [("wecom", 2048), ("dingtalk", 20_000), ("feishu", 20_000)])
-def test_long_text_is_cut_by_bytes(kind, limit):
+def test_long_text_is_cut_by_bytes_and_keeps_the_keyword(kind, limit):
     request = deliver(kind, letter=Letter("x", "停😭" * 9000, []))
     assert limit / 2 < len(request.body) <= limit
     assert "\ufffd" not in request.body.decode()
+    assert b'"Tingchao ' in request.body
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,9 @@ def test_long_text_is_cut_by_bytes(kind, limit):
         ("wecom", (200, {"errcode": 93000, "errmsg": "invalid webhook url"}), "93000"),
         ("wecom", (200, {"errcode": 45009}), THROTTLED),
         ("feishu", (200, {"code": 19021, "msg": "sign match fail"}), "19021"),
-        ("feishu", (200, {"code": 11232}), THROTTLED),
+        ("feishu", (200, {"code": 11232}), "error 11232"),
+        ("feishu", (500, {}), "HTTP 500"),
+        ("webhook", (429, {}), THROTTLED),
         ("feishu", (200, "a captive portal"), "not that of a feishu bot"),
         ("webhook", (302, {}), "HTTP 302"),
     ],
@@ -82,5 +86,8 @@ def test_notify_test_checks_each_channel_and_shows_no_secret():
         done = tingchao("notify", "test", exit_code=1)
         tingchao("notify", "test", "mail", "--language", "en")
     assert "mail: sent" in done.stderr and "ops: no answer" in done.stderr and "hidden-key" not in done.stderr
-    assert [json.loads(request.body)["title"] for request in service.requests] == ["听潮：测试消息", "Tingchao: a test"]
+    assert [json.loads(request.body)["title"] for request in service.requests] == [
+        "Tingchao 听潮：测试消息",
+        "Tingchao: a test",
+    ]
     assert "mail, ops" in tingchao("notify", "test", "typo", exit_code=2).stderr

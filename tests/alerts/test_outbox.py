@@ -2,6 +2,7 @@ import json
 import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,45 @@ def test_message_says_what_and_why_and_goes_once(tmp_path, hook):
     assert letter["messages"][0]["first_post"] == stream[0].id
 
 
+@pytest.mark.parametrize("language", ["zh", "en"])
+@pytest.mark.parametrize("kind", ["feishu", "dingtalk"])
+def test_bot_with_keyword_protection_takes_an_alert_a_digest_and_a_briefing(tmp_path, kind, language):
+    def protected(request):
+        code = 0 if b"Tingchao" in request.body else 19024
+        return 200, {"code": code, "errcode": code}
+
+    with fake_server(protected) as bot:
+        channels = {"desk": {"kind": kind, "url": bot.url}}
+        settings = settings_for(tmp_path, channels=channels, brief_at=time(12), language=language)
+        for minute, stream in ((5, story(0)), (181, in_order(*(story(n, start=170 + n) for n in range(1, 6))))):
+            run(tmp_path, stream, encoder="none")
+            clock = (START + timedelta(minutes=minute + step) for step in count(0, 0.1)).__next__
+            with database_at(tmp_path) as database:
+                courier = Courier(database, settings, is_one_off=True, clock=clock)
+                assert courier.deliver() == 1
+                send_due_briefings(database, courier, settings, clock())
+                assert not courier.failures
+    assert len(bot.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "attempts"),
+    [
+        ("feishu", (200, {"code": 11232, "msg": "frequency limited"}), 2),
+        ("feishu", (429, {"code": 11232}), 2),
+        ("dingtalk", (200, {"errcode": 130101}), 1),
+    ],
+)
+def test_only_a_bot_that_blocks_is_left_alone_for_ten_minutes(tmp_path, kind, answer, attempts):
+    with ledger_at(tmp_path, encoder="none") as ledger:
+        ledger.place(ledger.admit(story(0)).new)
+        ledger.commit()
+    with fake_server(lambda _: answer) as bot:
+        for minute in (10, 10.01, 10.1):
+            deliver(tmp_path, {"desk": {"kind": kind, "url": bot.url}}, minute, is_one_off=False)
+    assert len(bot.requests) == attempts
+
+
 def test_old_muted_and_replayed_messages_are_not_pushed(tmp_path, hook):
     run(tmp_path, story(0), encoder="none")
     assert deliver(tmp_path, hook.channels, 2 * DAY) == 0
@@ -93,8 +133,9 @@ def test_run_pushes_only_when_asked_retries_next_time_and_survives_overlap(hook)
     file = write_json_lines(Path("posts.jsonl"), recent(story(0)))
     tingchao("run", file, **hook.environment)
     assert hook.requests == []
-    hook.status = 503
+    hook.status, hook.environment["TINGCHAO_PUBLIC_URL"] = 503, "https://news.example"  # links need no token
     assert "The next run tries again" in tingchao("run", file, "--notify", exit_code=1, **hook.environment).stderr
+    assert hook.requests[0].json["messages"][0]["url"].startswith("https://news.example/alerts/")
     hook.status = 200
     Path("tingchao.toml").write_text(f'[channels.ops]\nkind = "webhook"\nurl = "{hook.url}"\nsecret = "signing-secret"')
     overlapping = [subprocess.Popen([*COMMAND, "run", file, "--notify"], stdout=subprocess.DEVNULL) for _ in range(2)]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rigs.fake_http import fake_server
 from rigs.llama import KEY, MODEL, LlamaServer
 from stores import database_at, run, settings_for, stored
 from streams import posts
@@ -58,3 +59,21 @@ def test_topic_is_labelled_with_keywords_from_its_posts(endpoint, tmp_path):
     (topic,) = stored(tmp_path)["topics"]
     assert topic["labelled_by"] == "llm"
     assert all(word.lower() in " ".join(["subway flooded", *said]) for word in topic["keywords"])
+
+
+@pytest.mark.parametrize(
+    ("status", "codes", "error"),
+    [
+        (429, "1110 1111 1112 1113 1121 1304 1308 1309 1310 1311 1313 insufficient_quota", UnusableLlmError),
+        (400, "1210 1211 1220", UnusableLlmError),
+        (429, "1120 1302 1303 1305 1312 rate_limit_exceeded 429", BusyLlmError),
+        (400, "1120 1230 1234", BusyLlmError),
+        (500, "500 1200", BusyLlmError),
+        (400, "1261 1301", NoAnswerError),
+    ],
+)
+def test_vendors_codes_are_lasting_or_passing_as_their_tables_say(status, codes, error):
+    """Against a fake."""
+    for code in codes.split():
+        with fake_server(lambda _, code=code: (status, {"error": {"code": code}})) as vendor, pytest.raises(error):
+            Llm(load_settings(llm="zhipu", llm_url=vendor.url, llm_key="k")).ask("Reply in JSON.", "Hi", SCHEMA)

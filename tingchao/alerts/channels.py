@@ -22,7 +22,9 @@ from tingchao.errors import TingchaoError
 TEXT_BYTES = {"wecom": 2000, "dingtalk": 15_000, "feishu": 15_000, "webhook": 100_000, "apprise": 15_000}
 # The bots allow 20, 20 and 100 messages a minute.
 SECONDS_APART = {"wecom": 3.5, "dingtalk": 3.5, "feishu": 0.7, "webhook": 0.0, "apprise": 1.0}
-_THROTTLED = {"wecom": {45009}, "dingtalk": {130101, 410100, 660026}, "feishu": {11232}}
+KEYWORD = "Tingchao"  # a bot with keyword protection refuses a message that lacks the word its owner chose
+# These block a bot for minutes. Feishu's 11232 only sheds load for a moment, so it is retried like any failure.
+_THROTTLED = {"wecom": {45009}, "dingtalk": {130101, 410100, 660026}}
 _TIMEOUT_SECONDS = 10
 
 
@@ -42,7 +44,9 @@ class Letter:
 
 def send(channel: Channel, letter: Letter) -> None:
     """Raises DeliveryError, whose message holds neither the URL nor the secret."""
-    url, text = channel.url.get_secret_value(), cut(letter.text, TEXT_BYTES[channel.kind])
+    is_marked = channel.kind == "webhook" or letter.text.startswith(KEYWORD)
+    text = letter.text if is_marked else f"{KEYWORD} {letter.text}"  # at the start, where no cut can take it
+    url, text = channel.url.get_secret_value(), cut(text, TEXT_BYTES[channel.kind])
     secret = channel.secret.get_secret_value() if channel.secret else ""
     now = time.time()
     match channel.kind:
@@ -68,7 +72,8 @@ def send(channel: Channel, letter: Letter) -> None:
         case "webhook":
             content = _json({"id": letter.id, "text": text, "messages": letter.messages})
             signature = hmac.new(secret.encode(), f"{now:.0f}.".encode() + content, hashlib.sha256).hexdigest()
-            _post(url, content, {"Tingchao-Timestamp": f"{now:.0f}", "Tingchao-Signature": f"sha256={signature}"})
+            headers = {"Tingchao-Timestamp": f"{now:.0f}", "Tingchao-Signature": f"sha256={signature}"}
+            _check_status(channel, _post(url, content, headers))
         case "apprise":
             _through_apprise(url, text)
 
@@ -93,21 +98,25 @@ def _signed(key: str, message: str) -> str:
 def _post(url: str, content: bytes, headers: dict[str, str] | None = None) -> httpx.Response:
     headers = {"Content-Type": "application/json; charset=utf-8", **(headers or {})}
     try:
-        response = httpx.post(url, content=content, headers=headers, timeout=_TIMEOUT_SECONDS)
+        return httpx.post(url, content=content, headers=headers, timeout=_TIMEOUT_SECONDS)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise DeliveryError(f"no answer ({type(error).__name__})") from None
+
+
+def _check_status(channel: Channel, response: httpx.Response) -> None:
     if not response.is_success:
-        raise DeliveryError(THROTTLED if response.status_code == 429 else f"HTTP {response.status_code}")
-    return response
+        is_blocked = response.status_code == 429 and channel.kind != "feishu"
+        raise DeliveryError(THROTTLED if is_blocked else f"HTTP {response.status_code}")
 
 
 def _check_reply(channel: Channel, response: httpx.Response, code_key: str, message_key: str) -> None:
+    _check_status(channel, response)
     try:
         reply = response.json()
         code = int(reply[code_key])
     except (ValueError, KeyError, TypeError):
         raise DeliveryError(f"the answer is not that of a {channel.kind} bot") from None
-    if code in _THROTTLED[channel.kind]:
+    if code in _THROTTLED.get(channel.kind, ()):
         raise DeliveryError(THROTTLED)
     if code:
         raise DeliveryError(f"error {code}: {str(reply.get(message_key))[:200]}")

@@ -14,7 +14,10 @@ from tingchao.errors import InputError, TingchaoError
 _MOST_TOKENS = 600
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _FILTERED_CODES = {"1301", "content_filter"}
-_UNPAID_CODES = {"1113", "1308", "1310", "insufficient_quota"}  # these come as HTTP 429, but waiting will not help
+# Zhipu's codes for a fault of its own, a rate limit or an overload, whatever the HTTP status.
+_PASSING_CODES = {"1120", "1230", "1234", "1302", "1303", "1305", "1312"}
+# Its others come as HTTP 429 too, for a locked account, a spent quota or a lapsed plan, and no retry mends those.
+_LASTING_CODE = re.compile(r"1[0-3]\d\d|insufficient_quota")
 
 
 class BusyLlmError(TingchaoError):
@@ -22,7 +25,7 @@ class BusyLlmError(TingchaoError):
 
 
 class UnusableLlmError(TingchaoError):
-    """No request will work until the user acts: a wrong key or model, or no balance."""
+    """No request will work until the user acts: a wrong key or model, a locked account, or a spent quota."""
 
 
 class NoAnswerError(TingchaoError):
@@ -119,7 +122,8 @@ class Llm:
         message = f"The LLM at {self._url.host} answered HTTP {response.status_code}: {said}"
         if code in _FILTERED_CODES:
             return NoAnswerError("refused")
-        if code not in _UNPAID_CODES and (response.status_code in (408, 429) or response.is_server_error):
+        is_limited = response.status_code in (408, 429) and not _LASTING_CODE.fullmatch(code)
+        if is_limited or code in _PASSING_CODES or response.is_server_error:
             return BusyLlmError(message)
         if code == "1261" or re.search("context (length|size|window)", response.text):
             return NoAnswerError("too long")
