@@ -150,3 +150,11 @@ def test_light_commands_do_not_import_the_numeric_stack(arguments):
     imported = {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "numba", "sklearn", "chdb", "torch", "jieba"}
+
+
+def test_grafanas_commands_are_listed_only_under_grafana():
+    def listed(*group):
+        return {line.split()[0] for line in tingchao(*group, "--help").stdout.split("Commands:\n")[1].splitlines()}
+
+    assert listed("grafana") == {"push", "files"}
+    assert listed() & {"grafana", "push", "files"} == {"grafana"}

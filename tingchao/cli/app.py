@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
+from tingchao.cli.caches import place_caches
 from tingchao.cli.commands import analysis, editing, grafana, service, study, tracking, watches
 from tingchao.cli.process import tune_process
 from tingchao.errors import TingchaoError
 
+_COMPILING = ("run", "demo", "serve", "encode", "study")  # a command that only reads needs no cache
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (tracking, analysis, editing, study, grafana, service):
+for commands in (tracking, analysis, editing, study, service):
     app.add_typer(commands.app)
 app.add_typer(watches.app, name="watch")
 app.add_typer(service.notify_app, name="notify")
@@ -27,9 +30,15 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def overview(
+    context: typer.Context,
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Tingchao (听潮) tracks topics in a stream of Weibo posts. Try: tingchao demo"""
+    try:
+        place_caches()
+    except TingchaoError:
+        if context.invoked_subcommand in _COMPILING:
+            raise
 
 
 def main() -> None:
