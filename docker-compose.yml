@@ -18,11 +18,13 @@ x-kafka-settings: &kafka-settings
 x-tracker: &tracker
   <<: *tingchao
   command: [serve, --encoded, --host, 0.0.0.0]
-  environment:
+  environment: &tracker-settings
     <<: *kafka-settings
     TINGCHAO_CLICKHOUSE: http://tingchao:${CLICKHOUSE_PASSWORD:?run make .env}@clickhouse:8123/tingchao
     TINGCHAO_TOKEN: ${TINGCHAO_TOKEN:?run make .env}
     TINGCHAO_ALLOWED_HOSTS: '["tracker", "standby"]'
+    TINGCHAO_PUBLISHED_URL: http://127.0.0.1:8600 # where alerts link to, unless public_url is set
+    TINGCHAO_PUBLIC_URL: ${TINGCHAO_PUBLIC_URL:-}
     TINGCHAO_LLM: ${WITH_GLM:+vllm}
     TINGCHAO_LLM_URL: ${WITH_GLM:+http://vllm:8000/v1}
     TINGCHAO_LLM_KEY: ${VLLM_API_KEY:?run make .env}
@@ -43,6 +45,9 @@ services:
   standby: # the two are equals: whichever takes the lease first is the tracker
     <<: *tracker
     ports: ["127.0.0.1:8601:8600"]
+    environment:
+      <<: *tracker-settings
+      TINGCHAO_PUBLISHED_URL: http://127.0.0.1:8601
 
   encoder:
     <<: *tingchao
@@ -89,6 +94,7 @@ services:
     ports: ["127.0.0.1:8123:8123"]
     volumes:
       - clickhouse:/var/lib/clickhouse
+      - ./deploy/clickhouse/no-logs.xml:/etc/clickhouse-server/config.d/no-logs.xml:ro
       - ./deploy/grafana/clickhouse-user.xml:/etc/clickhouse-server/users.d/grafana.xml:ro
     ulimits: { nofile: 262144 }
     environment:

@@ -3,15 +3,19 @@
 import json
 import shutil
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from commands import json_lines, tingchao
 from rigs.processes import Server, Tingchao
 from streams import posts, texts, write_json_lines
+from tingchao.alerts.letters import dashboard_url
 from tingchao.config import load_settings
 from tingchao.grafana.files import DASHBOARD_FOLDER
 from tingchao.grafana.source import PLUGIN, PLUGIN_VERSION
@@ -59,6 +63,56 @@ def test_grafana_gets_its_files_its_plugin_and_only_the_readers_password(service
     assert grafana[source["secureJsonData"]["password"][1:]] == clickhouse[reader.find("password").get("from_env")]
     assert [grant.text for grant in reader.find("grants")] == [f"GRANT SELECT ON {clickhouse['CLICKHOUSE_DB']}.*"]
     assert users.findtext(f"profiles/{reader.findtext('profile')}/readonly") == "1"
+
+
+@pytest.mark.parametrize("name", ["tracker", "standby"])
+def test_alerts_link_to_the_published_port_unless_the_settings_file_names_a_proxy(services, name, monkeypatch):
+    for variable, value in services[name]["environment"].items():
+        monkeypatch.setenv(variable, value)
+    (port,) = services[name]["ports"]
+    assert dashboard_url(load_settings(host="0.0.0.0")) == f"http://{port['host_ip']}:{port['published']}"
+    Path("tingchao.toml").write_text('public_url = "https://news.example"')
+    assert dashboard_url(load_settings(host="0.0.0.0")) == "https://news.example"
+
+
+@pytest.mark.parametrize("is_mounted", [False, True])
+def test_clickhouse_keeps_no_statement_in_a_log_file_or_table(services, is_mounted):
+    """chDB reads a server's configuration, and merges `config.d` into it the same way."""
+    Path("server/config.d").mkdir(parents=True)
+    tables = "query_log", "text_log", "error_log", "metric_log", "part_log", "trace_log", "processors_profile_log"
+    Path("server/config.xml").write_text(
+        "<clickhouse><logger><level>trace</level><log>all.log</log><errorlog>errors.log</errorlog></logger>"
+        + "".join(f"<{name}><database>system</database><table>{name}</table></{name}>" for name in tables)
+        + "</clickhouse>"
+    )
+    for volume in services["clickhouse"]["volumes"]:
+        if is_mounted and volume["target"].startswith("/etc/clickhouse-server/config.d/"):
+            shutil.copy(volume["source"], "server/config.d")
+    script = """import contextlib, chdb.session
+with chdb.session.Session("data?config-file=config.xml") as engine:
+    with contextlib.suppress(Exception):
+        engine.query("SELECT throwIf(1, '半糖_472')")
+    engine.query("SYSTEM FLUSH LOGS")
+    print(engine.query("SELECT name FROM system.tables WHERE database = 'system' AND engine = 'MergeTree'"))"""
+    done = subprocess.run([sys.executable, "-c", script], cwd="server", capture_output=True, text=True, check=True)
+    files = [file for file in Path("server").rglob("*") if file.is_file() and "半糖_472".encode() in file.read_bytes()]
+    assert (bool(files), bool(done.stdout.strip())) == (not is_mounted, not is_mounted)
+
+
+@pytest.mark.parametrize("python", ["3.11.9", "3.13.1"])
+@pytest.mark.parametrize(("system", "machine"), [("darwin", "x86_64"), ("darwin", "arm64"), ("linux", "x86_64")])
+def test_each_platform_has_one_pin_that_its_requirements_accept(python, system, machine):
+    def applying(lines):
+        here = {"sys_platform": system, "platform_machine": machine, "python_full_version": python}
+        parsed = (Requirement(line) for line in lines if not line.startswith("#"))
+        return [each for each in parsed if not each.marker or each.marker.evaluate(here)]
+
+    lines = applying((ROOT / "constraints.txt").read_text().splitlines())
+    pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in lines}
+    assert len(pins) == len(lines)
+    for wanted in applying(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]):
+        assert pins[wanted.name] in wanted.specifier
+    assert pins["llvmlite"].startswith("0.45.") == ((system, machine) == ("darwin", "x86_64"))
 
 
 def test_example_settings_are_valid():
