@@ -57,11 +57,21 @@ class SetWatch(msgspec.Struct, frozen=True, tag="watch"):
 
 
 class Erase(msgspec.Struct, frozen=True, tag="erase"):
-    """Drops the text of these posts, and of all that are older than `before`."""
+    """Drops the words of these posts, and the words and authors of all that are older than `before`.
+
+    Even an empty one has the writer end its commit and read the tombstones again.
+    """
 
     ids: list[str] = []
     topics: list[int] = []  # whose labels may have come from `ids`
     before: float = 0.0
+    anonymous: list[str] = []  # those of `ids` that lose their author too
+    authors: list[int] = []  # the keys of those who have no post left
+    blanks: bool = False  # also the posts that have no text any more, of which format 1 kept the rest
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ids or self.topics or self.before or self.authors or self.blanks)
 
 
 Command = Edit | Merge | SetWatch | Erase

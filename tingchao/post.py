@@ -5,6 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+PSEUDONYM = 1 << 56  # a name's key is below this, and one that replaces it in an erased post is not
+
+
+def author_key(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=7).digest())
+
 
 @dataclass(frozen=True, slots=True)
 class Post:
@@ -25,7 +31,7 @@ class Post:
     @property
     def author_key(self) -> int:
         """Without a name, every post stands for an author of its own."""
-        return int.from_bytes(hashlib.blake2b((self.author or self.id).encode(), digest_size=7).digest())
+        return author_key(self.author or self.id)
 
     @property
     def has_counts(self) -> bool:

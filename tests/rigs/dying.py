@@ -5,12 +5,21 @@ python dying.py N before|during COMMAND...
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 from itertools import count
 
 from tingchao.cli.app import main
 from tingchao.storage.database import Database
+
+
+def dies(write, when, *command):
+    """Whether the command got as far as that write."""
+    arguments = [sys.executable, __file__, str(write), when, *map(str, command)]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    return done.returncode != 0
 
 
 def dying(write):

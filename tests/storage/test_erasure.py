@@ -1,99 +1,371 @@
 import json
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from commands import tingchao
+from formats import thaw
+from rigs.dying import dies
 from rigs.fake_http import fake_server, name_by_keywords
 from rigs.processes import Server
-from stores import database_at, run, stored
-from streams import as_lines, in_order, posts, texts, write_json_lines
+from stores import database_at, ledger_at, run, settings_for, stored
+from streams import START, as_lines, in_order, posts, texts, write_json_lines
+from tingchao.errors import StorageError
+from tingchao.packing import repack
 from tingchao.post import Reject
+from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
+from tingchao.storage.database import Database, connect
+from tingchao.storage.erasure.aging import erase_older
+from tingchao.storage.erasure.forgetting import forget
+from tingchao.storage.mutations import mutate
+from traces import everything_in, files_in, hashed, holding, vector_of, written
 
-NAME, SECRET = "纸灯_962", "鹈鹕巷保险柜密码"
-TRACES = (NAME, json.dumps(NAME)[1:-1], "鹈鹕", "保险柜")
-
-
-def everything_in(place):
-    """Every table, the checkpoint and the log included, uncompressed."""
-    with database_at(place) as database:
-        tables = database.rows(
-            "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%Tree'"
-        )
-        query = "SELECT formatRow('RowBinary', *) AS blob FROM {table:Identifier}"
-        dump = {
-            table["name"]: b"".join(row["blob"] for row in database.rows(query, table=table["name"]))
-            for table in tables
-        }
-        statements = database.rows("SELECT command FROM system.mutations WHERE database = currentDatabase()")
-        return dump | {"mutations": repr(statements).encode()}
+NAME, NAMESAKE = "纸灯_962", "纸灯_962的猫"
+SECRET, UNCRAWLED, OLDER = "鹈鹕巷保险柜密码", "犀牛桥的钥匙藏在花盆底下", "海獭街的账本锁在阁楼里面"
+TRACES = [*written(NAME, "鹈鹕", "保险柜", "犀牛", "海獭"), *hashed(NAME)]
 
 
-def traces(place):
-    return sorted(
-        {table for table, dump in everything_in(place).items() if any(word.encode() in dump for word in TRACES)}
-    )
+def repost(raw_text, original="", minute=40, **origin):
+    """With the original's words added from another field, as the readers do."""
+    (post,) = posts([raw_text], start=minute)
+    return replace(post, text=f"{post.text} {original}".strip(), **origin)
+
+
+def quoting(own, minute):
+    """A post for each way in which others carry the author's words or name, with the text that must be left of it."""
+    profile = f"<a href='/n/{quote(NAME)}'>@{NAME}</a>"
+    cases = [
+        (repost(f"同问@{NAME} //@{NAME}:鹈鹕在哪//@苔痕:几点恢复"), "同问 几点恢复"),
+        (repost(f"真的吗//{profile}:鹈鹕飞了<br />保险柜空了"), "真的吗"),
+        (repost("看看", own.text, repost_of=own.id), "看看"),
+        (repost("没有编号", own.text), "没有编号"),
+        (repost("去找找", UNCRAWLED, repost_of="77000001", original_author=NAME), "去找找"),
+        (repost("我也去//@北窗:同去", UNCRAWLED, repost_of="77000001"), "我也去 同去"),
+        (repost("", UNCRAWLED), ""),
+        (repost(f"转发理由:不会吧\n原始用户: {NAME}\n转发内容: {OLDER}  原图 ", repost_of="77000002"), "不会吧"),
+        (repost("是真的", OLDER, repost_of="77000002"), "是真的"),
+        (replace(repost(f"祝福@{NAME}早日康复"), text=f"祝福@{NAME}早日康复"), "祝福@…早日康复"),
+        (repost(f"好看 L{NAME}的微博视频"), "好看"),
+    ]
+    moment = START + timedelta(minutes=minute)
+    return {replace(post, created_at=moment): text for post, text in cases}
 
 
 @pytest.fixture
-def stream():
-    own = posts([f"#{SECRET}#地铁停了"] * 12, author=NAME)
+def own():
+    return posts([f"#{SECRET}#地铁停了"] * 12, author=NAME)
+
+
+@pytest.fixture
+def quotes(own):
+    return quoting(own[0], 40)
+
+
+@pytest.fixture
+def stream(own, quotes):
     others = posts(["地铁停了，大家绕路，地铁停了"] * 8, start=12)
-    (mention,) = posts([f"同问@{NAME} //@{NAME}:鹈鹕在哪//@苔痕:几点恢复"], start=30)
-    repost = replace(posts(["看看"], start=31)[0], text=f"看看 {own[0].text}", repost_of=own[0].id)
-    return in_order(own, others, [mention, repost], posts(texts("zoo_cub", 20)))
+    return in_order(own, others, quotes, posts(texts("zoo_cub", 20)))
 
 
-def test_author_is_gone_from_every_table_and_does_not_come_back(place, stream):
-    rejects = [Reject("a", 1, "no time", json.dumps({"author": NAME})), Reject("a", 2, "no time", f"{NAME}0,别人的")]
-    run(place, stream, rejects[:1], encoder="none", min_authors=1)
-    where = [f"--{name}={value}" for name, value in place.items()]
+REJECTS = [
+    Reject("a", 1, "no time", json.dumps({"author": NAME})),
+    Reject("a", 2, "no time", json.dumps({"text": f"祝福@{NAME}早日康复"})),
+    Reject("a", 3, "no time", f"8,,{UNCRAWLED}"),
+]
+
+
+def flags(place):
+    return [f"--{name}={value}" for name, value in place.items()]
+
+
+def forgotten(place, ids=(), authors=()):
+    with ledger_at(place) as ledger:
+        return forget(ledger.store, list(ids), list(authors), ledger.obey)
+
+
+def texts_of(place, wanted):
+    found = {post["id"]: post["text"] for post in stored(place)["posts"]}
+    return {post: found[post.id] for post in wanted}
+
+
+def counts(tables):
+    return tables["assignments"], tables["prevalence"], [(t["id"], t["posts"], t["authors"]) for t in tables["topics"]]
+
+
+def test_author_is_gone_from_everything_and_does_not_come_back(place, stream, own, quotes):
+    run(place, stream, REJECTS, encoder="none", min_authors=1)
     with fake_server(name_by_keywords) as vendor:
-        tingchao("label", *where, "--llm", "vllm", "--llm-url", vendor.url)
+        tingchao("label", *flags(place), "--llm", "vllm", "--llm-url", vendor.url)
     before = stored(place)
-    assert {"checkpoints", "keyword_rows", "label_rows", "post_rows", "reject_rows", "topic_rows"} <= set(traces(place))
-    assert "12 posts erased" in tingchao("forget", "--author", NAME, *where).stderr
-    assert traces(place) == []
-    assert run(place, stream, rejects[:1]).new == 0
-    assert traces(place) == []
-    after = stored(place)
-    assert (after["assignments"], after["prevalence"]) == (before["assignments"], before["prevalence"])
-    assert [post["text"] for post in after["posts"][-2:]] == ["同问  几点恢复", "看看"]
-    assert all(topic["label"] for topic in after["topics"])
-    run(place, posts(["地铁停了，大家绕路"] * 3, start=40), rejects)
-    tingchao("forget", "--author", NAME, *where, exit_code=2)
-    assert [reject["raw"] for reject in stored(place)["rejects"]] == ["", rejects[1].raw]
+    tables = {"checkpoints", "keyword_rows", "label_rows", "placement_rows", "post_rows", "reject_rows", "topic_rows"}
+    assert tables <= holding(place, TRACES)
+    said = tingchao("forget", "--author", NAME, *flags(place)).stderr
+    assert "12 posts erased, words or names cut out of 11 other posts, 3 rejects erased" in " ".join(said.split())
+    assert holding(place, TRACES) == set()
+    assert texts_of(place, quotes) == quotes
+    assert counts(stored(place)) == counts(before)
+    assert all(topic["label"] for topic in stored(place)["topics"])
+
+    later, unrelated = quoting(own[1], 50), Reject("a", 4, "no time", f"{NAME}0,别人的")
+    resent = [replace(reject, source="b") for reject in REJECTS]
+    assert run(place, in_order(stream, later), [*REJECTS, *resent]).new == len(later)
+    assert holding(place, TRACES) == set()
+    assert texts_of(place, later) == later
+    run(place, [], [unrelated])
+    tingchao("forget", "--author", NAME, *flags(place), exit_code=2)
+    assert sorted(reject["raw"] for reject in stored(place)["rejects"]) == [""] * 6 + [unrelated.raw]
 
 
-def test_post_is_gone_from_a_running_trackers_log_and_from_the_disk(tmp_path):
-    stream = posts([f"{SECRET} zq7-marker-4471", *texts("zoo_cub", 20)], author=None)
+@pytest.mark.parametrize("method", ["fused", "glmtopic"])
+def test_vectors_are_gone_from_everything(tmp_path, method, stream, own, quotes):
+    run(tmp_path, stream, method=method)
+    vectors = [vector_of(post) for post in (own[0], *quotes) if "犀牛" in post.text or "鹈鹕" in post.text]
+    assert all(vector in everything_in(tmp_path)["checkpoints"] for vector in vectors)
+    forgotten(tmp_path, authors=[NAME])
+    assert holding(tmp_path, [*TRACES, *vectors]) == set()
+
+
+def test_other_peoples_names_and_words_stay(tmp_path):
+    mentions = [
+        f"祝福@{NAMESAKE}早日康复",
+        f"@{NAME}0 你好",
+        "回复@半糖主义:好",
+        "@半糖主义真棒",
+        "半糖去冰",
+        "@半糖饼干快来",
+    ]
+    stream = [*posts(["我是猫"], author=NAMESAKE), *posts(["你好"], author="半糖"), *posts(mentions, start=5)]
+    run(tmp_path, stream, encoder="none")
+    forgotten(tmp_path, authors=[NAME, "半糖"])
+    later = [*posts(["新来的"], start=20, author="半糖橘子"), *posts([*mentions, "@半糖橘子欢迎"], start=21)]
+    run(tmp_path, later)
+    left = [*mentions[:-1], "@…饼干快来"]
+    assert [post["raw_text"] for post in stored(tmp_path)["posts"]] == [
+        *("我是猫", "", *left),
+        *("新来的", *left, "@半糖橘子欢迎"),
+    ]
+
+
+def test_later_posts_of_the_author_are_stored_and_may_be_reposted(tmp_path, own):
+    run(tmp_path, own, encoder="none")
+    forgotten(tmp_path, authors=[NAME])
+    (back,) = posts(["我回来了，今天去看展览"], start=30, author=NAME)
+    origin = {"repost_of": back.id, "original_author": NAME}
+    reposts = [repost("欢迎", back.text, **origin), repost("同去", back.text, minute=41, **origin)]
+    run(tmp_path, [back, reposts[0]])
+    run(tmp_path, reposts[1:])
+    forgotten(tmp_path, authors=["欢"])  # whose search meets one of the reposts
+    assert [(post["author"], post["text"]) for post in stored(tmp_path)["posts"][12:]] == [
+        (post.author, post.text) for post in (back, *reposts)
+    ]
+
+
+def test_one_post_goes_with_its_quotes_and_nothing_leads_to_it_from_its_author(tmp_path):
+    gone, stays = posts([f"#地铁停运#{OLDER}//@北窗:路上小心", "#地铁停运#地铁停了"], every=7, author=NAME)
+
+    def answers(minute):
+        return {
+            repost(f"是吗//@{NAME}:#地铁停运#{OLDER}//@北窗:路上小心", minute=minute): "是吗 路上小心",
+            repost(f"哪里//@{NAME}:海獭街的账", minute=minute, parent=gone.id, repost_of="7"): "哪里",
+            repost(f"对//@{NAME}:地铁停了", minute=minute): "对 地铁停了",
+            repost(f"回复@{NAME}:好的", minute=minute, parent=gone.id): "好的",
+        }
+
+    earlier, later = answers(40), answers(50)
+    run(tmp_path, in_order([gone, stays], posts(["#地铁停运#地铁停了"] * 8), earlier), encoder="none")
+    before = stored(tmp_path)
+    assert before["assignments"][0]["topic"] == next(a["topic"] for a in before["assignments"] if a["id"] == stays.id)
+    forgotten(tmp_path, [gone.id])
+    assert counts(stored(tmp_path)) == counts(before)
+    run(tmp_path, list(later))
+    assert holding(tmp_path, written("海獭")) == set()
+    assert texts_of(tmp_path, [*earlier, *later, stays]) == earlier | later | {stays: stays.text}
+    assert not any(NAME in post["raw_text"] for post in stored(tmp_path)["posts"] if post["parent"])
+    with database_at(tmp_path) as database:
+        keyed = database.rows(f"SELECT DISTINCT id FROM placement_rows WHERE author_key = {stays.author_key}")
+    assert keyed == [{"id": stays.id}]
+
+
+def test_post_that_only_reposts_held_is_erased_and_stays_so_when_it_is_crawled(tmp_path):
+    (post,) = posts([UNCRAWLED], author=NAME)
+    run(tmp_path, [repost("去找找", UNCRAWLED, repost_of=post.id, original_author=NAME)], encoder="none")
+    assert forgotten(tmp_path, [post.id]).others == 1
+    assert run(tmp_path, [post]).new == 1
+    assert holding(tmp_path, TRACES) == set()
+
+
+def test_no_statement_holds_a_name_its_hash_or_words(tmp_path, stream, monkeypatch):
+    run(tmp_path, stream, REJECTS, encoder="none", min_authors=1)
+    sent = []
+
+    def recording(send):
+        return lambda database, text, **values: sent.append((text, values)) or send(database, text, **values)
+
+    for method in ("execute", "rows", "stream"):
+        monkeypatch.setattr(Database, method, recording(getattr(Database, method)))
+    forgotten(tmp_path, authors=[NAME])
+    assert sum("UPDATE" in text for text, _ in sent) >= 6
+    assert [text for text in map(repr, sent) if any(trace in text.encode() for trace in TRACES)] == []
+
+
+def test_post_is_gone_from_a_running_trackers_log_and_from_the_disk_and_is_not_taken_again():
+    data = Path("tingchao-data")
+    stream = posts([f"{SECRET} zq7-marker-4471", *texts("zoo_cub", 20)])
     stream[0] = replace(stream[0], author=NAME)
-
-    def files_with(word):
-        return [
-            file for file in Path("tingchao-data").rglob("*") if file.is_file() and word.encode() in file.read_bytes()
-        ]
-
+    again = {"id": "again", "created_at": "2026-03-02 10:00", "text": "看看"}
+    again["retweeted_status"] = {"id": stream[0].id, "text": stream[0].text}
     with Server("--encoder", "none") as server:
         server.become().post(as_lines(stream))
-        assert files_with("zq7-marker")
+        assert b"zq7-marker" in files_in(data)
         tingchao("forget", "--post", stream[0].id)
+        server.post([json.dumps(again), json.dumps({"id": stream[0].id, "text": stream[0].text})])
         server.kill()
-    assert files_with("zq7-marker") == files_with(NAME) == []
-    assert traces(Path("tingchao-data")) == []
-    assert len(stored(Path("tingchao-data"))["posts"]) == 21
+    assert b"zq7-marker" not in files_in(data)
+    assert holding(data, [*TRACES, b"zq7-marker"]) == set()
+    assert [len(stored(data)[table]) for table in ("posts", "rejects")] == [22, 1]
 
 
-def test_retention_is_off_by_default_and_then_erases_only_old_text():
-    old, new = posts(["#东桥封闭#绕行 鹈鹕"] + ["#东桥封闭#绕行"] * 9), posts(["#西市停电#抢修"] * 6)
-    new = [replace(post, created_at=datetime.now(UTC) - timedelta(days=2)) for post in new]
+class Killed(BaseException):
+    pass
+
+
+def test_forget_that_is_cut_short_at_any_mutation_finishes_when_run_again(tmp_path, stream, quotes, monkeypatch):
+    run(whole := tmp_path / "whole", stream, REJECTS, encoder="none", min_authors=1)
+    before, execute = counts(stored(whole)), Database.execute
+    for fatal in count(1):
+        mutations = count(1)
+
+        def dying(database, text, mutations=mutations, fatal=fatal, **values):
+            execute(database, text, **values)
+            if "mutations_sync" in text and next(mutations) == fatal:
+                raise Killed
+
+        folder = shutil.copytree(whole, tmp_path / str(fatal), symlinks=True)
+        with monkeypatch.context() as patch:
+            patch.setattr(Database, "execute", dying)
+            try:
+                forgotten(folder, authors=[NAME])
+                break
+            except Killed:
+                pass
+        forgotten(folder, authors=[NAME])
+        assert holding(folder, TRACES) == set()
+        assert everything_in(folder)["erasure_operands"] == b""
+        assert texts_of(folder, quotes) == quotes
+        assert counts(stored(folder)) == before
+    assert fatal > 7
+
+
+def test_forget_that_is_killed_again_and_again_finishes(tmp_path, stream):
+    run(tmp_path, stream, REJECTS, encoder="none", min_authors=1)
+    before, command = counts(stored(tmp_path)), ("forget", "--author", NAME, "--data", tmp_path)
+    assert all(dies(write, "during", *command) for write in (5, 18, 31))
+    tingchao(*command)
+    assert holding(tmp_path, TRACES) == set()
+    assert counts(stored(tmp_path)) == before
+
+
+@pytest.mark.parametrize("by_age", [False, True])
+def test_no_request_waits_for_a_mutation(clickhouse, own, by_age, monkeypatch):
+    """The server holds the mutation back until the client has come back three times to ask about it."""
+    place, rows, asked = {"clickhouse": clickhouse}, Database.rows, count(1)
+    run(place, own, encoder="none")
+
+    def releasing(database, text, **values):
+        found = rows(database, text, **values)
+        if "system.mutations" in text and any(row["table"] == "post_rows" for row in found) and next(asked) == 3:
+            database.execute("SYSTEM START MERGES post_rows")
+        return found
+
+    with monkeypatch.context() as patch, ledger_at(place) as ledger:
+        patch.setattr(Database, "rows", releasing)
+        ledger.store.execute("SYSTEM STOP MERGES post_rows")
+        if by_age:
+            erase_older(ledger.store, int(START.timestamp()) + 3600, ledger.obey)
+        else:
+            forget(ledger.store, [], [NAME], ledger.obey)
+    assert next(asked) > 3
+    assert holding(place, TRACES) == set()
+
+
+def test_mutation_that_fails_is_an_error_with_its_cause(tmp_path, own):
+    run(tmp_path, own, encoder="none")
+    with database_at(tmp_path) as database, pytest.raises(StorageError, match=r"(?s)cannot finish .* no room"):
+        mutate(database, "post_rows", "DELETE WHERE throwIf(id != '', 'no room')")
+
+
+def test_retention_is_off_by_default_and_then_erases_only_what_is_old():
+    old = [*posts(["#东桥封闭#绕行 鹈鹕"], author=NAME), *posts(["#东桥封闭#绕行"] * 9, start=1)]
+    new = [replace(post, created_at=datetime.now(UTC) - timedelta(days=2)) for post in posts(["#西市停电#抢修"] * 6)]
     file, data = write_json_lines(Path("posts.jsonl"), old + new), Path("tingchao-data")
     tingchao("run", file, "--encoder", "none")
-    assert all(post["text"] for post in stored(data)["posts"])
+    before = stored(data)
+    assert all(post["text"] for post in before["posts"])
     tingchao("run", file, "--retention-days", 30)
     tables = stored(data)
     assert [bool(post["raw_text"] or post["author"]) for post in tables["posts"]] == [False] * 10 + [True] * 6
     assert [(topic["label"], topic["posts"]) for topic in tables["topics"]] == [("东桥封闭", 10), ("西市停电", 6)]
-    assert "绕行 鹈鹕".encode() not in everything_in(data)["checkpoints"]
+    assert counts(tables) == counts(before)
+    assert holding(data, [*written(NAME, "绕行 鹈鹕"), *(key for post in old for key in hashed(post.author))]) == set()
+
+
+def test_author_whose_posts_grow_old_on_different_days_is_still_counted_once(tmp_path):
+    regular = posts(["#东桥封闭#还在绕行"] * 3, every=120, author=NAME)
+    run(tmp_path, in_order(regular, posts(["#东桥封闭#还在绕行"] * 9, every=30)), encoder="none")
+    before = counts(stored(tmp_path))
+    assert before[2][0][1:] == (12, 10)
+    for post in regular:
+        with ledger_at(tmp_path) as ledger:
+            erase_older(ledger.store, int(post.created_at.timestamp()) + 600, ledger.obey)
+        assert counts(stored(tmp_path)) == before
+    assert holding(tmp_path, hashed(NAME)) == set()
+
+
+def test_name_leaves_the_label_of_a_topic_whose_posts_have_grown_old(tmp_path):
+    run(tmp_path, posts([f"#{NAME}道歉#终于等到"] * 9), encoder="none")
+    with ledger_at(tmp_path) as ledger:
+        erase_older(ledger.store, int(START.timestamp()) + 3600, ledger.obey)
+    assert "topic_rows" in holding(tmp_path, written(NAME))
+    forgotten(tmp_path, authors=[NAME])
+    assert holding(tmp_path, written(NAME)) == set()
+
+
+def test_what_format_1_erased_is_erased_again_by_the_first_writer(tmp_path):
+    with connect(settings_for(thaw(1, tmp_path)), create=False) as database:
+        query = "SELECT id, text, author FROM post_rows WHERE length(text) > 60 ORDER BY created_at DESC LIMIT 1"
+        gone = database.rows(query)[0] | {"text": SECRET}
+        ids = [row["id"] for row in database.rows("SELECT id FROM post_rows WHERE author = {author:String}", **gone)]
+        # What its `forget` did, and a repost that it took afterwards.
+        mutate(
+            database,
+            "post_rows",
+            "UPDATE text = '', raw_text = '', author = '' WHERE id IN {ids:Array(String)}",
+            ids=ids,
+        )
+        database.execute(
+            """INSERT INTO post_rows SELECT * REPLACE ('again' AS id, concat('看看 ', {text:String}) AS text,
+            '看看' AS raw_text, '北窗' AS author, {id:String} AS repost_of, 0 AS block) FROM post_rows LIMIT 1""",
+            **gone,
+        )
+
+        def blank(document, _):
+            for topic in document["state"]["book"]["topics"].values():
+                for member in (topic["first"], *topic["recent"], *topic["earlier"]):
+                    member["text"] *= member["id"] not in ids
+
+        number = last_checkpoint(database)
+        store_checkpoint(database, number + 1, repack(read_checkpoint(database, number), blank))
+    traces = [*hashed(gone["author"]), *written(SECRET)]
+    assert {"checkpoints", "placement_rows", "post_rows"} <= holding(tmp_path, traces)
+    with database_at(tmp_path) as database:
+        before = database.rows("SELECT id, posts, authors FROM topics ORDER BY id")
+    with ledger_at(tmp_path) as ledger:
+        assert ledger.admit([repost("又来", SECRET, repost_of=gone["id"], id="later")]).new[0].text == "又来"
+        assert ledger.store.rows("SELECT id, posts, authors FROM topics ORDER BY id") == before
+        assert ledger.store.rows("SELECT * FROM tombstones WHERE salt = ''") == []
+    assert holding(tmp_path, traces) == set()

@@ -1,16 +1,13 @@
 import re
-import signal
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 from commands import tingchao
 from formats import RELEASED, assert_exports_are_as_frozen, thaw
 from rigs.clickhouse import Front
+from rigs.dying import dies
 from stores import database_at, ledger_at, run, settings_for, stored
 from streams import posts, texts, write_json_lines
 from tingchao.errors import InputError
@@ -22,8 +19,6 @@ from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_checkpoint
 from tingchao.storage.queries import Reader
 
-DYING = Path(__file__).parents[1] / "rigs" / "dying.py"
-
 
 def schema(place):
     """Without the tables' settings, which depend on the engine that made them."""
@@ -31,12 +26,6 @@ def schema(place):
         WHERE database = currentDatabase() AND NOT startsWith(name, 'writer_')"""
     with database_at(place) as database:
         return {row["name"]: re.sub(r" SETTINGS .*", "", row["text"]) for row in database.rows(query)}
-
-
-def dies(write, when, *command):
-    done = subprocess.run([sys.executable, DYING, str(write), when, *map(str, command)], capture_output=True, text=True)
-    assert done.returncode in (0, -signal.SIGKILL), done.stderr
-    return done.returncode != 0
 
 
 @pytest.mark.parametrize("version", RELEASED)

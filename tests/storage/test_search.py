@@ -6,9 +6,9 @@ import pytest
 
 from stores import commit, database_at, post
 from streams import START
-from tingchao.ingest.cleaning import clean
 from tingchao.storage import queries, rows, word_index, writer
-from tingchao.storage.erasure import erase, erase_older, plan_erasure
+from tingchao.storage.erasure.aging import erase_older
+from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.lease import take_lease
 from tingchao.storage.queries import Reader, Selection
 from tingchao.storage.word_index import shortlist
@@ -65,10 +65,10 @@ def test_search_finds_what_reading_every_post_would(store, posts):
 
 
 def test_erased_words_leave_the_index_and_their_neighbours_stay(store, posts):
-    erase(store, plan_erasure(store, ["040"], []), clean)
+    forget(store, ["040"], [], lambda entry: None)
     assert blocks_with(store, "鹈鹕") == [0, 18]
     assert found(store, "привет") == ["041"]
-    erase_older(store, int(START.timestamp()) + 3600)
+    erase_older(store, int(START.timestamp()) + 3600, lambda entry: None)
     assert blocks_with(store, "地") == []
 
 

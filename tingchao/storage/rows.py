@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from tingchao.changes import Alert, TopicDescription, WindowKeywords
@@ -46,7 +47,20 @@ def alert_rows(alerts: Iterable[Alert], messages: Iterable[Alert], now: int, *, 
             yield is_message, *what, *evidence, dated, is_replay
 
 
+@dataclass(frozen=True, slots=True)
+class ErasedReject(Reject):
+    """It keeps the key of the reject that it stands for, so that one that is sent again is not counted again."""
+
+    key: str
+
+    @classmethod
+    def of(cls, reject: Reject) -> "ErasedReject":
+        return cls(reject.source, reject.line, "erased", "", reject_key(reject))
+
+
 def reject_key(reject: Reject) -> str:
     """The same when a file is read again, even from another folder."""
+    if isinstance(reject, ErasedReject):
+        return reject.key
     identity = f"{PurePath(reject.source).name}:{reject.line}:{reject.raw}"
     return hashlib.blake2b(identity.encode(), digest_size=12).hexdigest()

@@ -105,3 +105,9 @@ ENGINE = MergeTree ORDER BY (alert, at);
 -- A row for each session of the dashboard that was ended before it expired.
 CREATE TABLE IF NOT EXISTS sign_outs (session String, expires_at DateTime('UTC'))
 ENGINE = MergeTree ORDER BY session TTL expires_at;
+
+-- See erasure/tombstones.py.
+CREATE TABLE IF NOT EXISTS tombstones (salt String, digest UInt64) ENGINE = ReplacingMergeTree ORDER BY (salt, digest);
+
+-- See erasure/operands.py. It is empty except during an erasure.
+CREATE TABLE IF NOT EXISTS erasure_operands (job UInt64, value String) ENGINE = MergeTree PARTITION BY job ORDER BY job;

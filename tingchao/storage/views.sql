@@ -90,7 +90,8 @@ CREATE VIEW topics AS
 SELECT id, label, description, keywords, posts, authors, reposts, comments, likes, state, marks, muted, story, born_at,
     first_bucket, last_bucket, labelled_by, weighted_keywords
 FROM descriptions JOIN (
-    SELECT topic AS id, toUInt64(sum(own.1)) AS posts, uniqExact(author_key) AS authors, toUInt64(sum(own.2)) AS reposts,
+    SELECT topic AS id, toUInt64(sum(own.1)) AS posts, toUInt64(sum(own.2)) AS reposts,
+        uniqExactIf(author_key, NOT bitTest(author_key, 57)) AS authors, -- see erasure/pseudonyms.py
         toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes,
         min(start) AS first_bucket, max(start) AS last_bucket
     FROM (

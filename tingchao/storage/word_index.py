@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tingchao.storage.mutations import mutate
 from tingchao.storage.store import COMMITTED, Store, in_chunks, look_up
 
 BLOCK_POSTS = 1024
@@ -68,7 +69,7 @@ def index_blocks(store: Store, blocks: range | list[int]) -> None:
 def unindex(store: Store, blocks: Iterable[int]) -> None:
     query = "SELECT DISTINCT block FROM word_rows WHERE block IN {keys:Array(UInt32)}"
     for chunk in in_chunks([row["block"] for row in look_up(store, query, blocks)]):
-        store.execute("ALTER TABLE word_rows DELETE WHERE block IN {blocks:Array(UInt32)}", blocks=chunk)
+        mutate(store, "word_rows", "DELETE WHERE block IN {blocks:Array(UInt32)}", blocks=chunk)
 
 
 def fill_holes(store: Store) -> None:

@@ -20,6 +20,9 @@ from tingchao.models.words import Segmenter
 from tingchao.packing import pack, unpack
 from tingchao.post import Post, Reject
 from tingchao.storage.checkpoints import store_checkpoint
+from tingchao.storage.erasure.forgetting import forget
+from tingchao.storage.erasure.screening import screen_posts, screen_rejects
+from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.migrations import MIGRATIONS
 from tingchao.storage.migrations.upgrade import upgraded_checkpoint
 from tingchao.storage.placements import Recount
@@ -74,6 +77,7 @@ class Ledger:
         self._posts: list[Post] = []
         self._recounts: list[Recount] = []
         self._rejects: list[Reject] = []
+        self._tombstones = Tombstones(self.store)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -112,10 +116,20 @@ class Ledger:
             self._advanced_at = time.time()
 
     def admit(self, posts: list[Post], rejects: Sequence[Reject] = ()) -> Sifted:
-        """Once for each commit. The caller must `place` the new posts."""
+        """Once for each commit. The caller must `place` the new posts.
+
+        A post from which erased words were cut is a new object, so that what was encoded from the old one is not used.
+        """
+        if self._tombstones.has_format_1_erasures:
+            forget(self.store, [], [], self.obey)
         sifted = sift(posts, self._writer.stored_copies)
         self._recounts = self._writer.recounts(sifted.recrawls, sifted.new)
         self._rejects = [*rejects, *sifted.clashes]
+        if self._tombstones:
+            self._rejects = screen_rejects(self._rejects, self._tombstones)
+            cut = screen_posts(self.store, sifted.new, self._tombstones)
+            sifted.new = [cut.get(post.id, post) for post in sifted.new]
+            sifted.verdicts = [cut.get(each.id, each) if isinstance(each, Post) else each for each in sifted.verdicts]
         return sifted
 
     def place(self, posts: list[Post], encoded: Batch | None = None) -> None:
@@ -153,7 +167,9 @@ class Ledger:
         self.apply(self._checked(command))
         self.commit()
         if isinstance(command, Erase):
-            self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
+            self._tombstones = Tombstones(self.store)
+            if not command.is_empty:
+                self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
 
     def is_checkpoint_due(self, recovery_seconds: float) -> bool:
         """Whether recovery would take that long, whatever the history."""

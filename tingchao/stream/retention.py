@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from tingchao.config import Settings
-from tingchao.entries import Command, Erase
-from tingchao.storage.erasure import erase_older, has_older
+from tingchao.entries import Command
+from tingchao.storage.erasure.aging import erase_older
 from tingchao.storage.store import Store
 
 _DAY_SECONDS = 86_400
@@ -15,6 +15,4 @@ def apply_retention(store: Store, settings: Settings, obey: Callable[[Command], 
     """The limit moves once a day, since erasing rewrites the stored text."""
     if settings.retention_days:
         before = int(max(time.time() // _DAY_SECONDS - settings.retention_days, 0) * _DAY_SECONDS)
-        if has_older(store, before):
-            obey(Erase(before=before))
-            erase_older(store, before)
+        erase_older(store, before, obey)

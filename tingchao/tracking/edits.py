@@ -3,8 +3,8 @@
 from tingchao.changes import LineageEvent, TopicEdit
 from tingchao.entries import Erase
 from tingchao.tracking.book import TopicBook
+from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
-from tingchao.tracking.topic import Member
 
 
 def edit_topic(edit: TopicEdit, book: TopicBook) -> None:
@@ -29,15 +29,13 @@ def merge_topics(absorbed_id: int, survivor_id: int, method: Method, book: Topic
 
 
 def erase(entry: Erase, method: Method, book: TopicBook) -> None:
-    ids, quoting = set(entry.ids), set(entry.topics)
-
-    def is_due(member: Member) -> bool:
-        return member.id in ids or member.time < entry.before
-
-    method.erase(is_due, book, terms_too=bool(ids))
+    if entry.is_empty:
+        return
+    erasure = Erasure(entry)
+    method.erase(erasure, book)
     for topic in (*book.topics.values(), *book.departed.values()):
-        if ((topic.erase(is_due) and ids) or topic.id in quoting) and topic.is_listed:
+        if erasure.apply_to(topic) and topic.is_listed:
             topic.description = None
             book.undescribed.setdefault(topic.id, [])
     for members in book.undescribed.values():
-        members[:] = [member.erased() if is_due(member) else member for member in members]
+        members[:] = map(erasure.applied_to, members)

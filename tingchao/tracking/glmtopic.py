@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from statistics import mode
 
 import msgspec
 import numpy as np
@@ -22,6 +23,7 @@ from tingchao.models.clustering import (
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
+from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Kin, Method, Proposal, Verdict
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
@@ -47,6 +49,26 @@ class FittedModel(msgspec.Struct, dict=True):
         distances = _distances(self._points, self._points)
         return Predictor(distances, nearest_neighbours(distances), self.proposal.coordinates)
 
+    @cached_property
+    def _proposed_clusters(self) -> np.ndarray:
+        """For each of the predictor's clusters, and last for NOISE. They differ only once points have been erased."""
+        proposed, found = self.proposal.vector_clusters, self._predictor.clusters if self._predictor else np.zeros(0)
+        assert proposed is not None
+        within = (proposed[found == cluster].tolist() for cluster in range(int(found.max(initial=NOISE)) + 1))
+        return np.array([*map(mode, within), NOISE])
+
+    def keeping(self, vectors: np.ndarray, whiten: bool) -> "FittedModel | None":
+        """The model with only those of its points that are among these vectors. None if none is."""
+        fit, staying = self.proposal, {vector.tobytes() for vector in vectors}
+        assert fit.vectors is not None
+        assert fit.vector_clusters is not None
+        kept = [place for place, vector in enumerate(fit.vectors) if vector.tobytes() in staying]
+        whitening, coordinates = None, None
+        if fit.coordinates is not None and len(kept) >= MIN_POINTS:
+            whitening, coordinates = _whitening(fit.vectors[kept], whiten), fit.coordinates[kept]
+        fit = Proposal(fit.numbers, fit.clusters, whitening, fit.vectors[kept], fit.vector_clusters[kept], coordinates)
+        return FittedModel(fit, self.topics) if kept else None
+
     def cosines(self, vector: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
         points = _in_space(np.stack([vector, *others]), self.proposal.whitening)
         return np.asarray(points[1:] @ points[0])
@@ -54,7 +76,8 @@ class FittedModel(msgspec.Struct, dict=True):
     def predict(self, vectors: np.ndarray) -> np.ndarray:
         """A cluster for each vector. A copy of a fitted post goes where that post went."""
         distances = _distances(_in_space(vectors, self.proposal.whitening), self._points)
-        clusters = self._predictor.predict(distances) if self._predictor else np.full(len(vectors), NOISE)
+        found = self._predictor.predict(distances) if self._predictor else np.full(len(vectors), NOISE)
+        clusters: np.ndarray = self._proposed_clusters[found]
         copies = distances.min(axis=1) < _COPY_DISTANCE
         assert self.proposal.vector_clusters is not None
         clusters[copies] = self.proposal.vector_clusters[distances[copies].argmin(axis=1)]
@@ -104,6 +127,8 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
 
     def same_as(self, topic: Topic, other: Method, book: TopicBook) -> int:
         assert isinstance(other, GlmTopicMethod)
+        if topic.id not in other.centres:
+            return NO_TOPIC
         nearest, cosine = self._nearest(other.centres[topic.id], book)
         return nearest if cosine >= _SAME_STORY_COSINE else NO_TOPIC
 
@@ -153,7 +178,8 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
             if topic is None:
                 continue
             is_mostly_here = 2 * shared > sampled[topic_id]
-            if is_mostly_here and model.cosines(centres[cluster], [self.centres[topic_id]])[0] < _SAME_STORY_COSINE:
+            centre = self.centres.get(topic_id, centres[cluster])  # an erasure may have taken its own
+            if is_mostly_here and model.cosines(centres[cluster], [centre])[0] < _SAME_STORY_COSINE:
                 # Now and then HDBSCAN lumps half the window together. A merge is for good, so this one is declined.
                 match.slots = [slot for slot in match.slots if self.topics[slot] != topic_id]
             elif topic_id in given:
@@ -188,6 +214,8 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         return listed[int(cosines.argmax())], float(cosines.max())
 
     def _nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
+        if candidate.id not in self.centres:
+            return None
         topic_id, cosine = self._nearest(self.centres[candidate.id], book)
         if cosine < _RELATED_COSINE or not self.model:
             return None
@@ -210,10 +238,22 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def forget(self, topic: Topic) -> None:
         self.centres.pop(topic.id, None)
 
-    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
-        for slot, member in enumerate(self.members):
-            if is_due(member):
-                self.members[slot] = member.erased()
+    def erase(self, erasure: Erasure, book: TopicBook) -> None:
+        oldest_first = (post % MAX_SAMPLE for post in range(self.posts - len(self.members), self.posts))
+        kept = [slot for slot in oldest_first if not erasure.covers(self.members[slot])]
+        fed = {topic for topic, member in zip(self.topics, self.members, strict=True) if erasure.covers(member)}
+        fed |= {topic for topic in self.centres if erasure.may_have_fed(book.topics[topic])}
+        self.members, self.topics = [self.members[slot] for slot in kept], [self.topics[slot] for slot in kept]
+        self.posts = len(kept)
+        self.vectors[: len(kept)] = self.vectors[kept]
+        self.vectors[len(kept) :] = 0
+        self.model = self.model.keeping(self.vectors[: len(kept)], self.whiten) if self.model else None
+        topics = np.array(self.topics)
+        for topic in fed & self.centres.keys():
+            if slots := np.flatnonzero(topics == topic).tolist():
+                self.centres[topic] = self._centre(slots)
+            else:
+                del self.centres[topic]
 
     def _rename(self, old: int, new: int) -> None:
         self.centres.pop(old, None)
@@ -226,13 +266,17 @@ def _propose(numbers: np.ndarray, vectors: np.ndarray, whiten: bool) -> Proposal
     distinct, position, copies = np.unique(vectors, axis=0, return_inverse=True, return_counts=True)
     clusters, whitening, coordinates = np.full(len(distinct), NOISE), None, None
     if len(distinct) >= MIN_POINTS:
-        whitening = Whitening.fit(distinct) if whiten else Whitening.centring(distinct)
+        whitening = _whitening(distinct, whiten)
         points = _in_space(distinct, whitening)
         coordinates = layout(nearest_neighbours(_distances(points, points)))
         clusters = fit_hdbscan(coordinates).labels_.copy()
     crowds = (clusters == NOISE) & (copies >= MIN_CLUSTER_SIZE)
     clusters[crowds] = clusters.max(initial=NOISE) + 1 + np.arange(crowds.sum())
     return Proposal(numbers, clusters[position], whitening, distinct, clusters, coordinates)
+
+
+def _whitening(vectors: np.ndarray, whiten: bool) -> Whitening:
+    return Whitening.fit(vectors) if whiten else Whitening.centring(vectors)
 
 
 def _in_space(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from tingchao.models.batch import Batch
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
+from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -73,5 +74,8 @@ class Method(Protocol):
 
     def forget(self, topic: Topic) -> None: ...
 
-    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
-        """Drops the texts of those posts and, with `terms_too`, the hashed terms from which they could be guessed."""
+    def erase(self, erasure: Erasure, book: TopicBook) -> None:
+        """Drops all that was computed from those posts. The book's topics still hold them.
+
+        A sum over posts goes too, or is made again: taking the other posts' parts from it would leave theirs.
+        """

@@ -1,6 +1,6 @@
 """One group of posts, candidate or topic, with the bounded sample of them that is kept in memory."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from operator import attrgetter
 from zlib import crc32
 
@@ -26,9 +26,6 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     author: int
     text: str
     relevance: dict[str, float] | None = None  # to each watch
-
-    def erased(self) -> "Member":
-        return msgspec.structs.replace(self, text="")
 
 
 class Topic(msgspec.Struct, gc=False):
@@ -90,13 +87,6 @@ class Topic(msgspec.Struct, gc=False):
     def seniority(self) -> tuple[bool, bool, int, int]:
         """In a merge the senior topic keeps its id."""
         return self.is_pinned, self.is_listed, self.size, -self.id
-
-    def erase(self, is_due: Callable[[Member], bool]) -> bool:
-        """Blanks the texts that are due, and says whether there were any."""
-        members = [self.first, *self.earlier, *self.recent]
-        self.first, *held = (member.erased() if is_due(member) else member for member in members)
-        self.earlier, self.recent = held[: len(self.earlier)], held[len(self.earlier) :]
-        return any(member.text and is_due(member) for member in members)
 
     def add(self, member: Member) -> None:
         self.size += 1

@@ -7,7 +7,7 @@ import typer
 from tingchao.changes import TopicEdit
 from tingchao.cli.options import LLM, STORAGE, TopicId, with_settings
 from tingchao.config import Settings
-from tingchao.entries import Command, Edit, Erase, Merge
+from tingchao.entries import Command, Edit, Merge
 from tingchao.errors import InputError
 
 app = typer.Typer()
@@ -77,23 +77,19 @@ def forget(
     author: Annotated[list[str] | None, typer.Option(metavar="NAME", help="All posts by an author.")] = None,
 ) -> None:
     """Erase the text and author of posts, for good. Counts stay."""
-    from tingchao.cli.access import obey, open_store
+    from tingchao.cli.access import open_store, open_writer
     from tingchao.cli.output import counted, note
-    from tingchao.ingest.cleaning import clean
-    from tingchao.storage.erasure import erase, plan_erasure
+    from tingchao.storage.erasure import forgetting
 
     posts, authors = (
         [name.strip().lstrip("@") for name in given or () if name.strip("@ ")] for given in (post, author)
     )
     if not posts and not authors:
         raise InputError("Say what to erase, with --post ID or --author NAME.")
-    with open_store(settings) as store:
-        erasure = plan_erasure(store, posts, authors)
-        if erasure.touched:
-            obey(store, settings, Erase(erasure.touched, erasure.topics))
-        erase(store, erasure, clean)
-    if not erasure.touched:
-        raise InputError("No stored post has that id or author. Any rejects and mentions that name it are erased.")
-    quoting = len({*erasure.reposts, *erasure.chains})
-    quotes = f", and cut out of {counted(quoting, 'repost')}" if quoting else ""
-    note(f"{counted(len(erasure.texts), 'post')} erased{quotes}. Kafka, backups and exports keep their copies.")
+    with open_store(settings) as store, open_writer(store, settings, keep_settings=True) as writer:
+        done = forgetting.forget(store, posts, authors, writer.obey)
+    if not (done.posts or done.others or done.rejects):
+        raise InputError("Nothing stored has that id or name. If an earlier `forget` erased it, that one is complete.")
+    others = f", words or names cut out of {counted(done.others, 'other post')}" if done.others else ""
+    rejects = f", {counted(done.rejects, 'reject')} erased" if done.rejects else ""
+    note(f"{counted(done.posts, 'post')} erased{others}{rejects}. Kafka, backups and exports keep their copies.")

@@ -52,6 +52,10 @@ class Refitter:
         self._is_idle = True
         return result if owner is self._owner else None
 
+    def discard(self) -> None:
+        """Drops the result of the refit that is under way."""
+        self._owner = None
+
     def close(self) -> None:
         self._process.kill()
         self._process.join()

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from tingchao.config import Settings
-from tingchao.entries import Loss, Tick, Vitals
+from tingchao.entries import Erase, Loss, Tick, Vitals
 from tingchao.errors import InputError
 from tingchao.ingest.records import Hints
 from tingchao.models.batch import Batch, EncodedPost
@@ -133,6 +133,8 @@ class Term:
         while order := self.requests.take_command():
             command, done = order
             self._await_checkpoint()  # or one from before an erasure could land after it
+            if isinstance(command, Erase) and not command.is_empty:
+                self._refitter.discard()  # it works on copies of what is being erased
             try:
                 self.ledger.obey(command)
             except InputError as error:

@@ -113,13 +113,21 @@ class Exemplars:
             ).tolist()
             self.free_rows.append(row)
 
-    def blank(self, topic: int, numbers: set[int]) -> None:
-        """These exemplars keep their place in the group, and resemble nothing."""
-        slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in numbers]
-        for name in ("length", "terms", "tags", "trust"):
+    def blank(self, topic: int, authors: dict[int, int]) -> None:
+        """The exemplars of these numbers get these authors. They keep their place, and resemble nothing."""
+        slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in authors]
+        for name in ("length", "body_length", "terms", "tags", "trust"):
             self.records[name][slots] = 0
+        self.records["author"][slots] = [authors[number] for number in self.records["number"][slots].tolist()]
         self.vectors[slots] = 0
         self._set_members(topic, self.slots(topic))
+
+    def reindex(self) -> None:
+        """The postings outlive an exemplar, and tell which terms its group used. This leaves only those still held."""
+        self.postings[:] = 0
+        held = np.flatnonzero(self.records["length"])
+        for slot in held[self.records["number"][held].argsort()].tolist():
+            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
 
     def keep_findable(self, topic: int) -> None:
         """Newer groups push a silent one out of the postings; this puts its rarest terms back."""

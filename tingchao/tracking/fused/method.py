@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import partial
 from operator import itemgetter
+from zlib import crc32
 
 import msgspec
 import numpy as np
 
 from tingchao.changes import NO_TOPIC
 from tingchao.models.batch import Batch
+from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.book import TopicBook
+from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.fused.branches import branch_of
 from tingchao.tracking.fused.exemplars import Exemplars, quantised
 from tingchao.tracking.fused.hashtags import MAX_HASHTAGS
@@ -31,6 +34,7 @@ SAME_STORY_OVERLAP = 0.4
 RELATED_OVERLAP = 0.25
 _COPY_OVERLAP = 0.75
 _ASKING_POSTS, _RIVALS = 6, 4
+_ORIGIN = np.dtype([("id", "u4"), ("time", "f8")])  # a post's, with its id as a checksum; zeros if it is not known
 
 
 class FusedMethod(msgspec.Struct, tag="fused"):
@@ -41,6 +45,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     weighting: Weighting = msgspec.field(default_factory=Weighting)
     whitening: Whitening | None = None  # until the first refit, vectors are not used
     announced_tags: dict[int, None] = {}  # each named a topic when that was alerted on; oldest first
+    raw_origins: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(MAX_SAMPLE, _ORIGIN))  # for erasure
 
     @classmethod
     def new(cls, dimensions: int) -> "FusedMethod":
@@ -50,8 +55,11 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         records = self.weighting.exemplars(batch.posts, self.posts + 1)
         self.posts += len(records)
         vectors = self._quantised(batch)
-        worded = batch.vectors[records["length"] > 0]
-        self.raw_vectors[(self.raw_count + np.arange(len(worded))) % MAX_SAMPLE] = worded
+        worded = np.flatnonzero(records["length"])
+        places = (self.raw_count + np.arange(len(worded))) % MAX_SAMPLE
+        self.raw_vectors[places] = batch.vectors[worded]
+        self.raw_origins["id"][places] = [crc32(batch.posts[position].id.encode()) for position in worded.tolist()]
+        self.raw_origins["time"][places] = records["time"][worded]
         self.raw_count += len(worded)
         for position, (post, member) in enumerate(zip(batch.posts, members, strict=True)):
             topic = None
@@ -120,7 +128,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         records = self.exemplars.records
-        held = np.flatnonzero(records["number"])
+        held = np.flatnonzero(records["length"])  # neither free nor erased
         if schedule.posts > MAX_SAMPLE:  # the room goes to posts that have found company
             held = held[self.exemplars.groups["count"][records["row"][held]] > 1]
         sample = held[schedule.sample(records["number"][held], records["time"][held], now)]
@@ -192,9 +200,24 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def forget(self, topic: Topic) -> None:
         self.exemplars.forget(topic.id)
 
-    def erase(self, is_due: Callable[[Member], bool], book: TopicBook, *, terms_too: bool) -> None:
-        if terms_too:
-            self.weighting.hashtags["bodies"] = 0
-            for topic in book.topics.values():
-                if numbers := {member.number for member in topic.recent if is_due(member)}:
-                    self.exemplars.blank(topic.id, numbers)
+    def erase(self, erasure: Erasure, book: TopicBook) -> None:
+        for topic in book.topics.values():
+            if authors := {m.number: erasure.applied_to(m).author for m in topic.recent if erasure.covers(m)}:
+                self.exemplars.blank(topic.id, authors)
+        self.exemplars.reindex()
+        self.weighting.relearn(self.exemplars.records)
+        in_use = set(np.unique(self.exemplars.records["tags"]).tolist())
+        self.announced_tags = {tag: None for tag in self.announced_tags if tag in in_use}
+        self._erase_raw_vectors(erasure)
+
+    def _erase_raw_vectors(self, erasure: Erasure) -> None:
+        oldest_first = np.arange(max(self.raw_count - MAX_SAMPLE, 0), self.raw_count) % MAX_SAMPLE
+        origins = self.raw_origins[oldest_first]
+        is_erased = np.isin(origins["id"], [crc32(post_id.encode()) for post_id in erasure.ids])
+        kept = oldest_first[~is_erased & (origins["time"] > 0) & (origins["time"] >= erasure.before)]
+        self.raw_count = len(kept)
+        for ring in (self.raw_vectors, self.raw_origins):
+            ring[: len(kept)] = ring[kept]
+            ring[len(kept) :] = 0
+        can_fit = self.whitening and len(kept) >= MIN_POINTS
+        self.whitening = Whitening.fit(self.raw_vectors[: len(kept)]) if can_fit else None

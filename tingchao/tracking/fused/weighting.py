@@ -33,6 +33,15 @@ class Weighting:
         rarity.posts = _weigh(terms, ends, records, rarity.counts, rarity.posts, self.hashtags, self._scratch)
         return records
 
+    def relearn(self, records: np.ndarray) -> None:
+        """Keeps only what these exemplars bear out: a count of a rare term, or a rare tag, tells of a single post."""
+        terms = records["terms"][np.arange(TERMS) < records["length"][:, None]] >> TERM_SHIFT
+        self.rarity = Rarity()
+        self.rarity.counts += np.bincount(terms, minlength=TERM_SPACE)
+        self.rarity.posts += int(np.count_nonzero(records["length"]))
+        self.hashtags["bodies"] = 0
+        self.hashtags[~np.isin(self.hashtags["key"], records["tags"])] = 0
+
 
 @njit(cache=True, nogil=True)
 def _weigh(

@@ -1,0 +1,47 @@
+"""Replaces the `author_key` of erased posts, which is a hash of the name, with one that nothing leads to.
+
+The posts that an author loses together share their new key, so they still count as one author's. Where the author also
+keeps a post in the same topic, the new key is marked, and the topic's count leaves it out.
+"""
+
+import secrets
+from collections.abc import Callable, Sequence
+
+from tingchao.post import PSEUDONYM
+from tingchao.storage.erasure.operands import SALT_JOB, STAYING_JOB, drop_operands
+from tingchao.storage.mutations import mutate
+from tingchao.storage.store import Store
+
+IS_NAMED = f"author_key < {PSEUDONYM}"
+_COUNTED_ALREADY = 2 * PSEUDONYM  # the view `topics` knows it
+
+# It is stored until all keys are replaced, so that after a kill the rest get the same ones.
+_SALT = f"(SELECT min(value) FROM erasure_operands WHERE job = {SALT_JOB})"
+_PLACE = "concat(toString(topic), ' ', toString(author_key))"
+# A mutation that reads its own table in a subquery may never start, so what it needs of that is stored first.
+_NOTE_STAYING = f"""INSERT INTO erasure_operands SELECT DISTINCT {STAYING_JOB}, {_PLACE} FROM placements
+    WHERE {IS_NAMED} AND NOT ($erased)
+        AND (topic, author_key) IN (SELECT topic, author_key FROM placement_rows WHERE $erased)"""
+_REPLACE = f"""UPDATE author_key = sipHash64({_SALT}, author_key) % {PSEUDONYM} + {PSEUDONYM}
+        + if({_PLACE} IN (SELECT value FROM erasure_operands WHERE job = {STAYING_JOB}), {_COUNTED_ALREADY}, 0)
+    WHERE {IS_NAMED} AND $erased AND {_SALT} != ''"""
+
+
+def replace_author_keys(
+    store: Store, erased: str, chunks: Sequence[dict[str, object]], await_commit: Callable[[], object]
+) -> None:
+    """`erased` is a condition on the rows, and each chunk a set of its parameters.
+
+    The writer copies a post's key when the post moves. So the work is checked after any commit that was under way.
+    """
+    query = f"SELECT 1 FROM placement_rows WHERE {IS_NAMED} AND {erased} LIMIT 1"
+    while left := [chunk for chunk in chunks if store.rows(query, **chunk)]:
+        if not store.rows(f"SELECT 1 FROM erasure_operands WHERE job = {SALT_JOB}"):
+            store.insert("erasure_operands", [(SALT_JOB, secrets.token_hex(16))])
+        for chunk in left:
+            drop_operands(store, STAYING_JOB)
+            store.execute(_NOTE_STAYING.replace("$erased", erased), **chunk)
+            mutate(store, "placement_rows", _REPLACE.replace("$erased", erased), **chunk)
+        await_commit()
+    for job in (STAYING_JOB, SALT_JOB):
+        drop_operands(store, job)
