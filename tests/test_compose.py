@@ -61,7 +61,10 @@ def test_grafana_gets_its_files_its_plugin_and_only_the_readers_password(service
     users = ElementTree.parse(mounts["/etc/clickhouse-server/users.d/grafana.xml"])
     reader = users.find(f"users/{source['jsonData']['username']}")
     assert grafana[source["secureJsonData"]["password"][1:]] == clickhouse[reader.find("password").get("from_env")]
-    assert [grant.text for grant in reader.find("grants")] == [f"GRANT SELECT ON {clickhouse['CLICKHOUSE_DB']}.*"]
+    assert [grant.text for grant in reader.find("grants")] == [
+        f"GRANT SELECT ON {clickhouse['CLICKHOUSE_DB']}.*",
+        f"REVOKE SELECT ON {clickhouse['CLICKHOUSE_DB']}.writer_*",
+    ]
     assert users.findtext(f"profiles/{reader.findtext('profile')}/readonly") == "1"
 
 

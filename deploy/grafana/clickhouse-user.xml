@@ -18,7 +18,11 @@
       <password from_env="GRAFANA_CLICKHOUSE_PASSWORD"/>
       <networks><ip>::/0</ip></networks>
       <profile>grafana</profile>
-      <grants><query>GRANT SELECT ON tingchao.*</query></grants>
+      <grants>
+        <query>GRANT SELECT ON tingchao.*</query>
+        <!-- These hold the key with which commands give orders to the tracker. -->
+        <query>REVOKE SELECT ON tingchao.writer_*</query>
+      </grants>
     </grafana>
   </users>
 </clickhouse>
