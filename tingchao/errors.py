@@ -17,5 +17,9 @@ class BusyError(TingchaoError):
     """Another process is the writer."""
 
 
+class ReadOnlyError(InputError):
+    """The ClickHouse user may not write."""
+
+
 class StorageError(TingchaoError):
     """ClickHouse could not be reached, or refused. Whether the last write took effect is not known."""

@@ -10,28 +10,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import clickhouse_connect
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureError
 from filelock import FileLock, Timeout
 
 from tingchao.config import Settings
 from tingchao.errors import BusyError, InputError, StorageError
+from tingchao.storage import compatibility
 from tingchao.storage.migrations.upgrade import create_schema, stored_format, upgrade
-from tingchao.storage.store import Row
+from tingchao.storage.store import Row, quoted
 
 DEFAULT_DATABASE = "tingchao"
 SCRATCH_FOLDER = "tingchao.tmp"
 
-# Whatever a server's own defaults are. Its query log would keep the names that `forget` erases.
-_QUERY_SETTINGS = {"async_insert": 0, "mutations_sync": 1, "join_use_nulls": 0, "log_queries": 0} | {
-    "min_table_rows_to_use_projection_index": 0,  # posts are found by id through one
-    # Each commit changes every query's condition, so nothing that is compiled or cached for it is used for long.
-    "compile_expressions": 0,
-    "compile_aggregate_expressions": 0,
-    "compile_sort_description": 0,
-    "use_query_condition_cache": 0,
-}
 _BLOBS: dict[str, str | dict[str, str]] = {"blob": "bytes"}
 
 
@@ -41,6 +32,7 @@ class Database:
     def __init__(self, connect: Callable[[], Client], name: str, settings: Settings) -> None:
         self.is_embedded = settings.clickhouse is None
         self._connect, self._name, self._settings = connect, name, settings
+        self._is_writable = self.is_embedded  # as far as is known
         self._idle: list[Client] = []
         self._columns: dict[str, dict[str, Any]] = {}
 
@@ -55,10 +47,12 @@ class Database:
                 yield dict(zip(names, row, strict=True))
 
     def execute(self, statement: str, /, **parameters: object) -> None:
+        self.check_writable()
         with self._client() as client:
             client.command(statement, parameters)
 
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        self.check_writable()
         with self._client() as client:
             if table not in self._columns:  # or the client asks for them at every insert
                 context = client.create_insert_context(table)
@@ -67,17 +61,30 @@ class Database:
             client.insert(table, rows, **self._columns[table], settings=token)
 
     def prepare(self, *, create: bool) -> None:
-        """Upgrades data of an older format. Raises InputError if there is no data and `create` is not set."""
+        """Upgrades data of an older format. Raises InputError if there is no data and `create` is not set.
+
+        `create` is for writers. An unfit server or user is refused before anything is written, and not with a
+        StorageError, since trying again would not help.
+        """
         with self._errors(), closing(self._connect()) as client:
+            compatibility.check_reader(client, self._settings.place)
+            if create:
+                self.check_writable()
             name = {"name": self._name}
             exists = client.command("SELECT count() FROM system.databases WHERE name = {name:String}", name)
             if create and not exists:
-                client.command("CREATE DATABASE IF NOT EXISTS {name:Identifier}", name)
+                client.command(f"CREATE DATABASE IF NOT EXISTS {quoted(self._name)}")
         if not (exists and stored_format(self)):
             if not create:
                 raise _no_data(self._settings)
             create_schema(self)
         upgrade(self, self._settings.place)
+
+    def check_writable(self) -> None:
+        if not self._is_writable:
+            with self._errors(), closing(self._connect()) as client:
+                compatibility.check_writer(client, self._name, self._settings.place)
+            self._is_writable = True
 
     def close(self) -> None:
         while self._idle:
@@ -118,7 +125,7 @@ def open_database(settings: Settings, *, create: bool = False) -> Iterator[Datab
 def connect(settings: Settings, *, create: bool) -> Iterator[Database]:
     """As `open_database`, but it leaves `prepare` to the caller, so a server may be down."""
     with ExitStack() as stack:
-        client = partial(clickhouse_connect.get_client, tz_mode="aware", settings=_QUERY_SETTINGS)
+        client = partial(compatibility.new_client, settings.place, tz_mode="aware")
         name = DEFAULT_DATABASE
         if settings.clickhouse:
             url = urlsplit(settings.clickhouse.get_secret_value())

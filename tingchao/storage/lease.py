@@ -36,6 +36,7 @@ class Lease:
 @contextmanager
 def take_lease(database: DirectStore, address: str = "", *, after: Lease | None = None) -> Iterator[Lease]:
     """Raises HeldError while another writer's is alive. One's own last lease, `after`, need not expire first."""
+    database.check_writable()  # first, or a reader would be sent on to the holder, who would write for them
     lease = _claim(database, address, after)
     is_over = threading.Event()
 

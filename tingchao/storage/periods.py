@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from string import Template
 
-from tingchao.storage.store import Row, Store
+from tingchao.storage.store import TALLIES, Row, Store
 
 BUCKET_SECONDS = 300
 
@@ -14,11 +14,11 @@ _AUTHORS = """(
     SELECT $topic AS topic, author_key, sumIf(posts, is_now) AS now, sumIf(posts, NOT is_now) AS before,
         sumIf(reposts + comments + likes, is_now) AS reactions,
         sumIf(posts, 2 * toUnixTimestamp(start) >= {since:Int64} + {until:Int64}) AS late
-    FROM tallies AS t
+    FROM $tallies AS t
     WHERE $scope AND toUnixTimestamp(start) >= {before:Int64} AND toUnixTimestamp(start) < {until:Int64}
     GROUP BY topic, author_key HAVING now + before > 0) AS b"""
-_OF_STREAM = Template(_AUTHORS).substitute(topic="toUInt64(0)", scope="1")
-_OF_TOPICS = Template(_AUTHORS).substitute(topic="t.topic", scope="is_listed")
+_OF_STREAM = Template(_AUTHORS).substitute(topic="toUInt64(0)", scope="1", tallies=TALLIES)
+_OF_TOPICS = Template(_AUTHORS).substitute(topic="t.topic", scope="is_listed", tallies=TALLIES)
 _FIGURES = """sum(now) AS posts, uniqExactIf(author_key, now > 0) AS authors, sum(reactions) AS engagement,
     sum(before) AS posts_before, sum(late) AS posts_late"""
 

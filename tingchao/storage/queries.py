@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tingchao.errors import InputError, StorageError
-from tingchao.storage.store import COMMITTED, WANTED_POSTS, Row, Store, look_up, ticks
+from tingchao.storage.store import COMMITTED, TALLIES, WANTED_POSTS, Row, Store, look_up, ticks
 from tingchao.storage.word_index import shortlist
 
 _FIRST_BLOCKS, _MOST_BLOCKS = 16, 1024
@@ -164,9 +164,9 @@ class Reader:
 
     def curves(self, topic_ids: list[int], origin: int, step: int) -> list[Row]:
         """`topic`, `position` and `posts`, in steps of `step` seconds from `origin`."""
-        query = """SELECT topic, intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64}) AS position,
-            sum(t.posts) AS posts FROM tallies AS t
-            WHERE topic IN {keys:Array(UInt64)} AND toUnixTimestamp(start) >= {origin:Int64}
+        query = f"""SELECT topic, intDiv(toUnixTimestamp(start) - {{origin:Int64}}, {{step:Int64}}) AS position,
+            sum(t.posts) AS posts FROM {TALLIES} AS t
+            WHERE topic IN {{keys:Array(UInt64)}} AND toUnixTimestamp(start) >= {{origin:Int64}}
             GROUP BY topic, position HAVING posts > 0"""
         return list(look_up(self.store, query, topic_ids, origin=origin, step=step))
 

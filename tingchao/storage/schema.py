@@ -4,19 +4,22 @@ import re
 from importlib.resources import files
 from string import Template
 
-from tingchao.storage.store import COMMITTED, Store
+from clickhouse_connect.driver.common import version_at_least
+
+from tingchao.storage.store import COMMITTED, TALLIES, Store
 
 _TABLE_SETTINGS = (
     # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
     "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, "
-    # Statistics for the planner cost a fifth of a small insert, and no query here gains by them.
-    "auto_statistics_types = '', "
     # The HTTP client sends an insert again when its answer is lost; the token of `Database.insert` drops the copy.
     "non_replicated_deduplication_window = 20, "
     # Replaced parts leave the disk at once, and erased text with them.
     "old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 2, "
     "cleanup_delay_period_random_add = 0"
 )
+# Statistics for the planner cost a fifth of a small insert, and no query here gains by them. Older servers have none.
+_NO_STATISTICS = ", auto_statistics_types = ''"
+_STATISTICS_SINCE = "26.3"  # system.merge_tree_settings would say, but reading it takes a grant
 # A small part is one file to sync, and not a dozen. Not every server can do that.
 _EMBEDDED_SETTINGS = ", min_bytes_for_full_part_storage = 10000000"
 
@@ -28,6 +31,8 @@ def table_names(store: Store) -> set[str]:
 
 def create_table(store: Store, statement: str, *, is_embedded: bool) -> None:
     settings = _TABLE_SETTINGS + (_EMBEDDED_SETTINGS if is_embedded else "")
+    if version_at_least(store.rows("SELECT version() AS version")[0]["version"], _STATISTICS_SINCE):
+        settings += _NO_STATISTICS
     store.execute(statement + (", " if "SETTINGS" in statement else " SETTINGS ") + settings)
 
 
@@ -50,4 +55,5 @@ def create_views(store: Store, *, replace: bool) -> None:
 
 def _statements(name: str) -> list[str]:
     script = re.sub(r"--.*", "", files("tingchao.storage").joinpath(name).read_text(encoding="utf-8"))
-    return [statement.strip() for statement in Template(script).substitute(committed=COMMITTED).split(";")[:-1]]
+    script = Template(script).substitute(committed=COMMITTED, tallies=TALLIES)
+    return [statement.strip() for statement in script.split(";")[:-1]]

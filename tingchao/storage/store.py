@@ -9,6 +9,11 @@ Row = dict[str, Any]
 Key = TypeVar("Key", str, int)
 
 COMMITTED = "commit <= (SELECT lasts FROM frontier)[bitShiftRight(commit, 32)]"
+# Only sums of these rows mean anything. It is a subquery because ClickHouse 26.3 fails on such a view whenever the
+# table's projection finds no rows.
+TALLIES = f"""(SELECT toStartOfFiveMinutes(created_at) AS start, topic, is_listed, author_key, sign AS posts,
+    sign * ifNull(p.reposts, 0) AS reposts, sign * ifNull(p.comments, 0) AS comments, sign * ifNull(p.likes, 0) AS likes
+    FROM placement_rows AS p WHERE {COMMITTED})"""
 # Posts by id, in a table that is in the order of time.
 WANTED_POSTS = "(created_at, id) IN (SELECT created_at, id FROM post_rows WHERE id IN {keys:Array(String)})"
 
@@ -33,10 +38,18 @@ class DirectStore(Store, Protocol):
 
     is_embedded: bool
 
+    def check_writable(self) -> None:
+        """Raises ReadOnlyError if a server's user may not write."""
+
 
 def ticks(moment: datetime | float) -> int:
     """As a DateTime64(3) column takes it. A float is seconds since the epoch."""
     return round((moment.timestamp() if isinstance(moment, datetime) else moment) * 1000)
+
+
+def quoted(name: str) -> str:
+    """As an identifier. An Identifier parameter would double its backslashes."""
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
 
 def in_chunks(keys: Iterable[Key]) -> Iterator[list[Key]]:

@@ -1,6 +1,8 @@
 -- Read through the views: they hide what is not committed ($committed) and pick the latest version of each thing.
 -- docs/sql.md describes those that users may rely on. Every upgrade makes them all anew, so a change here needs only
 -- a migration, which may be empty.
+-- A join with an alias has only subqueries on its sides. ClickHouse stores `traffic` as `database.traffic`, and some
+-- versions then take the database's name for an alias of that name.
 
 -- The last commit of each epoch. Whatever a replaced writer stores after it stays hidden.
 CREATE VIEW frontier AS
@@ -36,12 +38,6 @@ SELECT id, created_at, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS 
 CREATE VIEW traffic AS
 SELECT toStartOfFiveMinutes(created_at) AS start, count() AS posts FROM post_rows WHERE $committed GROUP BY start;
 
--- Only sums of these rows mean anything.
-CREATE VIEW tallies AS
-SELECT toStartOfFiveMinutes(created_at) AS start, topic, is_listed, author_key, sign AS posts,
-    sign * ifNull(p.reposts, 0) AS reposts, sign * ifNull(p.comments, 0) AS comments, sign * ifNull(p.likes, 0) AS likes
-FROM placement_rows AS p WHERE $committed;
-
 -- Candidates and topic 0 included, so that a bucket's rows add up to all its posts. Authors are a set, so that
 -- several buckets count a shared author once.
 CREATE VIEW buckets AS
@@ -49,13 +45,13 @@ SELECT start, topic, is_listed, toUInt64(sum(own.1)) AS posts, uniqExactState(au
     toUInt64(sum(own.2)) AS reposts, toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes
 FROM (
     SELECT start, topic, is_listed, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
-    FROM tallies GROUP BY start, topic, is_listed, author_key HAVING own.1 > 0
+    FROM $tallies GROUP BY start, topic, is_listed, author_key HAVING own.1 > 0
 ) GROUP BY start, topic, is_listed;
 
 CREATE VIEW prevalence AS
 SELECT topic, start, b.posts AS posts, b.posts / t.posts AS share, finalizeAggregation(b.authors) AS authors,
     reposts, comments, likes, t.posts AS all_posts
-FROM buckets AS b JOIN traffic AS t USING (start) WHERE is_listed;
+FROM (SELECT * FROM buckets) AS b JOIN (SELECT * FROM traffic) AS t USING (start) WHERE is_listed;
 
 CREATE VIEW topic_sizes AS
 SELECT topic, toUInt64(sum(b.posts)) AS posts, toUInt64(sum(b.reposts)) AS reposts,
@@ -64,7 +60,7 @@ SELECT topic, toUInt64(sum(b.posts)) AS posts, toUInt64(sum(b.reposts)) AS repos
 FROM (
     SELECT topic, start, sum(t.posts) AS posts, sum(t.reposts) AS reposts, sum(t.comments) AS comments,
         sum(t.likes) AS likes
-    FROM tallies AS t WHERE is_listed GROUP BY topic, start HAVING posts > 0
+    FROM $tallies AS t WHERE is_listed GROUP BY topic, start HAVING posts > 0
 ) AS b GROUP BY topic;
 
 -- A label is the analyst's, else the LLM's, else the one taken from the posts.
@@ -84,19 +80,19 @@ FROM (
 ) AS l USING (id) LEFT JOIN (
     SELECT topic AS id, ifNull(argMax(name, commit), '') AS given, ifNull(argMax(e.muted, commit), false) AS muted
     FROM edit_rows AS e WHERE $committed GROUP BY id
-) AS edited USING (id) LEFT JOIN merges ON merges.topic = t.joined;
+) AS edited USING (id) LEFT JOIN (SELECT * FROM merges) AS merged ON merged.topic = t.joined;
 
 CREATE VIEW topics AS
 SELECT id, label, description, keywords, posts, authors, reposts, comments, likes, state, marks, muted, story, born_at,
     first_bucket, last_bucket, labelled_by, weighted_keywords
-FROM descriptions JOIN (
+FROM (SELECT * FROM descriptions) AS described JOIN (
     SELECT topic AS id, toUInt64(sum(own.1)) AS posts, toUInt64(sum(own.2)) AS reposts,
         uniqExactIf(author_key, NOT bitTest(author_key, 57)) AS authors, -- see erasure/pseudonyms.py
         toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes,
         min(start) AS first_bucket, max(start) AS last_bucket
     FROM (
         SELECT topic, start, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
-        FROM tallies WHERE is_listed GROUP BY topic, start, author_key HAVING own.1 > 0
+        FROM $tallies WHERE is_listed GROUP BY topic, start, author_key HAVING own.1 > 0
     ) GROUP BY id
 ) AS counted USING (id);
 
@@ -138,3 +134,6 @@ SELECT at, h.posts - lagInFrame(h.posts) OVER earlier AS posts, h.rejects - lagI
 FROM stream_health AS h WINDOW earlier AS (ORDER BY at, h.posts, h.rejects ROWS BETWEEN 1 PRECEDING AND CURRENT ROW);
 
 CREATE VIEW delivery_attempts AS SELECT at, channel, message, is_sent, error FROM deliveries;
+
+-- For looking into a database by hand. See TALLIES in store.py for why no query goes through it.
+CREATE VIEW tallies AS SELECT * FROM $tallies;

@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime
 
 from tingchao.storage.periods import Period
-from tingchao.storage.store import Store
+from tingchao.storage.store import TALLIES, Store
 from tingchao.timeline import Timeline
 
 IN_PERIOD = "{0} >= toDateTime({{since:UInt32}}) AND {0} < toDateTime({{until:UInt32}})"
@@ -45,7 +45,7 @@ def traffic(store: Store, timeline: Timeline, period: Period) -> list[int]:
 
 def curves(store: Store, topic_ids: list[int], timeline: Timeline, period: Period) -> dict[int, list[int]]:
     """Each topic's posts of the period, for each step."""
-    query = f"""SELECT topic, {_POSITION} AS position, sum(b.posts) AS total FROM tallies AS b
+    query = f"""SELECT topic, {_POSITION} AS position, sum(b.posts) AS total FROM {TALLIES} AS b
         WHERE is_listed AND {BUCKET_IN_PERIOD} AND topic IN {{ids:Array(UInt64)}} GROUP BY topic, position"""
     found: defaultdict[int, dict[int, int]] = defaultdict(dict)
     if topic_ids:

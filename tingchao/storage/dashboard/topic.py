@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tingchao.storage.dashboard.stream import BUCKET_IN_PERIOD, POST_IN_PERIOD, bounds
 from tingchao.storage.periods import Period
-from tingchao.storage.store import Row, Store
+from tingchao.storage.store import TALLIES, Row, Store
 
 _HOUR = 3600
 _MEMBERS = f"placements WHERE is_listed AND topic = {{id:UInt64}} AND {POST_IN_PERIOD}"
@@ -51,7 +51,7 @@ def keyword_weights(store: Store, topic_id: int, period: Period, limit: int) -> 
             SELECT * FROM keywords WHERE topic = {{id:UInt64}}
                 AND start > toDateTime({{since:UInt32}}) - {_HOUR} AND start < toDateTime({{until:UInt32}})
         ) AS k JOIN (
-            SELECT toStartOfHour(start) AS hour, sum(b.posts) / sum(sum(b.posts)) OVER () AS share FROM tallies AS b
+            SELECT toStartOfHour(start) AS hour, sum(b.posts) / sum(sum(b.posts)) OVER () AS share FROM {TALLIES} AS b
             WHERE is_listed AND topic = {{id:UInt64}} AND {BUCKET_IN_PERIOD} GROUP BY hour HAVING sum(b.posts) > 0
         ) AS hours ON hours.hour = k.start
         ARRAY JOIN keywords AS word, weights AS weight

@@ -7,7 +7,7 @@ that is half upgraded. `migrations` holds the number of each migration that is d
 import logging
 from dataclasses import dataclass
 
-from tingchao.errors import InputError, StorageError
+from tingchao.errors import InputError, ReadOnlyError, StorageError
 from tingchao.packing import repack, unpack
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
@@ -67,6 +67,11 @@ def upgrade(store: DirectStore, place: str) -> None:
                 if number == len(MIGRATIONS):
                     create_views(store, replace=True)
                 _record(store, "migrations", number)
+    except ReadOnlyError:
+        raise ReadOnlyError(
+            f"{place} must be upgraded to format {FORMAT_VERSION}, and this ClickHouse user may only read. "
+            "Run any command once, such as `tingchao topics`, as a user who may write."
+        ) from None
     except HeldError:
         why = f"{place} must be upgraded to format {FORMAT_VERSION}, and another process is writing to it."
         raise HeldError("", f"{why} If that is an older Tingchao, stop it.") from None
