@@ -2,8 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 WEIBO ?= ../shared/weibo
 BIN = $(VENV)/bin
+ENGINES = .venv-engines
+# The chDB wheels that hold older ClickHouse engines. The first is the least that Tingchao accepts.
+CHDB_25.8 = chdb==4.0.2
+CHDB_26.3 = chdb-core==26.3.0
 
-.PHONY: demo install transformers test bench lint kafka grafana-files
+.PHONY: demo install transformers test test-engines bench lint kafka grafana-files
 
 demo: install
 	$(BIN)/tingchao demo
@@ -15,6 +19,15 @@ transformers: $(VENV)/has-transformers
 
 test: $(VENV)/has-dev
 	$(BIN)/pytest
+
+# The tests that use a ClickHouse server, on older engines.
+test-engines: $(VENV)/has-dev $(ENGINES)/25.8/installed $(ENGINES)/26.3/installed
+	$(BIN)/pytest --engine $(ENGINES)/25.8 tests/storage tests/grafana
+	$(BIN)/pytest --engine $(ENGINES)/26.3 tests/storage tests/grafana -k 'embedded_engines or no_rows or test_queries'
+
+$(ENGINES)/%/installed: | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-deps --upgrade --target $(@D) $(CHDB_$*)
+	touch $@
 
 # Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
 bench: $(VENV)/has-bench $(VENV)/has-dev

@@ -14,11 +14,29 @@ settings.register_profile("seeded", derandomize=True, max_examples=100, deadline
 settings.load_profile("seeded")
 
 
+def chdb_folder(name):
+    if not (Path(name) / "chdb").is_dir():  # or the front would quietly take the installed one
+        raise pytest.UsageError(f"{name} holds no chDB. `make test-engines` installs them.")
+    return Path(name).resolve()
+
+
 def pytest_addoption(parser):
     parser.addoption("--clickhouse", help="a real server's URL, in place of the front; tests leave databases on it")
+    parser.addoption("--engine", type=chdb_folder, help="another chDB for the front; runs only the tests of a server")
     parser.addoption("--stream", type=lambda name: Path(name).resolve(), help="a file of posts for the fault tests")
     parser.addoption("--kills", type=int, default=3, help="how often the fault tests kill the tracker")
     parser.addoption("--outage", type=float, default=5, help="for how many seconds they take ClickHouse away")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_a_server(item):
+        chosen = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = {"front", "clickhouse", "engine"}
+        return any(value == "server" for value in chosen) or not names.isdisjoint(getattr(item, "fixturenames", ()))
+
+    if config.getoption("engine"):
+        config.hook.pytest_deselected(items=[item for item in items if not uses_a_server(item)])
+        items[:] = filter(uses_a_server, items)
 
 
 @pytest.fixture(autouse=True)
@@ -52,9 +70,14 @@ def browser(needs):
         yield started
 
 
+@pytest.fixture(scope="session")
+def engine(request):
+    return request.config.getoption("engine")
+
+
 @pytest.fixture
-def front(tmp_path):
-    with Front(tmp_path / "clickhouse") as started:
+def front(tmp_path, engine):
+    with Front(tmp_path / "clickhouse", engine) as started:
         yield started
 
 

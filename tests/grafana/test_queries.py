@@ -11,13 +11,15 @@ from urllib.parse import quote
 
 import pytest
 
-from stores import database_at, ledger_at, run, stored
+from rigs.clickhouse import Front
+from stores import ledger_at, run, settings_for, stored
 from streams import START, in_order, posts, texts
 from tingchao.changes import TopicEdit
 from tingchao.entries import Edit, Merge
 from tingchao.grafana import dashboards
 from tingchao.grafana.rules import alert_rules
 from tingchao.post import Reject
+from tingchao.storage.database import open_database
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.outbox import Attempt, Outbox
 
@@ -85,7 +87,7 @@ class Stream:
 
     def ask(self, name, period=WHOLE, topic=None):
         sql = expanded(QUERIES[name], *period, self.tea if topic is None else topic)
-        return self.database.rows(f"{sql} SETTINGS readonly = 1")
+        return self.database.rows(sql)
 
     def total(self, name, column="total", **choice):
         return sum(row[column] for row in self.ask(name, **choice))
@@ -98,11 +100,12 @@ class Stream:
 
 
 @pytest.fixture(scope="module")
-def stream(tmp_path_factory):
-    place = tmp_path_factory.mktemp("grafana")
-    made = Stream(place)
-    with database_at(place) as made.database:
-        yield made
+def stream(tmp_path_factory, engine):
+    """On a server, read with the grants that Compose gives to Grafana."""
+    with Front(tmp_path_factory.mktemp("grafana"), engine) as front:
+        made = Stream({"clickhouse": front.url})
+        with open_database(settings_for({"clickhouse": front.url_for("grafana")})) as made.database:
+            yield made
 
 
 def shape(stream, name):

@@ -6,7 +6,7 @@ import pytest
 
 from commands import tingchao
 from formats import RELEASED, assert_exports_are_as_frozen, thaw
-from rigs.clickhouse import Front
+from rigs.clickhouse import copy_to_server
 from rigs.dying import dies
 from stores import database_at, ledger_at, run, settings_for, stored
 from streams import posts, texts, write_json_lines
@@ -86,16 +86,16 @@ def test_checkpoint_is_upgraded_once_whichever_write_is_killed(tmp_path):
     assert named[1] >= named[0] + 8
 
 
-def test_upgrade_on_a_server_waits_for_the_older_writer(tmp_path):
-    with Front(thaw(1, tmp_path) / "tingchao.db") as front:
-        place = {"clickhouse": front.url}
-        with connect(settings_for(place), create=False) as older, take_lease(older):
-            with pytest.raises(HeldError, match="older Tingchao, stop it"), database_at(place):
-                pass
-            assert stored_format(older) == 1
-        assert_exports_are_as_frozen(tmp_path, place)
-        with ledger_at(place):
+def test_upgrade_on_a_server_waits_for_the_older_writer(tmp_path, front):
+    copy_to_server(thaw(1, tmp_path), front.url)
+    place = {"clickhouse": front.url}
+    with connect(settings_for(place), create=False) as older, take_lease(older):
+        with pytest.raises(HeldError, match="older Tingchao, stop it"), database_at(place):
             pass
+        assert stored_format(older) == 1
+    assert_exports_are_as_frozen(tmp_path, place)
+    with ledger_at(place):
+        pass
 
 
 def test_migrations_of_a_newer_release_are_refused(tmp_path):

@@ -4,13 +4,13 @@ To change a table, a view or the Tracker's state, add a module here and put its 
 reorder the list, or change a migration that has been released.
 """
 
-from tingchao.storage.migrations import m001_post_origins, m002_sign_outs, m003_tombstones, m009_lanes
+from tingchao.storage.migrations import m001_post_origins, m002_sign_outs, m003_tombstones, m004_lanes
 from tingchao.storage.migrations.migration import Migration
 
 MIGRATIONS: list[Migration] = [
     m001_post_origins.MIGRATION,
     m002_sign_outs.MIGRATION,
     m003_tombstones.MIGRATION,
-    m009_lanes.MIGRATION,
+    m004_lanes.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

@@ -60,7 +60,7 @@ def upgrade(store: DirectStore, place: str) -> None:
                 if stored_format(store) < FORMAT_VERSION:
                     _record(store, "schema_version", FORMAT_VERSION)
                 step = f"step {number} of {len(MIGRATIONS)}"
-                logger.warning("Upgrading %s to format %d, %s: %s.", place, FORMAT_VERSION, step, migration.title)
+                logger.info("Upgrading %s to format %d, %s: %s.", place, FORMAT_VERSION, step, migration.title)
                 migration.tables(store)
                 if lease.is_lost:
                     raise StorageError("The lease was lost during the upgrade. The next start goes on with it.")
@@ -88,7 +88,7 @@ def upgraded_checkpoint(packed: bytes) -> bytes | None:
             migration.checkpoint(document, arrays)
         document["migrations"] = len(MIGRATIONS)
 
-    logger.warning("Upgrading the tracker's checkpoint to format %d.", FORMAT_VERSION)
+    logger.info("Upgrading the tracker's checkpoint to format %d.", FORMAT_VERSION)
     return repack(packed, change)
 
 
