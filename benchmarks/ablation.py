@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from scoring import Stream, print_figures
 from streams import Run
-from tingchao.tracking.fused import method
+from tingchao.tracking.placement import method
 
 
 def without(name, stand_in):

@@ -8,8 +8,8 @@ The patterns are loose and owe nothing to the cleaner's, so they also count some
 import argparse
 import re
 
+from tingchao.core.post import Post
 from tingchao.ingest.files import read_file
-from tingchao.post import Post
 
 KINDS = {
     "emoticon": r"\[[^\[\]\s]{1,10}\]",

@@ -19,7 +19,7 @@ from invented_store import fill
 from measure import print_table
 from stores import database_at, settings_for
 from tingchao.storage.lease import take_lease
-from tingchao.storage.writer import Writer
+from tingchao.storage.write.writer import Writer
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web.dashboard.routes import dashboard_routes
 from tingchao.web.dashboard.site import Site

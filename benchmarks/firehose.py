@@ -11,8 +11,8 @@ from itertools import count
 
 import numpy as np
 
-from tingchao.models.lexicon import dictionary_frequencies
-from tingchao.post import Post
+from tingchao.core.post import Post
+from tingchao.text.lexicon import dictionary_frequencies
 
 START = datetime(2026, 8, 19, tzinfo=UTC).timestamp()
 POSTS_PER_BIRTH = 150

@@ -12,9 +12,9 @@ from itertools import groupby
 from pathlib import Path
 
 from measure import print_table, score
-from stores import ledger_at, run, stored
+from stores import durable_at, run, stored
 from streams import in_order
-from tingchao.entries import Tick
+from tingchao.core.entries import Tick
 from tingchao.ingest.files import read_file
 from tingchao.ingest.times import BEIJING
 from tingchao.stream.replay import replay
@@ -35,13 +35,13 @@ def main():
         run(whole, posts)
         for _, half_hour in groupby(posts, lambda post: post.created_at.timestamp() // HALF_HOUR):
             held += half_hour
-            with ledger_at(pieces) as ledger:
+            with durable_at(pieces) as durable:
                 if 7 <= held[-1].created_at.astimezone(BEIJING).hour < 23 or held[-1] is posts[-1]:
-                    replay(held, [], ledger)
+                    replay(held, [], durable)
                     held = []
                 else:
-                    ledger.apply(Tick(HALF_HOUR))
-                    ledger.commit()
+                    durable.apply(Tick(HALF_HOUR))
+                    durable.commit()
         alerted = first_posts(whole)
         rows = [
             [name, len(found := first_posts(data)), len(found & alerted), score(file.parent, data)["alert_recall"]]

@@ -5,10 +5,10 @@ import time
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from tingchao.changes import Alert, Assignment, Changes, LineageEvent, TopicDescription, WindowKeywords
-from tingchao.models.lexicon import dictionary_frequencies
-from tingchao.post import Post
-from tingchao.storage.writer import Commit, Standing
+from tingchao.core.changes import Alert, Assignment, Changes, LineageEvent, TopicDescription, WindowKeywords
+from tingchao.core.post import Post
+from tingchao.storage.write.writer import Commit, StreamState
+from tingchao.text.lexicon import dictionary_frequencies
 
 END = datetime(2026, 8, 20, tzinfo=UTC).timestamp()
 CHATTER = 0.8
@@ -60,7 +60,7 @@ class InventedStream:
         for post in self.strays if listed else ():
             changes.assignments[post.id] = Assignment(post.id, post.created_at.timestamp(), listed[0].id, 0)
         self.strays = [post for post in posts[::200] if post.text[0] != "#"]
-        return Commit(Standing(self.count, self.now, time.time(), encoder="none"), changes, posts)
+        return Commit(StreamState(self.count, self.now, time.time(), encoder="none"), changes, posts)
 
     def _story(self, changes):
         rng = self.rng

@@ -31,8 +31,8 @@ def write(file, records):
     if file.suffix == ".xlsx":
         with xlsxwriter.Workbook(
             file, {"constant_memory": True, "strings_to_urls": False, "strings_to_formulas": False}
-        ) as book:
-            sheet = book.add_worksheet()
+        ) as registry:
+            sheet = registry.add_worksheet()
             for number, row in enumerate([records[0].keys(), *map(dict.values, records)]):
                 sheet.write_row(number, 0, list(row))
         return None

@@ -13,14 +13,14 @@ from collections import Counter, defaultdict
 
 from measure import print_table
 from rigs.fake_http import fake_server, name_by_keywords
-from stores import ledger_at, settings_for
+from stores import durable_at, settings_for
 from streams import in_order
 from tingchao.ingest.files import read_file
-from tingchao.models.llm import Llm
-from tingchao.models.text import abridge, fold, terms
-from tingchao.storage.queries import Reader
+from tingchao.models.llm.client import Llm
+from tingchao.storage.read.queries import Reader
 from tingchao.stream.labeller import Labeller
 from tingchao.stream.replay import BATCH_POSTS
+from tingchao.text.folding import abridge, fold, terms
 
 MATERIAL_COSINE = 0.7
 
@@ -35,20 +35,24 @@ def main():
     posts = in_order(read_file(parser.parse_args().file))
     bigrams = {post.id: set(terms(fold(abridge(post.text)))) for post in posts}
     counts, labelled_as, stalest = Counter(), {}, 1
-    with tempfile.TemporaryDirectory() as folder, ledger_at(folder) as ledger, fake_server(name_by_keywords) as vendor:
-        settings, reader = settings_for(folder, llm="vllm", llm_url=vendor.url, llm_budget=0), Reader(ledger.store)
-        labeller, tracker, seen = Labeller(ledger.store, Llm(settings), settings), ledger.tracker, 0
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        durable_at(folder) as durable,
+        fake_server(name_by_keywords) as vendor,
+    ):
+        settings, reader = settings_for(folder, llm="vllm", llm_url=vendor.url, llm_budget=0), Reader(durable.store)
+        labeller, tracker, seen = Labeller(durable.store, Llm(settings), settings), durable.tracker, 0
         for start in range(0, len(posts), BATCH_POSTS):
-            ledger.place(posts[start : start + BATCH_POSTS])
+            durable.place(posts[start : start + BATCH_POSTS])
             if lane := tracker.lane_to_refit():
-                ledger.apply(tracker.plan_refit(lane)())
+                durable.apply(tracker.plan_refit(lane)())
                 counts["Refits"] += 1
                 counts["Live topics, summed over refits"] += sum(
-                    t.is_listed and not t.has_ended for t in tracker.state.present.book.topics.values()
+                    t.is_listed and not t.has_ended for t in tracker.state.present.registry.topics.values()
                 )
             elif start + BATCH_POSTS < len(posts):
                 continue
-            ledger.commit()
+            durable.commit()
             labeller.label()
             now = defaultdict(Counter)
             for assignment in reader.export("assignments"):

@@ -18,14 +18,15 @@ from unittest.mock import patch
 
 from firehose import Firehose
 from measure import TINGCHAO, measure, megabytes, print_table
-from stores import database_at, ledger_at
+from stores import database_at, durable_at
 from streams import as_lines, encoder, write_json_lines
 from tingchao.cli.process import tune_process
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import NO_HINTS
 from tingchao.models.batch import encode_batch
-from tingchao.storage.writer import Writer
-from tingchao.stream import ledger, replay
+from tingchao.storage.write.writer import Writer
+from tingchao.stream import durable as durable
+from tingchao.stream import replay
 from tingchao.tracking import tracker
 
 RATE = 1_000_000 / 86_400
@@ -37,7 +38,7 @@ STAGES = {
     "Refit": [(replay, "_refit")],
     "Keywords and labels": [(tracker, "describe_topics")],
     "Commit": [(Writer, "commit"), (Writer, "stored_copies")],
-    "Pack the log, and checkpoint": [(ledger, "pack"), (ledger, "store_checkpoint")],
+    "Pack the log, and checkpoint": [(durable, "pack"), (durable, "store_checkpoint")],
 }
 
 
@@ -69,7 +70,7 @@ def track(firehose, total, folder, watch):
                         [marks[-1] - marks[-2], megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss), ""]
                     )
 
-        with ledger_at(folder / "data") as opened:
+        with durable_at(folder / "data") as opened:
             opened.warm_up()
             report(replay.Progress())
             posts = (post for _ in range((stop - done) * total // 10_000) for post in take(1000))

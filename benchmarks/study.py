@@ -18,12 +18,12 @@ from pathlib import Path
 
 from measure import TINGCHAO, measure, print_table
 from study_embeddings import CACHE, CachedTransformer
-from tingchao.config import Settings
-from tingchao.models.text import fold
+from tingchao.core.settings import Settings
 from tingchao.storage.database import open_database
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 from tingchao.study import Options, Result, evaluate, fit, read_corpus
 from tingchao.study.vocabulary import Tokenizer, Vocabulary
+from tingchao.text.folding import fold
 
 FILES = {"as posted": "posts", "untagged": "posts-untagged"}
 LDA_COUNTS = (50, 100, 200, 300, 400)

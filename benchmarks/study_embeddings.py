@@ -14,7 +14,7 @@ import numpy as np
 
 from tingchao.ingest.files import read_file
 from tingchao.models.encoders import STATIC_MODEL
-from tingchao.models.text import fold
+from tingchao.text.folding import fold
 
 CACHE = Path(tempfile.gettempdir(), "tingchao-benchmarks")
 _SHARD = 1000

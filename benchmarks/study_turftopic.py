@@ -12,10 +12,10 @@ from turftopic import KeyNMF
 
 from measure import print_table
 from tingchao.models.encoders import load_encoder, unit_rows
-from tingchao.models.text import fold
 from tingchao.models.whitening import Whitening
 from tingchao.study import Options, fit, read_corpus
 from tingchao.study.vocabulary import Tokenizer
+from tingchao.text.folding import fold
 
 
 class WhitenedEncoder:

@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 from stores import database_at
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 
 FROZEN = Path(__file__).parent / "stream" / "formats"
 RELEASED = sorted(int(file.name.partition(".")[0]) for file in FROZEN.glob("*.tar.xz"))

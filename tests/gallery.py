@@ -3,8 +3,8 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from tingchao import charts
-from tingchao.charts import LineageRow, Series, Topic
+from tingchao.reports import charts
+from tingchao.reports.charts import LineageRow, Series, Topic
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 WORDS = ["云澜", "地铁", "3号线", "进水", "暴雨", "海鸥队", "夺冠", "茶小屿", "过期原料", "WWDC", "iPhone", "“停课”"]

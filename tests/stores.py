@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from streams import START
-from tingchao.changes import Assignment, Changes, TopicDescription
-from tingchao.config import load_settings
-from tingchao.post import Post
+from tingchao.core.changes import Assignment, Changes, TopicDescription
+from tingchao.core.post import Post
+from tingchao.core.settings import load_settings
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import take_lease
-from tingchao.storage.queries import Reader
-from tingchao.storage.writer import Commit, Standing, Writer
-from tingchao.stream.ledger import Ledger
+from tingchao.storage.read.queries import Reader
+from tingchao.storage.write.writer import Commit, StreamState, Writer
+from tingchao.stream.durable import DurableTracker
 from tingchao.stream.replay import replay
 
 TABLES = ("posts", "assignments", "topics", "prevalence", "keywords", "lineage", "alerts", "messages", "rejects")
@@ -27,16 +27,16 @@ def database_at(place):
 
 
 @contextmanager
-def ledger_at(place, **flags):
+def durable_at(place, **flags):
     with database_at(place) as database, take_lease(database) as lease:
-        ledger = Ledger(Writer(database, lease), settings_for(place, **flags))
-        yield ledger
-        ledger.close()
+        durable = DurableTracker(Writer(database, lease), settings_for(place, **flags))
+        yield durable
+        durable.close()
 
 
 def run(place, stream, rejects=(), **flags):
-    with ledger_at(place, **flags) as ledger:
-        return replay(stream, rejects, ledger)
+    with durable_at(place, **flags) as durable:
+        return replay(stream, rejects, durable)
 
 
 def post(id, author="甲", minute=0, **counts):
@@ -48,14 +48,14 @@ def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, topic) for p, topic in arrivals}
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, 0) for p, topic in moves}
     changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", id, 0.0) for id in listed}
-    return Commit(Standing(), changes, [post for post, _ in arrivals], **others)
+    return Commit(StreamState(), changes, [post for post, _ in arrivals], **others)
 
 
 def stored(place):
     """Every export, after checking that they agree with each other."""
     with database_at(place) as database:
         tables = {name: list(Reader(database).export(name)) for name in TABLES}
-        assert Reader(database).standing()["posts"] == len(tables["posts"])
+        assert Reader(database).stream_state()["posts"] == len(tables["posts"])
     ids = [post["id"] for post in tables["posts"]]
     assert len(set(ids)) == len(ids)
     assert [assignment["id"] for assignment in tables["assignments"]] == ids

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import count
 
+from tingchao.core.entries import Describe
+from tingchao.core.post import Post
 from tingchao.demo.stream import invented_records
-from tingchao.entries import Describe
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.records import PostMaker
 from tingchao.models.batch import Batch, encode_batch
 from tingchao.models.encoders import load_encoder
-from tingchao.models.words import Segmenter
-from tingchao.post import Post
+from tingchao.text.words import Segmenter
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 START = datetime(2026, 3, 2, 1, tzinfo=UTC)
@@ -68,7 +68,7 @@ class Run:
         self.encoder = transformer or encoder(encoder_name)
         state = TrackerState.new(method, self.encoder.encode(["一"]).shape[1], static_vectors=not transformer)
         self.tracker = Tracker(state, segmenter())
-        self.changes = self.book.changes
+        self.changes = self.registry.changes
         self.batch, self.log = batch, []
         self.feed(stream)
 
@@ -95,8 +95,8 @@ class Run:
         return self.tracker.state.present
 
     @property
-    def book(self):
-        return self.lane.book
+    def registry(self):
+        return self.lane.registry
 
     def topic_of(self, post):
         topic = self.changes.assignments[post.id].topic

@@ -15,10 +15,10 @@ from packaging.requirements import Requirement
 from commands import json_lines, tingchao
 from rigs.processes import Server, Tingchao
 from streams import posts, texts, write_json_lines
-from tingchao.alerts.letters import dashboard_url
-from tingchao.config import load_settings
+from tingchao.core.settings import load_settings
 from tingchao.grafana.files import DASHBOARD_FOLDER
 from tingchao.grafana.source import PLUGIN, PLUGIN_VERSION
+from tingchao.notify.messages import dashboard_url
 
 ROOT = Path(__file__).parents[1]
 

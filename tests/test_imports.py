@@ -5,18 +5,20 @@ import tingchao
 
 PACKAGE = Path(tingchao.__file__).parent
 LAYERS = {
-    "models": 1,
-    "charts": 2,
-    "tracking": 2,
-    "storage": 2,
-    "ingest": 2,
-    "demo": 2,
-    "stream": 3,
-    "alerts": 3,
-    "study": 3,
-    "grafana": 3,
-    "web": 4,
-    "cli": 5,
+    "core": 1,
+    "text": 2,
+    "models": 3,
+    "tracking": 4,
+    "storage": 4,
+    "ingest": 4,
+    "demo": 4,
+    "reports": 5,
+    "notify": 6,
+    "study": 6,
+    "grafana": 6,
+    "stream": 7,
+    "web": 8,
+    "cli": 9,
 }
 
 

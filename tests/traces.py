@@ -6,14 +6,14 @@ from urllib.parse import quote
 
 from stores import database_at
 from streams import encoder
+from tingchao.core.post import Post
 from tingchao.models.batch import encode_batch
-from tingchao.post import Post
-from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint
+from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
 
 
 def parts_of(tracker):
-    """Each of its methods, with that one's book."""
-    return [(lane.method, lane.book) for lane in tracker.state.lanes]
+    """Each of its methods, with that one's registry."""
+    return [(lane.method, lane.registry) for lane in tracker.state.lanes]
 
 
 def everything_in(place):

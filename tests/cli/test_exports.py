@@ -10,11 +10,10 @@ import pytest
 from commands import json_lines, tingchao
 from stores import database_at, run
 from streams import DAY, START, in_order, posts
-from tingchao import spreadsheets
-from tingchao.cli import exports
 from tingchao.ingest.files import read_file
 from tingchao.ingest.times import BEIJING
-from tingchao.storage.queries import EVERYTHING, Reader
+from tingchao.reports import exports, spreadsheets
+from tingchao.storage.read.queries import EVERYTHING, Reader
 
 RISKY = ["=1+1 地铁停了", "@北窗 地铁停了", "+86 地铁停了", "-地铁停了", '地铁;=2停了,"真的"\n绕路', "<r>地铁停了</r>"]
 

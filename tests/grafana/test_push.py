@@ -5,7 +5,7 @@ import pytest
 
 from commands import tingchao
 from rigs.fake_http import fake_server
-from tingchao.config import load_settings
+from tingchao.core.settings import load_settings
 from tingchao.errors import InputError, TingchaoError
 from tingchao.grafana import dashboards
 from tingchao.grafana.push import push

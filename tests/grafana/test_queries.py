@@ -12,13 +12,13 @@ from urllib.parse import quote
 import pytest
 
 from rigs.clickhouse import Front
-from stores import ledger_at, run, settings_for, stored
+from stores import durable_at, run, settings_for, stored
 from streams import START, in_order, posts, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Edit, Merge
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Edit, Merge
+from tingchao.core.post import Reject
 from tingchao.grafana import dashboards
 from tingchao.grafana.rules import alert_rules
-from tingchao.post import Reject
 from tingchao.storage.database import open_database
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.outbox import Attempt, Outbox
@@ -73,14 +73,14 @@ class Stream:
                 next(topic["id"] for topic in topics if word in topic["label"])
                 for word in ("茶", "熊猫", "地铁", "海鸥")
             )
-            with ledger_at(place, encoder="none") as ledger:
-                ledger.obey(Edit(TopicEdit(self.tea, name=NAME)))
-                ledger.obey(Edit(TopicEdit(self.gulls, muted=True)))
-                ledger.obey(Merge(self.zoo, self.metro))
-                ledger.commit()
-                LabelStore(ledger.store).record(Call(self.metro, "unanswered", "new", "glm"))
-                Outbox(ledger.store).record("desk", ["a"], Attempt(FIRST_CRAWL, False, "HTTP 500"))
-                Outbox(ledger.store).record("desk", ["a", "b"], Attempt(SECOND_CRAWL, True, ""))
+            with durable_at(place, encoder="none") as durable:
+                durable.run_command(Edit(TopicEdit(self.tea, name=NAME)))
+                durable.run_command(Edit(TopicEdit(self.gulls, muted=True)))
+                durable.run_command(Merge(self.zoo, self.metro))
+                durable.commit()
+                LabelStore(durable.store).record(Call(self.metro, "unanswered", "new", "glm"))
+                Outbox(durable.store).record("desk", ["a"], Attempt(FIRST_CRAWL, False, "HTTP 500"))
+                Outbox(durable.store).record("desk", ["a", "b"], Attempt(SECOND_CRAWL, True, ""))
         self.posts, self.tables = early + late, stored(place)
         self.sizes = {topic["id"]: topic["posts"] for topic in self.tables["topics"]}
         self.database = None

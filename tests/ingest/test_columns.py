@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from commands import json_lines, tingchao
+from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.files import read_file, read_files
 from tingchao.ingest.records import NO_HINTS, PostMaker
 from tingchao.ingest.spool import Spool
-from tingchao.post import Post, Reject
 
 PARENT, OWN, SIBLING = "5275842380835683", "5276295365656577", "5276295365656578"
 TIME, EARLIER = "2026-03-14 09:05:07", "2026-03-13 03:05:07"

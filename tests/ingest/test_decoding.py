@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from commands import json_lines, tingchao
+from tingchao.core.post import Copy, Post
 from tingchao.errors import InputError
-from tingchao.ingest.duplicates import sift
+from tingchao.ingest.duplicates import deduplicate
 from tingchao.ingest.files import read_file, read_files
 from tingchao.ingest.records import NO_HINTS, Hints
-from tingchao.post import Copy, Post
 
 TEXTS = ["青禾镇的早市今天搬到了河对岸", "图书馆三楼的空调终于修好了", "环湖步道的路灯晚上九点就灭了"]
 HEADER = "id,author,text,time\n"
@@ -37,7 +37,7 @@ def test_any_damaged_byte_costs_only_its_record_and_the_repaired_file_restores_t
         damaged = read(whole[:position] + b"\xff" + whole[position + 1 :])
         assert damaged[:4] + damaged[5:] == sound[:4] + sound[5:]
         stored = {post.id: Copy.of(post) for post in damaged if isinstance(post, Post)}
-        again = sift(sound, lambda _, stored=stored: dict(stored))
+        again = deduplicate(sound, lambda _, stored=stored: dict(stored))
         assert (len(stored) + len(again.new), again.clashes) == (12, []), position
 
 

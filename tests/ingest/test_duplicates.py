@@ -3,9 +3,9 @@ from itertools import permutations
 
 import pytest
 
-from tingchao.ingest.duplicates import sift
+from tingchao.core.post import Copy
+from tingchao.ingest.duplicates import deduplicate
 from tingchao.ingest.records import PostMaker
-from tingchao.post import Copy
 
 ID, TIME = "5276295365656577", "2026-03-14 09:05:07"
 WORDS = "青禾镇的早市今天搬到了河对岸"
@@ -15,10 +15,12 @@ class Stored(dict):
     def add(self, *records):
         """Reads them as one file. Gives the numbers of new posts, copies and clashes."""
         maker = PostMaker()
-        sifted = sift([maker.make(record) for record in records], lambda ids: {i: self[i] for i in ids if i in self})
-        self.update({post.id: Copy.of(post) for post in sifted.new})
-        assert all(post.id in self for post in sifted.recrawls)
-        return len(sifted.new), len(sifted.recrawls), len(sifted.clashes)
+        deduplicated = deduplicate(
+            [maker.make(record) for record in records], lambda ids: {i: self[i] for i in ids if i in self}
+        )
+        self.update({post.id: Copy.of(post) for post in deduplicated.new})
+        assert all(post.id in self for post in deduplicated.recrawls)
+        return len(deduplicated.new), len(deduplicated.recrawls), len(deduplicated.clashes)
 
     def erase(self):
         self.update({post_id: Copy(copy.created_at, "", None) for post_id, copy in self.items()})

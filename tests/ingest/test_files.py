@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.files import read_file
 from tingchao.ingest.limits import MAX_RECORD_LENGTH
 from tingchao.ingest.spool import Spool
-from tingchao.post import Post, Reject
 
 CSV = (
     "id,created_at,text,author,likes\n"

@@ -14,11 +14,11 @@ import pyarrow.parquet
 import pytest
 
 from commands import json_lines, tingchao
+from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.files import read_file, read_files, read_json
 from tingchao.ingest.records import NO_HINTS, Hints
 from tingchao.ingest.spool import Spool
-from tingchao.post import Post, Reject
 
 SAMPLES = Path(__file__).with_name("samples")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())

@@ -11,10 +11,10 @@ from rigs.broker import PASSWORD, USER
 from rigs.processes import Server, Tingchao, wait_for
 from stores import stored
 from streams import as_lines, demo_posts, in_order, posts, texts, write_json_lines
-from tingchao.config import load_settings
+from tingchao.core.settings import load_settings
 from tingchao.ingest.records import NO_HINTS
-from tingchao.stream.kafka.feed import Feed
-from tingchao.stream.kafka.messages import MAX_MESSAGE_BYTES, open_posts
+from tingchao.stream.sources.kafka.feed import Feed
+from tingchao.stream.sources.kafka.messages import MAX_MESSAGE_BYTES, open_posts
 
 SAMPLES = Path(__file__).parents[1] / "ingest" / "samples"
 BAD = [b"", None, b"\xff\xfe\x00garbage", b'{"text": "cut', b"[" * 5000, b"{}", os.urandom(2_000_000).hex(), b"[]"]

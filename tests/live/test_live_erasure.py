@@ -5,13 +5,13 @@ import pytest
 
 from commands import tingchao
 from rigs.processes import Server, Tingchao, wait_for
-from stores import ledger_at, settings_for, stored
+from stores import durable_at, settings_for, stored
 from streams import as_lines, posts, texts
 from tingchao.storage.erasure.forgetting import forget
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
-from tingchao.stream.live.term import Term
+from tingchao.stream.live.runner import LiveRunner
 from traces import hashed, holding, vector_of, written
 
 NAME, SECRET = "纸灯_962", "鹈鹕巷的保险柜没有上锁"
@@ -23,22 +23,22 @@ def test_refit_that_is_under_way_is_dropped(tmp_path):
     stream = [gone, *posts(texts("metro_flood", 199), start=1)]
     refitter = Refitter()
     try:
-        with ledger_at(tmp_path, method="glmtopic") as ledger:
-            term = Term(ledger, Reader(ledger.store), settings_for(tmp_path), refitter, Metrics())
+        with durable_at(tmp_path, method="glmtopic") as durable:
+            term = LiveRunner(durable, Reader(durable.store), settings_for(tmp_path), refitter, Metrics())
 
             def step_until(condition):
                 wait_for(lambda: term.step() or condition(), every=0.01, seconds=600)
 
-            def obey(entry):
+            def run_command(entry):
                 done = term.requests.order(entry)
-                term._obey_commands()  # a whole step could collect the refit before the erasure has begun
+                term._run_commands()  # a whole step could collect the refit before the erasure has begun
                 done.result()
 
             step_until(lambda: refitter.is_idle)
             step_until(term.requests.submit(stream, 0).done)
             assert not refitter.is_idle
-            forget(ledger.store, [], [NAME], obey)
-            step_until(lambda: not ledger.tracker.stranded_lane)
+            forget(durable.store, [], [NAME], run_command)
+            step_until(lambda: not durable.tracker.stranded_lane)
             term.finish()
     finally:
         refitter.close()

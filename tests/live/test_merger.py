@@ -1,6 +1,6 @@
 from streams import DAY, posts
-from tingchao.stream.kafka.merger import PATIENCE_SECONDS, Merger
 from tingchao.stream.parcels import Bookmark, Item, Parcel, Position
+from tingchao.stream.sources.kafka.merger import PATIENCE_SECONDS, Merger
 
 
 def add(merger, lane, minutes, *, offset=0, partition=None, has_more=False):

@@ -6,8 +6,8 @@ from rigs.fake_http import fake_server
 from rigs.llama import KEY, MODEL, LlamaServer
 from stores import database_at, run, settings_for, stored
 from streams import posts
-from tingchao.config import load_settings
-from tingchao.models.llm import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
+from tingchao.core.settings import load_settings
+from tingchao.models.llm.client import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
 from tingchao.stream.labeller import Labeller
 
 SCHEMA = {

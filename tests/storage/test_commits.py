@@ -10,15 +10,15 @@ from rigs.clickhouse import new_database
 from rigs.processes import wait_for
 from stores import commit, database_at, post, settings_for
 from streams import START
-from tingchao.changes import Alert, Changes, TopicDescription, WindowKeywords
+from tingchao.core.changes import Alert, Changes, TopicDescription, WindowKeywords
+from tingchao.core.post import Reject
 from tingchao.errors import InputError, StorageError
-from tingchao.post import Reject
-from tingchao.storage import writer as writing
-from tingchao.storage.checkpoints import store_checkpoint
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import HeldError, take_lease
-from tingchao.storage.queries import Reader
-from tingchao.storage.writer import Commit, Standing, Writer
+from tingchao.storage.read.queries import Reader
+from tingchao.storage.write import writer as writing
+from tingchao.storage.write.checkpoints import store_checkpoint
+from tingchao.storage.write.writer import Commit, StreamState, Writer
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_post_and_keywords_for_a_topic_that_was_merged_go_to_its_survivor(client
 def test_old_descriptions_go_but_never_for_one_that_is_not_committed(client, monkeypatch):
     def described(label, state, clock):
         topics = {1: TopicDescription(1, label, [], state, 1, 0.0)}
-        return Commit(Standing(clock=clock), Changes(topics=topics))
+        return Commit(StreamState(clock=clock), Changes(topics=topics))
 
     for clock, state in enumerate(["emerging", "emerging", "rising", "rising"]):
         with take_lease(client) as lease:
@@ -127,15 +127,15 @@ def test_health_has_running_totals_for_each_minute_and_the_last_commit(client, m
                 now.time = lambda second=second: second
                 arrivals = [(post(f"a{second}"), 1), (post(f"b{second}"), second)]
                 rejects = [Reject("a.csv", 1, "no text", ""), Reject("a.csv", second, "no text", "")]
-                stored = Standing(writer.standing.posts + 2)
-                writer.commit(replace(commit(arrivals, listed=[1], rejects=rejects), standing=stored))
+                stored = StreamState(writer.stream_state.posts + 2)
+                writer.commit(replace(commit(arrivals, listed=[1], rejects=rejects), stream_state=stored))
     rows = client.rows("SELECT toUnixTimestamp(at) AS second, posts, rejects, unplaced FROM stream_health ORDER BY at")
     assert [tuple(row.values()) for row in rows] == [(60, 2, 2, 1), (70, 4, 3, 2), (130, 6, 4, 3), (150, 10, 6, 5)]
 
 
 def test_alert_that_is_raised_again_stays_as_it_was(client, writer):
     for reason in ("first", "again"):
-        writer.commit(Commit(Standing(), Changes(alerts=[Alert("emerging-1", "emerging", 0, "low", reason, "")])))
+        writer.commit(Commit(StreamState(), Changes(alerts=[Alert("emerging-1", "emerging", 0, "low", reason, "")])))
     assert export(client, "alerts", "reason") == [("first",)]
 
 
@@ -170,7 +170,7 @@ def test_checkpoint_replaces_the_log_before_it_and_older_checkpoints(client, wri
 
 
 def test_checkpoint_in_pieces_counts_only_once_all_are_stored(client, writer, monkeypatch):
-    monkeypatch.setattr("tingchao.storage.checkpoints.PIECE_BYTES", 4)
+    monkeypatch.setattr("tingchao.storage.write.checkpoints.PIECE_BYTES", 4)
     store_checkpoint(client, writer.start_segment(), b"the old state")
     writer.commit(commit(log=[b"entry"]))
     insert = client.insert
@@ -206,10 +206,10 @@ def test_takeover_waits_for_a_commit_that_is_under_way(client, monkeypatch):
         old = Writer(client, old_lease)
         with monkeypatch.context() as patch:
             patch.setattr(writing, "_COMMIT", writing._COMMIT.replace("{posts:UInt64}", "{posts:UInt64} + sleep(2)"))
-            slow = pool.submit(old.commit, Commit(Standing(posts=7), Changes()))
+            slow = pool.submit(old.commit, Commit(StreamState(posts=7), Changes()))
             wait_for(lambda: client.rows("SELECT 1 FROM system.processes WHERE query LIKE 'INSERT%' AND elapsed > 0.3"))
         with take_lease(client, after=old_lease) as lease:
-            assert Writer(client, lease).standing.posts == 7
+            assert Writer(client, lease).stream_state.posts == 7
         slow.result()
 
 
@@ -260,7 +260,7 @@ def test_same_reject_is_stored_once(client, writer):
 
 def test_one_late_post_does_not_replace_an_hours_keywords(client, writer):
     for sampled, word in ((20, "积水"), (30, "停运"), (1, "迟到")):
-        writer.commit(Commit(Standing(), Changes(keywords=[WindowKeywords(1, 3600.0, sampled, {word: 0.5})])))
+        writer.commit(Commit(StreamState(), Changes(keywords=[WindowKeywords(1, 3600.0, sampled, {word: 0.5})])))
     assert export(client, "keywords", "keywords", "weights") == [(["停运"], [0.5])]
 
 

@@ -17,24 +17,24 @@ from commands import tingchao
 from formats import thaw
 from rigs.clickhouse import Front, copy_to_server, new_database
 from rigs.processes import Server
-from stores import commit, database_at, ledger_at, post, run, settings_for, stored
+from stores import commit, database_at, durable_at, post, run, settings_for, stored
 from streams import START, in_order, posts, texts, write_json_lines
-from tingchao.alerts.briefing import prepare_briefing
-from tingchao.changes import TopicEdit
-from tingchao.entries import Edit, Merge, SetWatch
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Edit, Merge, SetWatch
+from tingchao.core.post import Reject
+from tingchao.core.watch import Watch
 from tingchao.errors import InputError, ReadOnlyError, StorageError
-from tingchao.post import Reject
+from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.database import connect, open_database
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.lease import take_lease
 from tingchao.storage.migrations.upgrade import stored_format
 from tingchao.storage.outbox import Attempt, Outbox
-from tingchao.storage.periods import Period
-from tingchao.storage.queries import _TABLES, Reader, Selection
+from tingchao.storage.read.periods import Period
+from tingchao.storage.read.queries import _TABLES, Reader, Selection
 from tingchao.storage.schema import create_views
-from tingchao.storage.writer import Writer
+from tingchao.storage.write.writer import Writer
 from tingchao.stream.live.service import LiveTracker
-from tingchao.watch import Watch
 from tingchao.web.app import create_app
 
 NOW = START + timedelta(hours=6)
@@ -56,16 +56,16 @@ def fill(place):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time", NOW.timestamp)
         patch.setattr("tingchao.storage.labels.datetime", SimpleNamespace(now=lambda _: NOW))
-        with ledger_at(place, encoder="none") as ledger:
-            ledger.obey(SetWatch("地铁", Watch("地铁", "", ["地铁"], [], [], False, 0.5)))
+        with durable_at(place, encoder="none") as durable:
+            durable.run_command(SetWatch("地铁", Watch("地铁", "", ["地铁"], [], [], False, 0.5)))
         run(place, STREAM, [Reject("crawl.csv", 3, "no time", "?")], encoder="none")
-        with ledger_at(place, encoder="none") as ledger:
-            flood, tea, *others = (topic["id"] for topic in Reader(ledger.store).export("topics"))
-            ledger.obey(Edit(TopicEdit(tea, name="茶")))
-            ledger.obey(Merge(others[0], flood))
-            ledger.commit()
-            LabelStore(ledger.store).record(Call(flood, "labelled", "new", "glm", "地铁进水", "停运", ["地铁"]))
-            Outbox(ledger.store).record("desk", [f"emerging-{flood}"], Attempt(NOW, False, "HTTP 500"))
+        with durable_at(place, encoder="none") as durable:
+            flood, tea, *others = (topic["id"] for topic in Reader(durable.store).export("topics"))
+            durable.run_command(Edit(TopicEdit(tea, name="茶")))
+            durable.run_command(Merge(others[0], flood))
+            durable.commit()
+            LabelStore(durable.store).record(Call(flood, "labelled", "new", "glm", "地铁进水", "停运", ["地铁"]))
+            Outbox(durable.store).record("desk", [f"emerging-{flood}"], Attempt(NOW, False, "HTTP 500"))
 
 
 def answers(place):

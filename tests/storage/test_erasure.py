@@ -13,16 +13,16 @@ from formats import thaw
 from rigs.dying import dies
 from rigs.fake_http import fake_server, name_by_keywords
 from rigs.processes import Server
-from stores import database_at, ledger_at, run, settings_for, stored
+from stores import database_at, durable_at, run, settings_for, stored
 from streams import START, as_lines, in_order, posts, texts, write_json_lines
+from tingchao.core.packing import repack
+from tingchao.core.post import Reject
 from tingchao.errors import StorageError
-from tingchao.packing import repack
-from tingchao.post import Reject
-from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 from tingchao.storage.database import Database, connect
 from tingchao.storage.erasure.aging import erase_older
 from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.mutations import mutate
+from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 from traces import everything_in, files_in, hashed, holding, vector_of, written
 
 NAME, NAMESAKE = "纸灯_962", "纸灯_962的猫"
@@ -84,8 +84,8 @@ def flags(place):
 
 
 def forgotten(place, ids=(), authors=()):
-    with ledger_at(place) as ledger:
-        return forget(ledger.store, list(ids), list(authors), ledger.obey)
+    with durable_at(place) as durable:
+        return forget(durable.store, list(ids), list(authors), durable.run_command)
 
 
 def texts_of(place, wanted):
@@ -282,13 +282,13 @@ def test_no_request_waits_for_a_mutation(clickhouse, own, by_age, monkeypatch):
             database.execute("SYSTEM START MERGES post_rows")
         return found
 
-    with monkeypatch.context() as patch, ledger_at(place) as ledger:
+    with monkeypatch.context() as patch, durable_at(place) as durable:
         patch.setattr(Database, "rows", releasing)
-        ledger.store.execute("SYSTEM STOP MERGES post_rows")
+        durable.store.execute("SYSTEM STOP MERGES post_rows")
         if by_age:
-            erase_older(ledger.store, int(START.timestamp()) + 3600, ledger.obey)
+            erase_older(durable.store, int(START.timestamp()) + 3600, durable.run_command)
         else:
-            forget(ledger.store, [], [NAME], ledger.obey)
+            forget(durable.store, [], [NAME], durable.run_command)
     assert next(asked) > 3
     assert holding(place, TRACES) == set()
 
@@ -320,16 +320,16 @@ def test_author_whose_posts_grow_old_on_different_days_is_still_counted_once(tmp
     before = counts(stored(tmp_path))
     assert before[2][0][1:] == (12, 10)
     for post in regular:
-        with ledger_at(tmp_path) as ledger:
-            erase_older(ledger.store, int(post.created_at.timestamp()) + 600, ledger.obey)
+        with durable_at(tmp_path) as durable:
+            erase_older(durable.store, int(post.created_at.timestamp()) + 600, durable.run_command)
         assert counts(stored(tmp_path)) == before
     assert holding(tmp_path, hashed(NAME)) == set()
 
 
 def test_name_leaves_the_label_of_a_topic_whose_posts_have_grown_old(tmp_path):
     run(tmp_path, posts([f"#{NAME}道歉#终于等到"] * 9), encoder="none")
-    with ledger_at(tmp_path) as ledger:
-        erase_older(ledger.store, int(START.timestamp()) + 3600, ledger.obey)
+    with durable_at(tmp_path) as durable:
+        erase_older(durable.store, int(START.timestamp()) + 3600, durable.run_command)
     assert "topic_rows" in holding(tmp_path, written(NAME))
     forgotten(tmp_path, authors=[NAME])
     assert holding(tmp_path, written(NAME)) == set()
@@ -364,8 +364,8 @@ def test_what_format_1_erased_is_erased_again_by_the_first_writer(tmp_path):
     assert {"checkpoints", "placement_rows", "post_rows"} <= holding(tmp_path, traces)
     with database_at(tmp_path) as database:
         before = database.rows("SELECT id, posts, authors FROM topics ORDER BY id")
-    with ledger_at(tmp_path) as ledger:
-        assert ledger.admit([repost("又来", SECRET, repost_of=gone["id"], id="later")]).new[0].text == "又来"
-        assert ledger.store.rows("SELECT id, posts, authors FROM topics ORDER BY id") == before
-        assert ledger.store.rows("SELECT * FROM tombstones WHERE salt = ''") == []
+    with durable_at(tmp_path) as durable:
+        assert durable.admit([repost("又来", SECRET, repost_of=gone["id"], id="later")]).new[0].text == "又来"
+        assert durable.store.rows("SELECT id, posts, authors FROM topics ORDER BY id") == before
+        assert durable.store.rows("SELECT * FROM tombstones WHERE salt = ''") == []
     assert holding(tmp_path, traces) == set()

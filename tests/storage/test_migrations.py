@@ -8,16 +8,16 @@ from commands import tingchao
 from formats import RELEASED, assert_exports_are_as_frozen, thaw
 from rigs.clickhouse import copy_to_server
 from rigs.dying import dies
-from stores import database_at, ledger_at, run, settings_for, stored
+from stores import database_at, durable_at, run, settings_for, stored
 from streams import posts, texts, write_json_lines
+from tingchao.core.packing import repack
 from tingchao.errors import InputError
-from tingchao.packing import repack
-from tingchao.storage.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 from tingchao.storage.database import connect
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_checkpoint
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
+from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 
 
 def schema(place):
@@ -94,7 +94,7 @@ def test_upgrade_on_a_server_waits_for_the_older_writer(tmp_path, front):
             pass
         assert stored_format(older) == 1
     assert_exports_are_as_frozen(tmp_path, place)
-    with ledger_at(place):
+    with durable_at(place):
         pass
 
 
@@ -121,4 +121,4 @@ def test_clock_that_wrong_dates_led_astray_in_format_1_comes_back(tmp_path):
     run(tmp_path, [replace(post, id=f"later-{post.id}") for post in later])
     assert next(t["state"] for t in stored(tmp_path)["topics"] if t["label"] == "地铁进水") == "emerging"
     with database_at(tmp_path) as database:
-        assert Reader(database).standing()["clock"] == later[-1].created_at
+        assert Reader(database).stream_state()["clock"] == later[-1].created_at

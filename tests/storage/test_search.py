@@ -6,13 +6,15 @@ import pytest
 
 from stores import commit, database_at, post
 from streams import START
-from tingchao.storage import queries, rows, word_index, writer
+from tingchao.storage import word_index
 from tingchao.storage.erasure.aging import erase_older
 from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.lease import take_lease
-from tingchao.storage.queries import Reader, Selection
+from tingchao.storage.read import queries
+from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.word_index import shortlist
-from tingchao.storage.writer import Writer
+from tingchao.storage.write import rows, writer
+from tingchao.storage.write.writer import Writer
 
 BLOCK = 8
 RARE = {3: "鹈鹕巷", 40: "鹈鹕 iPhone17", 41: "ПРИВЕТ", 150: "看见鹈鹕", 201: "鹈鹕巷"}

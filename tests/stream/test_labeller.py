@@ -6,11 +6,11 @@ import pytest
 from commands import json_lines, tingchao
 from rigs.fake_http import chat_reply, fake_server, name_by_keywords
 from rigs.processes import Server
-from stores import database_at, ledger_at, run, settings_for, stored
+from stores import database_at, durable_at, run, settings_for, stored
 from streams import as_lines, in_order, posts, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Edit, Merge
-from tingchao.models.llm import BusyLlmError, Llm, UnusableLlmError
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Edit, Merge
+from tingchao.models.llm.client import BusyLlmError, Llm, UnusableLlmError
 from tingchao.stream import labeller
 
 GOOD = {"name": "云澜地铁因暴雨进水", "description": "3号线停运。", "keywords": ["地铁", "暴雨", "外星人", 7]}
@@ -63,8 +63,8 @@ def test_topic_that_changed_is_relabelled_with_its_reason(flood):
     label(flood, lambda _: chat_reply(GOOD))
     run(flood, posts(texts("milk_tea", 120), start=30))
     tea, old = (topic["id"] for topic in stored(flood)["topics"])
-    with ledger_at(flood) as ledger:
-        ledger.obey(Merge(tea, old))
+    with durable_at(flood) as durable:
+        durable.run_command(Merge(tea, old))
     label(flood, name_by_keywords)
     history = json_lines(tingchao("export", "labels", "--data", flood))
     assert history[0]["why"] == "new topic" and "keywords changed, from" in history[1]["why"]
@@ -87,8 +87,8 @@ def test_budget_goes_to_the_most_important_first_and_holds_across_runs(tmp_path)
 def test_look_alike_names_are_told_apart_and_an_analysts_name_stands(tmp_path):
     subjects = ["#云澜地铁停运#暴雨", "#云澜学校停课#通知", "#云澜机场延误#航班"]
     run(tmp_path, in_order(*(posts([text] * 12, start=100 * i) for i, text in enumerate(subjects))), encoder="none")
-    with ledger_at(tmp_path) as ledger:
-        ledger.obey(Edit(TopicEdit(1, "云澜出事")))
+    with durable_at(tmp_path) as durable:
+        durable.run_command(Edit(TopicEdit(1, "云澜出事")))
     assert len(label(tmp_path, lambda _: chat_reply({"name": "云澜出事"}))[1]) == 2
     assert labels(tmp_path)[0] == "云澜出事"
     assert len(set(labels(tmp_path))) == 3

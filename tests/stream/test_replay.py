@@ -13,10 +13,10 @@ import pytest
 
 from stores import database_at, run, stored
 from streams import DAY, demo_posts, in_order, posts, texts, write_json_lines
+from tingchao.core.post import Reject
 from tingchao.errors import InputError, StorageError
 from tingchao.models.encoders import StaticEncoder
-from tingchao.post import Reject
-from tingchao.storage.writer import Writer
+from tingchao.storage.write.writer import Writer
 from tingchao.stream import replay
 
 DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts", "messages")

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from streams import DAY, Run, in_order, posts, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Edit, Gains, Merge, Tick, Vitals
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Edit, Gains, HealthSample, Merge, Tick
 from tingchao.tracking.alerting import severity
 
 RAIN, TEA, MATCH = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块", "#海鸥夺冠#绝杀太燃"
@@ -79,7 +79,7 @@ def test_merge_pushes_nothing():
 def test_related_topics_share_one_message():
     first, second = paced(RAIN, 60, 0.2), paced(TEA, 60, 0.2, start=1)
     run = track(first, second[:5])
-    run.book.topics[run.main_topic(second[:5])].story = run.main_topic(first)
+    run.registry.topics[run.main_topic(second[:5])].story = run.main_topic(first)
     run.feed(second[5:])
     assert pushed(run) == [(run.main_topic(first), "medium")]
 
@@ -89,7 +89,7 @@ def test_muted_topic_is_counted_and_silent():
     run = track(story[:6])
     run.apply(Edit(TopicEdit(run.main_topic(story[:6]), muted=True)))
     run.feed(story[6:])
-    assert (pushed(run), run.book.topics[run.main_topic(story)].size) == ([], 60)
+    assert (pushed(run), run.registry.topics[run.main_topic(story)].size) == ([], 60)
 
 
 @pytest.mark.parametrize("scale", [1, 3])
@@ -167,9 +167,9 @@ def test_sparse_streams_night_is_no_silence():
 
 def test_rejects_lag_and_disk_are_each_raised_once_an_episode():
     run = track(posts(texts(None, 3)))
-    well, ill = Vitals(0, 1000, 5, 1, 10**11), Vitals(0, 1000, 400, 900, 10**8)
-    for vitals in (well, ill, ill, well, well, ill):
-        run.apply(vitals)
+    well, ill = HealthSample(0, 1000, 5, 1, 10**11), HealthSample(0, 1000, 400, 900, 10**8)
+    for sample in (well, ill, ill, well, well, ill):
+        run.apply(sample)
     assert Counter(alert.id.split("-")[1] for alert in run.changes.alerts) == {"rejects": 2, "lag": 2, "disk": 2}
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from streams import DAY, START, Run, in_order, posts, texts
-from tingchao.entries import Erase
+from tingchao.core.entries import Erase
+from tingchao.core.packing import pack
 from tingchao.models.batch import encode_batch
-from tingchao.models.salience import TERM_SHIFT
-from tingchao.packing import pack
+from tingchao.text.terms import TERM_SHIFT
 from traces import hashed, parts_of, vector_of, written
 
 NAME = "纸灯_962"
@@ -30,11 +30,11 @@ def tracked(method):
         *(posts(texts(story, 60), start=2 * DAY + 3) for story in ("metro_flood", "zoo_cub")),
     )
     run = Run(method=method)
-    run.book.min_authors = 1
+    run.registry.min_authors = 1
     run.feed(in_order(ended, lively, others))
     run.refit()
     run.feed([])
-    assert method == "glmtopic" or run.book.topics[run.main_topic(ended)].has_ended  # only a refit finds its topics
+    assert method == "glmtopic" or run.registry.topics[run.main_topic(ended)].has_ended  # only a refit finds its topics
     return run, ended + lively
 
 
@@ -44,17 +44,17 @@ def test_words_vectors_and_key_leave_the_checkpoint_and_tracking_goes_on(method,
     run, gone = tracked(method)
     traces = [*written("鹈鹕", "犀牛"), *hashed(NAME), vector_of(gone[0]), vector_of(gone[-1])]
     assert sum(trace in pack(run.tracker.state) for trace in traces) >= 5
-    authors = {topic.id: topic.authors for topic in run.book.topics.values()}
+    authors = {topic.id: topic.authors for topic in run.registry.topics.values()}
     if by_age:  # which keeps labels and keywords
         traces = traces[6:]
     run.apply(Erase(before=(START + timedelta(days=2, minutes=2)).timestamp()) if by_age else erasing(gone))
     run.feed([])
     state = pack(run.tracker.state)
     assert [trace for trace in [*traces, "就在那里".encode()] if trace in state] == []
-    assert {topic.id: topic.authors for topic in run.book.topics.values()} == authors
+    assert {topic.id: topic.authors for topic in run.registry.topics.values()} == authors
     earlier = posts(texts("metro_flood", 15, skip=60), start=2 * DAY + 70)
     run.feed(earlier)
-    assert run.book.topics[run.main_topic(earlier, 0.5)].size > 25
+    assert run.registry.topics[run.main_topic(earlier, 0.5)].size > 25
     run.refit()
 
 
@@ -95,10 +95,10 @@ def test_fused_keeps_no_term_tag_or_sum_of_the_posts(by_age):
 
 def test_glmtopic_keeps_no_centre_or_mean_of_the_posts():
     run, gone = tracked("glmtopic")
-    ((method, book),), own = parts_of(run.tracker), run.main_topic(gone[:14])
+    ((method, registry),), own = parts_of(run.tracker), run.main_topic(gone[:14])
     before = method.centres[own]
     run.apply(erasing(gone))
-    others = [member for member in book.topics[own].held if member.text]
+    others = [member for member in registry.topics[own].held if member.text]
     rest = [vector for member, vector in zip(method.members, method.vectors, strict=False) if member in others]
     assert not np.allclose(method.centres[own], before, atol=1e-3)
     assert np.allclose(method.centres[own], np.mean(rest, axis=0, dtype=float), atol=1e-6)
@@ -125,7 +125,7 @@ def test_posts_of_the_history_lane_and_those_that_wait_go_too(method):
 def test_author_who_is_only_counted_in_a_topic_is_still_counted():
     stream = posts(["#东桥封闭#还在绕行"] * 300)
     run = Run(stream, encoder_name="none")
-    topic = run.book.topics[run.main_topic(stream)]
+    topic = run.registry.topics[run.main_topic(stream)]
     held = {member.id for member in (topic.first, *topic.held)}
     gone, authors = next(p for p in stream if p.author_key in topic.earlier_authors and p.id not in held), topic.authors
     run.apply(erasing([gone]))

@@ -8,14 +8,14 @@ import pytest
 from opencc import OpenCC
 
 from streams import DAY, Run, demo_posts, in_order, posts, records, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Describe, Edit, Merge
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Describe, Edit, Merge
+from tingchao.core.packing import pack
 from tingchao.models.batch import encode_batch
-from tingchao.packing import pack
-from tingchao.tracking import book
-from tingchao.tracking.fused.features import FEATURES
-from tingchao.tracking.fused.scorer import fitted_scorer
+from tingchao.tracking import registry
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.placement.features import FEATURES
+from tingchao.tracking.placement.scorer import fitted_scorer
 from tingchao.tracking.topic import RECENT_POSTS
 
 either_encoder = pytest.mark.parametrize("encoder_name", ["static", "none"])
@@ -23,7 +23,7 @@ either_encoder = pytest.mark.parametrize("encoder_name", ["static", "none"])
 
 def propose(run, *clusters):
     """Applies a refit that found exactly these clusters."""
-    numbers = {member.id: member.number for topic in run.book.topics.values() for member in topic.recent}
+    numbers = {member.id: member.number for topic in run.registry.topics.values() for member in topic.recent}
     pairs = [(numbers[post.id], label) for label, cluster in enumerate(clusters) for post in cluster]
     run.apply(Proposal(*np.array(pairs).T))
     run.apply(Describe())
@@ -194,8 +194,8 @@ def test_refit_cannot_merge_unrelated_topics_or_split_a_coherent_one():
 def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
     flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
     run = Run(flood + tea)
-    mixed, other = (run.book.topics[run.main_topic(group)] for group in (flood, tea))
-    run.lane.method.merge(other, mixed, run.book)
+    mixed, other = (run.registry.topics[run.main_topic(group)] for group in (flood, tea))
+    run.lane.method.merge(other, mixed, run.registry)
     propose(run, flood, tea)
     child = run.main_topic(tea)
     assert run.main_topic(flood) == mixed.id
@@ -204,21 +204,21 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
 
 
 def test_state_stops_growing_with_history(monkeypatch):
-    monkeypatch.setattr(book, "MAX_CANDIDATES", 100)
-    monkeypatch.setattr(book, "MAX_ARCHIVED_TOPICS", 10)
+    monkeypatch.setattr(registry, "MAX_CANDIDATES", 100)
+    monkeypatch.setattr(registry, "MAX_ARCHIVED_TOPICS", 10)
     rng = np.random.default_rng(0)
     run, sizes = Run(encoder_name="none"), []
     for day in range(24):
         words = ["".join(map(chr, rng.integers(0x4E00, 0x9FA5, 8))) for _ in range(105)]
         run.feed(posts([f"#{word}#" for word in words[:5] * 40] + words[5:], start=day * DAY, every=3))
-        sizes.append(len(pack(run.book)))
+        sizes.append(len(pack(run.registry)))
     assert len(run.topics) == 120
     assert max(sizes[16:]) < 1.05 * max(sizes[6:12])
     exemplars = run.lane.method.exemplars
-    for topic in run.book.topics.values():
+    for topic in run.registry.topics.values():
         assert exemplars.records["number"][exemplars.slots(topic.id)].tolist() == [m.number for m in topic.recent]
         assert len(topic.recent) <= RECENT_POSTS
-    assert np.count_nonzero(exemplars.records["number"]) == sum(len(t.recent) for t in run.book.topics.values())
+    assert np.count_nonzero(exemplars.records["number"]) == sum(len(t.recent) for t in run.registry.topics.values())
 
 
 def test_topic_that_waits_for_keywords_does_not_hold_its_texts_without_bound():
@@ -226,7 +226,7 @@ def test_topic_that_waits_for_keywords_does_not_hold_its_texts_without_bound():
     for start in range(10, 130, 20):
         run.apply(encode_batch(posts(["#云澜暴雨#地铁停了"] * 200, start=start, every=0.1), run.encoder))
         run.apply(Describe(0))
-        longest = max(longest, sum(map(len, run.book.undescribed.values())))
+        longest = max(longest, sum(map(len, run.registry.undescribed.values())))
     assert longest == 400
 
 
@@ -241,8 +241,8 @@ def test_topic_is_shown_in_a_story_only_while_its_keywords_agree():
     run = Run(in_order(*groups))
     ids = [run.main_topic(group) for group in groups]
     for topic_id in ids:
-        run.book.topics[topic_id].story = ids[0]
-        run.book.undescribed[topic_id] = []
+        run.registry.topics[topic_id].story = ids[0]
+        run.registry.undescribed[topic_id] = []
     run.apply(Describe())
     assert [run.topics[topic_id].story for topic_id in ids] == [ids[0], ids[0], ids[2]]
 
@@ -267,10 +267,10 @@ def test_refit_undoes_nothing_that_an_analyst_said():
 def test_refit_merges_into_a_named_topic_and_never_away_from_one(edits, survivors):
     story = posts(["#云澜暴雨#地铁停了"] * 24)
     run = Run(story)
-    method, large = run.lane.method, run.book.topics[run.main_topic(story)]
-    small = run.book.open(large.recent[-1])
-    method.move(method.exemplars.slots(large.id)[-9:], large, small, run.book)
-    run.book.promote(small, small.id)
+    method, large = run.lane.method, run.registry.topics[run.main_topic(story)]
+    small = run.registry.open(large.recent[-1])
+    method.move(method.exemplars.slots(large.id)[-9:], large, small, run.registry)
+    run.registry.promote(small, small.id)
     ids = {"large": large.id, "small": small.id, "muted": small.id}
     for name in edits:
         run.apply(Edit(TopicEdit(ids[name], muted=True) if name == "muted" else TopicEdit(ids[name], name)))

@@ -7,7 +7,7 @@ import pytest
 
 from streams import Run, in_order, posts, texts
 from tingchao.ingest.cleaning import with_original
-from tingchao.tracking.fused import method
+from tingchao.tracking.placement import method
 
 pytestmark = pytest.mark.parametrize("encoder_name", ["static", "none"])
 

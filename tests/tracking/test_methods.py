@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from streams import DAY, Run, demo_posts, in_order, posts, records, segmenter, texts
+from tingchao.core.packing import pack, unpack
 from tingchao.models import clustering
-from tingchao.packing import pack, unpack
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 pytestmark = pytest.mark.parametrize("method", ["fused", "glmtopic"])
@@ -45,8 +45,10 @@ def test_every_topic_has_a_label_keywords_and_one_alert_with_past_evidence(metho
 def test_sizes_in_memory_agree_with_the_published_assignments(method):
     run = demo_run(method)
     published = Counter(map(run.topic_of, demo_posts()))
-    assert {id: topic.size for id, topic in run.book.topics.items()} == {id: published[id] for id in run.book.topics}
-    assert all(run.topics[id] for id, topic in run.book.topics.items() if topic.is_listed)
+    assert {id: topic.size for id, topic in run.registry.topics.items()} == {
+        id: published[id] for id in run.registry.topics
+    }
+    assert all(run.topics[id] for id, topic in run.registry.topics.items() if topic.is_listed)
 
 
 def test_no_decision_uses_a_later_post(method):
@@ -84,7 +86,7 @@ def test_posts_can_arrive_while_a_refit_runs(method):
     run.feed(demo_posts()[1100:2500])
     run.apply(job())
     published = Counter(map(run.topic_of, demo_posts()[:2500]))
-    assert all(topic.size == published[id] for id, topic in run.book.topics.items())
+    assert all(topic.size == published[id] for id, topic in run.registry.topics.items())
 
 
 @pytest.mark.parametrize("size", [0, 1, 2, 14])

@@ -8,12 +8,12 @@ from functools import cache
 import pytest
 
 from streams import DAY, START, Run, demo_posts, in_order, posts, segmenter, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Describe, Edit, Erase, Merge, SetWatch, Tick
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Describe, Edit, Erase, Merge, SetWatch, Tick
+from tingchao.core.packing import pack, unpack
+from tingchao.core.watch import Watch
 from tingchao.models.batch import Batch, encode_batch
-from tingchao.packing import pack, unpack
 from tingchao.tracking.tracker import Tracker, TrackerState
-from tingchao.watch import Watch
 
 RAIN, TEA, GLASS = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块", "蓝莓酱里吃出了玻璃渣"
 CUT = 1130  # where the odd posts come into the live stream, between two refits

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from streams import Run, in_order, posts, texts
-from tingchao.changes import TopicEdit
-from tingchao.entries import Edit
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Edit
 
 FACTS = ["乘客被困车厢", "积水没过膝盖", "消防正在转移乘客", "全线暂停运营", "站口堆起沙袋"]
 NEWS = "，调查组认定挡水墙偷工减料"

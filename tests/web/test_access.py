@@ -11,7 +11,7 @@ from rigs.clickhouse import new_database
 from rigs.processes import Server
 from stores import database_at
 from streams import as_lines, posts, texts
-from tingchao.config import load_settings
+from tingchao.core.settings import load_settings
 from tingchao.errors import InputError
 from tingchao.web.session import Sessions
 

@@ -11,8 +11,8 @@ from commands import json_lines, tingchao
 from rigs.processes import Server, free_port
 from stores import stored
 from streams import as_lines, in_order, posts, texts, write_json_lines
-from tingchao.alerts.letters import dashboard_url
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
+from tingchao.notify.messages import dashboard_url
 from tingchao.web.app import MAX_BODY_BYTES
 
 SAMPLES = Path(__file__).parents[1] / "ingest" / "samples"

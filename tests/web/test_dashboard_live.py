@@ -80,9 +80,9 @@ def test_pushed_link_opens_its_alert_on_a_phone_after_signing_in(browser, server
     assert "tingchao.toml has: desk" in server.http.post("/api/watches", json=watch | {"channels": "mail"}).text
     server.http.post("/api/watches", json=watch).raise_for_status()
     send(server, "西市停电了", 1, start=15)
-    (letter,) = server.wait_for(pushed)
-    link = letter["text"].splitlines()[-1]
-    assert link == letter["messages"][0]["url"]
+    (notification,) = server.wait_for(pushed)
+    link = notification["text"].splitlines()[-1]
+    assert link == notification["messages"][0]["url"]
     server.wait_for(lambda: "HTTP 500" in server.http.get(link).text)
     with visiting(browser, server, PHONE) as visitor:
         sign_in(visitor, link, "wrong")

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
-from stores import database_at, ledger_at
+from stores import database_at, durable_at
 from streams import DAY, START, Run, in_order, posts
-from tingchao.entries import Describe, Merge, Tick
+from tingchao.core.entries import Describe, Merge, Tick
 from tingchao.storage.dashboard.board import leading_topics
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.web.dashboard.views.past_states import states_at
 
 RAIN, BRIDGE = "#云澜暴雨#看到了", "#东桥封闭#请绕行"
@@ -15,11 +15,11 @@ def board_at(database, minute):
 
 
 def store(directory, stream, *commands):
-    with ledger_at(directory, encoder="none") as ledger:
-        ledger.place(ledger.admit(stream).new)
-        ledger.commit()
+    with durable_at(directory, encoder="none") as durable:
+        durable.place(durable.admit(stream).new)
+        durable.commit()
         for command in commands:
-            ledger.obey(command)
+            durable.run_command(command)
 
 
 def test_past_states_are_those_that_the_tracker_had_then(tmp_path):
@@ -35,7 +35,7 @@ def test_past_states_are_those_that_the_tracker_had_then(tmp_path):
         for minute in (60, 300, 405, 700, 2 * DAY + 10, 3 * DAY + 20):
             moment = START + timedelta(minutes=minute)
             then = Run([post for post in stream if post.created_at < moment], encoder_name="none")
-            then.apply(Tick(moment.timestamp() - then.book.now))
+            then.apply(Tick(moment.timestamp() - then.registry.now))
             then.apply(Describe())
             states = states_at(database, board_at(database, minute), int(moment.timestamp()))
             assert states == {topic.id: topic.state for topic in then.topics.values()}

@@ -7,8 +7,8 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from tingchao.cli.output import note
-from tingchao.config import Settings
-from tingchao.entries import Command
+from tingchao.core.entries import Command
+from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, TingchaoError
 from tingchao.storage.database import Database, open_database
 from tingchao.storage.lease import EXPIRY_SECONDS, HeldError, take_lease
@@ -16,7 +16,7 @@ from tingchao.storage.migrations.upgrade import pending_migrations
 from tingchao.web.remote import Remote, address_file
 
 if TYPE_CHECKING:
-    from tingchao.stream.ledger import Ledger
+    from tingchao.stream.durable import DurableTracker
 
 _POLL_SECONDS = 0.3
 
@@ -42,7 +42,7 @@ def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database
 @contextmanager
 def open_writer(
     store: Database | Remote, settings: Settings, *, keep_settings: bool = False
-) -> Iterator["Ledger | Remote"]:
+) -> Iterator["DurableTracker | Remote"]:
     started = time.monotonic()
     with ExitStack() as stack:
         for attempt in count():
@@ -57,17 +57,17 @@ def open_writer(
                 if error.address and isinstance(store, Database) and time.monotonic() - started > 3 * EXPIRY_SECONDS:
                     url = error.address.partition("#")[0]
                     raise TingchaoError(f"The tracker cannot be reached at {url}. Run this where it can.") from None
-        from tingchao.storage.writer import Writer
-        from tingchao.stream.ledger import Ledger  # takes seconds
+        from tingchao.storage.write.writer import Writer
+        from tingchao.stream.durable import DurableTracker  # takes seconds
 
-        ledger = Ledger(Writer(store, lease), settings, keep_settings=keep_settings)
-        yield ledger
-        ledger.close()
+        durable = DurableTracker(Writer(store, lease), settings, keep_settings=keep_settings)
+        yield durable
+        durable.close()
 
 
-def obey(store: Database | Remote, settings: Settings, command: Command) -> None:
+def run_command(store: Database | Remote, settings: Settings, command: Command) -> None:
     with open_writer(store, settings, keep_settings=True) as writer:
-        writer.obey(command)
+        writer.run_command(command)
 
 
 def served_at(settings: Settings) -> str:

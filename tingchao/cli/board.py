@@ -6,11 +6,11 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from tingchao.alerts.letters import dashboard_url
 from tingchao.cli.output import command, console, counted, note, printable
-from tingchao.config import Settings
-from tingchao.storage.queries import Reader
-from tingchao.timeline import Timeline
+from tingchao.core.settings import Settings
+from tingchao.core.timeline import Timeline
+from tingchao.notify.messages import dashboard_url
+from tingchao.storage.read.queries import Reader
 from tingchao.web.remote import Remote
 
 _WIDE = 110  # columns; a narrower terminal gets the keywords under the label

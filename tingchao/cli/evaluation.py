@@ -8,12 +8,12 @@ from rich.table import Table
 
 from tingchao.cli.access import open_store
 from tingchao.cli.output import console, note, print_json, printable
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.ingest.documents import read_labels
 from tingchao.ingest.files import read_words
 from tingchao.ingest.records import Hints
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 from tingchao.study import Result, Study, evaluate
 from tingchao.study.fitted import MODEL_FILE
 

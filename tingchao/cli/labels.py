@@ -1,8 +1,8 @@
 """`label`: has the LLM name a stored run's topics."""
 
 from tingchao.cli.output import counted, note, progress_bar
-from tingchao.config import Settings
-from tingchao.models.llm import Llm
+from tingchao.core.settings import Settings
+from tingchao.models.llm.client import Llm
 from tingchao.storage.store import Store
 from tingchao.stream.labeller import Labeller
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tingchao.config import Settings, load_settings
+from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 
 _FLAGS = {

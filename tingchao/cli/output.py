@@ -1,21 +1,19 @@
 """Data goes to stdout and notes to stderr. A post's text never reaches a terminal as markup or control codes."""
 
-import json
 import logging
 import re
 import shlex
 import sys
 from collections.abc import Mapping
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from rich import progress as bars
 from rich.console import Console
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
+from tingchao.reports.json_lines import json_line
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")  # some readers split lines on these
 _PIPE_WIDTH = 140
 
 
@@ -73,11 +71,3 @@ def log_to_stderr(settings: Settings) -> None:
 
 def print_json(record: Mapping[str, object], zone: ZoneInfo) -> None:
     print(json_line(record, zone))
-
-
-def json_line(record: Mapping[str, object], zone: ZoneInfo) -> str:
-    def local(moment: datetime) -> str:
-        return moment.astimezone(zone).isoformat()
-
-    line = json.dumps(record, ensure_ascii=False, default=local)
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line)

@@ -8,12 +8,12 @@ from itertools import islice
 import msgspec
 
 from tingchao.cli.output import note, print_json
-from tingchao.config import Settings
-from tingchao.ingest.duplicates import sift
+from tingchao.core.post import Copy
+from tingchao.core.settings import Settings
+from tingchao.ingest.duplicates import deduplicate
 from tingchao.ingest.files import read_files
 from tingchao.ingest.records import Hints
 from tingchao.ingest.spool import Spool
-from tingchao.post import Copy
 
 _SHOWN_REJECTS = 20
 _NOT_EXPORTED = ("aliases", "original_author")
@@ -33,16 +33,16 @@ def show_posts(files: list[str], settings: Settings) -> None:
             note(f"{reject.source}, line {reject.line}: {reject.reason}")
         shown, rejected, posts = 0, spool.reject_count, spool.in_file_order()
         while chunk := list(islice(posts, 1000)):
-            sifted = sift(chunk, look_up)
-            for post in sifted.new:
+            deduplicated = deduplicate(chunk, look_up)
+            for post in deduplicated.new:
                 copy = msgspec.msgpack.encode(Copy.of(post))
                 seen.execute("INSERT INTO copies VALUES (?, ?)", [post.id, copy])
                 print_json(
                     {key: value for key, value in asdict(post).items() if key not in _NOT_EXPORTED}, settings.timezone
                 )
-            for clash in sifted.clashes[: max(_SHOWN_REJECTS - rejected, 0)]:
+            for clash in deduplicated.clashes[: max(_SHOWN_REJECTS - rejected, 0)]:
                 note(clash.reason)
-            shown, rejected = shown + len(sifted.new), rejected + len(sifted.clashes)
+            shown, rejected = shown + len(deduplicated.new), rejected + len(deduplicated.clashes)
     note(f"{shown} posts, {rejected} rejected")
     if spool.failure:
         raise spool.failure

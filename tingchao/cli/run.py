@@ -6,21 +6,21 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from tingchao.alerts.outbox import Courier
 from tingchao.cli.access import open_store, open_writer
 from tingchao.cli.board import show_board
 from tingchao.cli.output import command, console, counted, note, progress_bar
-from tingchao.config import Settings
+from tingchao.core.post import Post, Reject
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
 from tingchao.ingest.spool import Spool
-from tingchao.models.llm import Llm, is_configured
-from tingchao.post import Post, Reject
-from tingchao.storage.queries import Reader
+from tingchao.models.llm.client import Llm, is_configured
+from tingchao.notify.outbox import Dispatcher
+from tingchao.storage.read.queries import Reader
 from tingchao.stream.progress import Progress
 from tingchao.web.remote import Remote
 
 if TYPE_CHECKING:
-    from tingchao.stream.ledger import Ledger
+    from tingchao.stream.durable import DurableTracker
 
 
 def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, notify: bool = False) -> None:
@@ -49,14 +49,16 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
             _report(spool, done, settings, time.monotonic() - started)
             if not isinstance(writer, Remote):  # a running `serve` does these itself
                 _report_waiting(writer.tracker.waiting_posts)
-                _do_chores(writer, llm, settings)
+                _label_and_retain(writer, llm, settings)
                 failure = (_push(writer, spool, done, settings) if notify else None) or failure
         show_board(Reader(store), settings, top)
     if failure:
         raise failure
 
 
-def _track_with_bar(spool: Spool, writer: "Ledger | Remote", settings: Settings, *, is_replay: bool) -> Progress:
+def _track_with_bar(
+    spool: Spool, writer: "DurableTracker | Remote", settings: Settings, *, is_replay: bool
+) -> Progress:
     with progress_bar() as bar:
         task = bar.add_task("Tracking", total=spool.post_count)
 
@@ -92,24 +94,24 @@ def _report_waiting(posts: int) -> None:
         )
 
 
-def _do_chores(ledger: "Ledger", llm: Llm | None, settings: Settings) -> None:
+def _label_and_retain(durable: "DurableTracker", llm: Llm | None, settings: Settings) -> None:
     from tingchao.cli.labels import label_topics
     from tingchao.stream.retention import apply_retention
 
     if llm:
         try:
-            label_topics(ledger.store, llm, settings)
+            label_topics(durable.store, llm, settings)
         except TingchaoError as error:
             note(f"{error} The remaining labels are taken from the posts.")
-    apply_retention(ledger.store, settings, ledger.obey)
+    apply_retention(durable.store, settings, durable.run_command)
 
 
-def _push(ledger: "Ledger", spool: Spool, done: Progress, settings: Settings) -> TingchaoError | None:
+def _push(durable: "DurableTracker", spool: Spool, done: Progress, settings: Settings) -> TingchaoError | None:
     from tingchao.stream.replay import check_feed
 
-    check_feed(ledger, done, spool.reject_count)
-    courier = Courier(ledger.store, settings, is_one_off=True)
-    note(f"{counted(courier.deliver(), 'message')} pushed.")
-    if failed := "; ".join(f"{name}: {error}" for name, error in courier.failures.items()):
+    check_feed(durable, done, spool.reject_count)
+    dispatcher = Dispatcher(durable.store, settings, is_one_off=True)
+    note(f"{counted(dispatcher.deliver(), 'message')} pushed.")
+    if failed := "; ".join(f"{name}: {error}" for name, error in dispatcher.failures.items()):
         return TingchaoError(f"The posts are stored, but a channel failed ({failed}). The next run tries again.")
     return None

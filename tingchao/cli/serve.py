@@ -1,4 +1,4 @@
-"""`serve`: puts the live tracker, its chores and the web server together."""
+"""`serve`: puts the live tracker, its background tasks and the web server together."""
 
 import logging
 import secrets
@@ -9,18 +9,18 @@ from functools import partial
 
 import uvicorn
 
-from tingchao.alerts.daily import send_due_briefings
-from tingchao.alerts.outbox import Courier
 from tingchao.cli.access import served_at
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, InputError, TingchaoError
 from tingchao.ingest.records import Hints
-from tingchao.models.llm import Llm, is_configured
+from tingchao.models.llm.client import Llm, is_configured
+from tingchao.notify.daily import send_due_briefings
+from tingchao.notify.outbox import Dispatcher
 from tingchao.storage.database import Database, connect
-from tingchao.stream.kafka.connection import client_options
 from tingchao.stream.labeller import Labeller
-from tingchao.stream.live.service import Chore, LiveTracker
+from tingchao.stream.live.service import BackgroundTask, LiveTracker
 from tingchao.stream.retention import apply_retention
+from tingchao.stream.sources.kafka.connection import client_options
 from tingchao.web.app import create_app
 from tingchao.web.guard import check_exposure
 from tingchao.web.remote import Remote, address_file
@@ -62,7 +62,7 @@ def serve(settings: Settings, stopping: threading.Event) -> None:
         logger.info("Listening on %s, with the data in %s.", url, settings.place)
         logger.info("The dashboard is at %s/%s", url, " (sign in with the token)" * bool(settings.token))
         try:
-            tracker.run(_chores(tracker, database, llm, settings))
+            tracker.run(_background_tasks(tracker, database, llm, settings))
         finally:
             stopping.set()
             server.should_exit = True
@@ -108,17 +108,21 @@ def _url(settings: Settings, listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _chores(tracker: LiveTracker, database: Database, llm: Llm | None, settings: Settings) -> list[Chore]:
+def _background_tasks(
+    tracker: LiveTracker, database: Database, llm: Llm | None, settings: Settings
+) -> list[BackgroundTask]:
     def push() -> None:
-        courier.deliver()
-        send_due_briefings(database, courier, settings)
+        dispatcher.deliver()
+        send_due_briefings(database, dispatcher, settings)
 
     def retain() -> None:
-        apply_retention(database, settings, lambda command: tracker.term.requests.order(command).result())
+        apply_retention(database, settings, lambda command: tracker.runner.requests.order(command).result())
 
-    courier = Courier(database, settings, is_one_off=False)
-    chores = [Chore("Retention", 600, retain)] if settings.retention_days else []
-    chores += [Chore("Pushing", 2, push)] if settings.channels else []
+    dispatcher = Dispatcher(database, settings, is_one_off=False)
+    tasks = [BackgroundTask("Retention", 600, retain)] if settings.retention_days else []
+    tasks += [BackgroundTask("Pushing", 2, push)] if settings.channels else []
     if llm:
-        chores.append(Chore("Labelling", 15, partial(Labeller(database, llm, settings).label, most=_LABELS_A_ROUND)))
-    return chores
+        tasks.append(
+            BackgroundTask("Labelling", 15, partial(Labeller(database, llm, settings).label, most=_LABELS_A_ROUND))
+        )
+    return tasks

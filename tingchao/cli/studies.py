@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.table import Column, Table
 
 from tingchao.cli.output import console, counted, note, printable, progress_bar
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.study import Options, Progress, Study, fit, read_corpus
 from tingchao.study.folder import LLM_CACHE_FILE, REPORT_FILE, check_folder
 from tingchao.study.manifest import manifest

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 from rich.table import Column, Table
 
 from tingchao.cli.output import command, console, counted, note, printable
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
+from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
-from tingchao.storage.queries import Reader, Selection
+from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Row
-from tingchao.timeline import Timeline
 
 _BAR_WIDTH = 16
 _EXCERPT_LENGTH = 140
@@ -51,7 +51,7 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
 
 
 def _curve(reader: Reader, topic: Row, zone: ZoneInfo) -> Table:
-    last = max(min(topic["last_bucket"], reader.standing()["clock"]), topic["first_bucket"])  # not a wrong date
+    last = max(min(topic["last_bucket"], reader.stream_state()["clock"]), topic["first_bucket"])  # not a wrong date
     timeline = Timeline.over(topic["first_bucket"], last, zone, most_steps=20)
     posts = {row["position"]: row["posts"] for row in reader.curves([topic["id"]], timeline.origin, timeline.step)}
     traffic = reader.traffic(timeline.origin, timeline.step)

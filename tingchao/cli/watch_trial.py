@@ -3,24 +3,24 @@
 from rich import box
 from rich.table import Column, Table
 
-from tingchao.alerts.trial import try_watch
 from tingchao.cli.output import console, counted, note, printable
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
+from tingchao.core.watch import Watch
 from tingchao.errors import InputError
 from tingchao.models.encoders import load_encoder
 from tingchao.models.relevance import Relevance
-from tingchao.models.words import Segmenter
-from tingchao.storage.queries import Reader, Selection
+from tingchao.reports.watch_trial import try_watch
+from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Store
-from tingchao.watch import Watch
+from tingchao.text.words import Segmenter
 
 
 def show_trial(store: Store, watch: Watch, period: Selection, settings: Settings, top: int) -> None:
     reader = Reader(store)
-    standing = reader.standing()
-    if not standing["posts"]:
+    stream_state = reader.stream_state()
+    if not stream_state["posts"]:
         raise InputError(f"{settings.place} has no posts to try a watch on.")
-    encoder = load_encoder(standing["encoder"], settings.model_folder, standing["dimensions"] or None)
+    encoder = load_encoder(stream_state["encoder"], settings.model_folder, stream_state["dimensions"] or None)
     trial = try_watch(watch, reader.export("posts_with_topics", period), Relevance(encoder, Segmenter()).of, top)
     columns = ("Time", "Post") if watch.on_posts else ("ID", "Topic")
     table = Table(

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import httpx
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
 from tingchao.grafana.source import Json
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.grafana import dashboards, rules
 from tingchao.grafana.api import Grafana, GrafanaError, connect

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.decoding import Decoding
@@ -15,7 +16,6 @@ from tingchao.ingest.fields import Wanted
 from tingchao.ingest.files import Tell, files_in, open_rows, read_files, read_lines
 from tingchao.ingest.records import UNDATED, Hints, PostMaker, storable
 from tingchao.ingest.tables import HEADER_LINES, NoPostsError
-from tingchao.post import Post, Reject
 
 
 def read_documents(names: Iterable[str], hints: Hints, tell: Tell) -> Iterator[Post | Reject]:

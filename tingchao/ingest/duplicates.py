@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import msgspec
 
+from tingchao.core.post import Copy, Post, Reject
 from tingchao.ingest.ids import may_be_rounded, may_be_row_number
 from tingchao.ingest.made_ids import ids_nearby, is_exact
 from tingchao.ingest.records import UNDATED
 from tingchao.ingest.times import BEIJING
-from tingchao.post import Copy, Post, Reject
 
 _SAME_TIME = timedelta(minutes=1)  # some crawlers drop the seconds
 _MISREAD_TIME = timedelta(days=2)  # no reading of one post's time is further off
@@ -25,36 +25,36 @@ LookUp = Callable[[list[str]], dict[str, Copy]]
 
 
 @dataclass
-class Sifted:
+class Deduplicated:
     new: list[Post] = field(default_factory=list)
     recrawls: list[Post] = field(default_factory=list)  # each under the id of its first copy
     clashes: list[Reject] = field(default_factory=list)
     verdicts: list[Post | Reject | None] = field(default_factory=list)  # for each post in turn; None for a copy
 
 
-def sift(posts: list[Post], look_up: LookUp) -> Sifted:
+def deduplicate(posts: list[Post], look_up: LookUp) -> Deduplicated:
     """The first copy wins. Another post under a known id, as when each sheet numbers its rows, is a reject."""
     known = look_up(list(dict.fromkeys(post_id for post in posts for post_id in _possible_ids(post))))
-    sifted = Sifted()
+    deduplicated = Deduplicated()
     for post in posts:
         if post.id in known and _is_twin(post, known[post.id]):
             post = replace(post, id=_twin_id(post))
         first = known.get(post.id)
         if first is None and (alias := _stored_alias(post, known)):
-            sifted.recrawls.append(replace(post, id=alias))
-            sifted.verdicts.append(None)
+            deduplicated.recrawls.append(replace(post, id=alias))
+            deduplicated.verdicts.append(None)
         elif first is None:
             known[post.id] = Copy.of(post)
-            sifted.new.append(post)
-            sifted.verdicts.append(post)
+            deduplicated.new.append(post)
+            deduplicated.verdicts.append(post)
         elif _is_copy(post, first):
-            sifted.recrawls.append(post)
-            sifted.verdicts.append(None)
+            deduplicated.recrawls.append(post)
+            deduplicated.verdicts.append(None)
         else:
             reason = f"id {post.id} belongs to a post of another time and text; if ids are row numbers, leave them out"
-            sifted.clashes.append(Reject("", 0, reason, msgspec.json.encode(post).decode()))
-            sifted.verdicts.append(sifted.clashes[-1])
-    return sifted
+            deduplicated.clashes.append(Reject("", 0, reason, msgspec.json.encode(post).decode()))
+            deduplicated.verdicts.append(deduplicated.clashes[-1])
+    return deduplicated
 
 
 def _possible_ids(post: Post) -> list[str]:

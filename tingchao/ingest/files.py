@@ -15,6 +15,7 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, cast
 
+from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.decoding import SAMPLE_BYTES, UNDECODED, Decoding
 from tingchao.ingest.fields import Wanted
@@ -23,7 +24,6 @@ from tingchao.ingest.limits import MAX_RECORD_LENGTH, check_expansion, pieces, w
 from tingchao.ingest.records import NO_HINTS, Hints, PostMaker, Row
 from tingchao.ingest.tables import HEADER_LINES, NoPostsError, check_columns, csv_rows
 from tingchao.ingest.values import flattened, storable
-from tingchao.post import Post, Reject
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".gz")
 

@@ -6,8 +6,8 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from tingchao.core.post import Post
 from tingchao.ingest.decoding import UNDECODED
-from tingchao.post import Post
 
 # How far a time that was counted back from a crawl may be off, by the unit that the page showed.
 _LEEWAYS = {"m": timedelta(minutes=10), "h": timedelta(hours=1), "d": timedelta(days=1)}

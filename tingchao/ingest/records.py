@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tingchao.config import Settings
+from tingchao.core.post import Post, Reject
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean, with_original
 from tingchao.ingest.counts import parse_count
@@ -19,7 +20,6 @@ from tingchao.ingest.texts import find_original, whole_text, without_signature
 from tingchao.ingest.times import Clues, DateOrder, UndecidedTimeError, UnknownOrderError, parse_time, relative_unit
 from tingchao.ingest.values import Record, as_name, as_text, field_values, flattened, is_blank, storable
 from tingchao.ingest.written_ids import other_id, url_in, written_ids
-from tingchao.post import Post, Reject
 
 __all__ = ["NO_HINTS", "UNDATED", "Hints", "PostMaker", "Row", "storable"]
 

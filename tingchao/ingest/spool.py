@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import msgspec
 
+from tingchao.core.post import Post, Reject
 from tingchao.ingest.cleaning import with_original
 from tingchao.ingest.files import EmptyInputError
-from tingchao.post import Post, Reject
 
 _POST, _REJECT = msgspec.msgpack.Decoder(Post), msgspec.msgpack.Decoder(Reject)
 

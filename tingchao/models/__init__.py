@@ -1,1 +1,1 @@
-"""Text in, numbers and words out: encoders, term weights, clustering, keywords and labels."""
+"""What is fitted or pretrained: encoders, whitening, clustering, relevance, and the LLM."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
-from tingchao.models import text
+from tingchao.core.post import Post
 from tingchao.models.encoders import Encoder
-from tingchao.models.reactions import is_reaction
-from tingchao.models.salience import packed_terms
-from tingchao.post import Post
+from tingchao.text import folding as text
+from tingchao.text.reactions import is_reaction
+from tingchao.text.terms import packed_terms
 
 MAX_HASHTAGS = 12
 

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from tingchao.errors import InputError, TingchaoError
 from tingchao.models.pieces import Pieces, pooled
-from tingchao.models.text import HAN
+from tingchao.text.folding import HAN
 
 STATIC_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ACGE_MODEL = "aspire/acge_text_embedding"

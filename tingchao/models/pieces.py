@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from tingchao.models.word_table import ABSENT, EMPTY_HASH, WordTable, code_points, extended, place_of
+from tingchao.text.word_table import ABSENT, EMPTY_HASH, WordTable, code_points, extended, place_of
 
 _WORD_START = "▁"
 _UNKNOWN_PENALTY = 10.0

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from tingchao.core.watch import Watch
 from tingchao.models.encoders import Encoder
-from tingchao.models.lexicon import dictionary_frequencies
-from tingchao.models.text import abridge, fold
 from tingchao.models.whitening import Whitening
-from tingchao.models.words import Segmenter
-from tingchao.watch import Watch
+from tingchao.text.folding import abridge, fold
+from tingchao.text.lexicon import dictionary_frequencies
+from tingchao.text.words import Segmenter
 
 _NEAREST_WORDS = 3
 _WORDS_SHARE = 2 / 3

@@ -14,7 +14,7 @@ from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureError
 from filelock import FileLock, Timeout
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, InputError, StorageError
 from tingchao.storage import compatibility
 from tingchao.storage.migrations.upgrade import create_schema, stored_format, upgrade

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from tingchao.core.watch import Watch
 from tingchao.storage.store import Row, Store, ticks
-from tingchao.watch import Watch
 
 
 class Attempt(NamedTuple):

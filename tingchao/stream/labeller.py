@@ -4,9 +4,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from tingchao.config import Settings
-from tingchao.models.llm import BusyLlmError, Llm, NoAnswerError
-from tingchao.models.naming import name_topic
+from tingchao.core.settings import Settings
+from tingchao.models.llm.client import BusyLlmError, Llm, NoAnswerError
+from tingchao.models.llm.topic_labels import name_topic
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.store import Row, Store
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tingchao.core.post import Post, Reject
 from tingchao.models.batch import EncodedPost
-from tingchao.post import Post, Reject
 from tingchao.stream.progress import Progress
 
 _BYTES_PER_POST = 2000

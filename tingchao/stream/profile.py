@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tingchao.config import MethodName, Settings
+from tingchao.core.settings import MethodName, Settings
 from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder, load_encoder
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise, zip_longest
 from typing import TypeVar
 
-from tingchao.entries import Tick, Vitals
+from tingchao.core.entries import HealthSample, Tick
+from tingchao.core.post import Post, Reject
 from tingchao.models.batch import Batch, encode_batch
-from tingchao.post import Post, Reject
-from tingchao.storage.queries import Reader
-from tingchao.stream.ledger import Ledger
+from tingchao.storage.read.queries import Reader
+from tingchao.stream.durable import DurableTracker
 from tingchao.stream.progress import Progress
 from tingchao.tracking.lane import Lane
 
@@ -26,7 +26,7 @@ T = TypeVar("T")
 def replay(
     posts: Iterable[Post],
     rejects: Iterable[Reject],
-    ledger: Ledger,
+    durable: DurableTracker,
     report: Callable[[Progress], None] = lambda _: None,
 ) -> Progress:
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
@@ -37,64 +37,64 @@ def replay(
             ids = {post.id for post in chunk}
             if not ids.isdisjoint(storing_ids):
                 storing.result()
-            sifted = ledger.admit(chunk)
-            progress.known += len(sifted.recrawls)
-            progress.clashing += len(sifted.clashes)
-            _track(sifted.new, ledger, progress, report)
+            deduplicated = durable.admit(chunk)
+            progress.known += len(deduplicated.recrawls)
+            progress.clashing += len(deduplicated.clashes)
+            _track(deduplicated.new, durable, progress, report)
             storing.result()
-            storing, storing_ids = pool.submit(ledger.plan_commit(is_replay=True, in_haste=bool(later))), ids
-            if later and ledger.is_checkpoint_due(RECOVERY_SECONDS):
+            storing, storing_ids = pool.submit(durable.plan_commit(is_replay=True, defer_keywords=bool(later))), ids
+            if later and durable.is_checkpoint_due(RECOVERY_SECONDS):
                 storing.result()
-                storing = pool.submit(ledger.plan_checkpoint())
+                storing = pool.submit(durable.plan_checkpoint())
             report(progress)
         storing.result()
     for rejected in _chunks(rejects):
-        ledger.admit([], rejected)
-        ledger.commit(is_replay=True)
-    while lane := ledger.tracker.stranded_lane:
-        _refit(lane, ledger, progress, report)
-        ledger.commit(is_replay=True)
+        durable.admit([], rejected)
+        durable.commit(is_replay=True)
+    while lane := durable.tracker.stranded_lane:
+        _refit(lane, durable, progress, report)
+        durable.commit(is_replay=True)
     return progress
 
 
-def check_feed(ledger: Ledger, progress: Progress, rejects: int) -> None:
+def check_feed(durable: DurableTracker, progress: Progress, rejects: int) -> None:
     """For a run that stands for a live feed: one that brings no current post lets time pass, as `serve` does."""
     if not progress.current:
-        ledger.apply(Tick(ledger.quiet_seconds))
+        durable.apply(Tick(durable.quiet_seconds))
     rejects += progress.clashing
-    ledger.apply(
-        Vitals(
-            time.time(), progress.new + progress.known + rejects, rejects, free_bytes=Reader(ledger.store).free_bytes()
+    durable.apply(
+        HealthSample(
+            time.time(), progress.new + progress.known + rejects, rejects, free_bytes=Reader(durable.store).free_bytes()
         )
     )
-    ledger.commit(is_replay=True)
+    durable.commit(is_replay=True)
 
 
-def _track(posts: list[Post], ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
-    tracker = ledger.tracker
+def _track(posts: list[Post], durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
+    tracker = durable.tracker
     # Counting from the stream's first post puts refits where they would fall had all files come in one run.
-    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.present_posts), ledger):
+    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.present_posts), durable):
         times, start = [post.time for post in encoded.posts], 0
         while start < len(piece):
             batch, before = slice(start, start + tracker.batch_size(times[start:], BATCH_POSTS)), tracker.present_posts
-            ledger.place(list(piece[batch]), Batch(encoded.posts[batch], encoded.vectors[batch]))
+            durable.place(list(piece[batch]), Batch(encoded.posts[batch], encoded.vectors[batch]))
             progress.new, start = progress.new + batch.stop - start, batch.stop
             progress.current += tracker.present_posts - before
             report(progress)
             while lane := tracker.lane_to_refit(BATCH_POSTS):
-                _refit(lane, ledger, progress, report)
+                _refit(lane, durable, progress, report)
 
 
-def _encoded_ahead(pieces: list[Sequence[Post]], ledger: Ledger) -> Iterator[tuple[Sequence[Post], Batch]]:
+def _encoded_ahead(pieces: list[Sequence[Post]], durable: DurableTracker) -> Iterator[tuple[Sequence[Post], Batch]]:
     """Encoding mostly leaves the interpreter free, so the next piece is done while this one is placed."""
     if not pieces:
         return
     with ThreadPoolExecutor(1, "encode") as pool:
-        ahead = pool.submit(encode_batch, pieces[0], ledger.encoder)
+        ahead = pool.submit(encode_batch, pieces[0], durable.encoder)
         for piece, later in zip_longest(pieces, pieces[1:]):
             encoded = ahead.result()
             if later:
-                ahead = pool.submit(encode_batch, later, ledger.encoder)
+                ahead = pool.submit(encode_batch, later, durable.encoder)
             yield piece, encoded
 
 
@@ -107,9 +107,9 @@ def _cut(items: Sequence[T], size: int, before: int) -> list[Sequence[T]]:
     return [items[max(start, 0) : start + size] for start in range(-(before % size), len(items), size) if items]
 
 
-def _refit(lane: Lane, ledger: Ledger, progress: Progress, report: Callable[[Progress], None]) -> None:
+def _refit(lane: Lane, durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
     report(replace(progress, is_refitting=True))
-    ledger.apply(ledger.tracker.plan_refit(lane)())
+    durable.apply(durable.tracker.plan_refit(lane)())
 
 
 def _chunks(items: Iterable[T]) -> Iterator[list[T]]:

@@ -1,6 +1,6 @@
 """Topic models for a finished corpus. docs/study.md is the manual."""
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.study.corpus import Corpus, read_corpus
 from tingchao.study.evaluation import Result, evaluate
 from tingchao.study.fitting import fit

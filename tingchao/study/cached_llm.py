@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
-from tingchao.models.llm import BusyLlmError, Llm
+from tingchao.models.llm.client import BusyLlmError, Llm
 
 RETRY_SECONDS = (2.0, 8.0)
 

@@ -3,7 +3,7 @@
 import math
 import re
 
-from tingchao.models.text import HAN
+from tingchao.text.folding import HAN
 
 CHUNK_LENGTH = 300  # encoders and the fused similarity read about this far
 

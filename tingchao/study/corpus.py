@@ -10,17 +10,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from tingchao.config import Settings, load_settings
+from tingchao.core.post import Post, Reject
+from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.documents import read_documents
-from tingchao.ingest.duplicates import sift
+from tingchao.ingest.duplicates import deduplicate
 from tingchao.ingest.records import UNDATED, Hints, PostMaker, Row, storable
 from tingchao.ingest.spool import Spool
 from tingchao.ingest.tables import check_columns
-from tingchao.models.text import fold
-from tingchao.post import Post, Reject
 from tingchao.study.progress import QUIET, Progress
+from tingchao.text.folding import fold
 
 _NO_LETTER = re.compile(r"[\W_]+")
 
@@ -100,11 +100,11 @@ def _records_of(frame: pd.DataFrame, hints: Hints) -> Iterator[Post | Reject]:
 
 def _sifted(records: Iterable[Post | Reject]) -> Corpus:
     with closing(Spool(records)) as spool:
-        sifted = sift(list(spool.in_file_order()), lambda _: {})
+        deduplicated = deduplicate(list(spool.in_file_order()), lambda _: {})
         excluded = [Exclusion("unreadable", f"{r.source}, line {r.line}", r.reason) for r in spool.rejects()]
-    excluded += [Exclusion("repeated id", post.id, post.text) for post in sifted.recrawls]
-    excluded += [Exclusion("clashing id", clash.reason, clash.raw) for clash in sifted.clashes]
-    return Corpus(list(map(_document, sifted.new)), excluded)
+    excluded += [Exclusion("repeated id", post.id, post.text) for post in deduplicated.recrawls]
+    excluded += [Exclusion("clashing id", clash.reason, clash.raw) for clash in deduplicated.clashes]
+    return Corpus(list(map(_document, deduplicated.new)), excluded)
 
 
 def _document(post: Post) -> Document:

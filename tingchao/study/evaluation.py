@@ -9,12 +9,12 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from tingchao.errors import InputError
-from tingchao.models.coherence import Coherence
-from tingchao.models.text import fold
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
+from tingchao.study.coherence import Coherence
 from tingchao.study.study import Study
 from tingchao.study.topics import KEYWORDS
 from tingchao.study.vocabulary import Tokenizer
+from tingchao.text.folding import fold
 
 _RESAMPLES = 2000
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tingchao import charts
+from tingchao.reports import charts
 from tingchao.study.study import Study
 from tingchao.study.topics import KEYWORDS
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from tingchao.config import Language
+from tingchao.core.packing import unpack
+from tingchao.core.settings import Language
 from tingchao.errors import InputError
-from tingchao.packing import unpack
 from tingchao.study.corpus import Corpus
 from tingchao.study.edits import Edits
 from tingchao.study.methods.fused import Fused

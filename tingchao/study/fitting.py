@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from tingchao.config import Settings, load_settings
+from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 from tingchao.ingest.files import read_words
 from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.encoders import Encoder
-from tingchao.models.llm import is_configured
+from tingchao.models.llm.client import is_configured
 from tingchao.study.cached_llm import CachedLlm
 from tingchao.study.corpus import Corpus, Documents, Exclusion, as_corpus, collapsed
 from tingchao.study.fitted import FORMAT_VERSION, Fitted, Part

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tingchao.charts import Canvas
+from tingchao.core.packing import pack
 from tingchao.errors import InputError
-from tingchao.packing import pack
+from tingchao.reports.charts import Canvas
 from tingchao.study.figures import figures
 from tingchao.study.fitted import MODEL_FILE
 from tingchao.study.manifest import manifest

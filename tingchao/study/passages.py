@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tingchao.models.encoders import Encoder
-from tingchao.models.text import fold
 from tingchao.study.progress import Progress
+from tingchao.text.folding import fold
 
 _ENCODED_AT_ONCE = 1000
 

@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from tingchao.core.timeline import Timeline
 from tingchao.study.corpus import Document
 from tingchao.study.methods.outcome import Placement
 from tingchao.study.sparse import membership
-from tingchao.timeline import Timeline
 
 LEAST_DENOMINATOR = 10
 

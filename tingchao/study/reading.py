@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 
 from tingchao.errors import InputError, TingchaoError
 from tingchao.models.encoders import Encoder, load_encoder
-from tingchao.models.key_points import key_points
-from tingchao.models.llm import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
+from tingchao.models.llm.client import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
+from tingchao.models.llm.key_points import key_points
 from tingchao.study.chunks import CHUNK_LENGTH, chunks, length
 from tingchao.study.corpus import Document
 from tingchao.study.methods.outcome import UNASSIGNED, Placement

@@ -6,7 +6,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from tingchao import charts
+from tingchao.reports import charts
 from tingchao.study.figures import Drawing
 from tingchao.study.manifest import manifest
 from tingchao.study.prevalence import LEAST_DENOMINATOR

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from tingchao.config import Settings, load_settings
+from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder
-from tingchao.models.llm import is_configured
-from tingchao.models.naming import one_line
+from tingchao.models.llm.client import is_configured
+from tingchao.models.llm.topic_labels import one_line
 from tingchao.study.cached_llm import CachedLlm
 from tingchao.study.corpus import Document, Documents, as_corpus
 from tingchao.study.edits import Edits

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from tingchao.charts import Chart, plotly_js_path
+from tingchao.reports.charts import Chart, plotly_js_path
 
 
 def write_svgs(charts: Mapping[Path, Chart]) -> str | None:

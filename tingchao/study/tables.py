@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from tingchao.spreadsheets import write_csv
+from tingchao.reports.spreadsheets import write_csv
 from tingchao.study.study import Study
 
 

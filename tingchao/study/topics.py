@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tingchao.config import Settings
-from tingchao.models.labels import dominant_hashtags
-from tingchao.models.llm import BusyLlmError, NoAnswerError, UnusableLlmError
-from tingchao.models.naming import name_topic, representative
-from tingchao.models.text import fold
+from tingchao.core.settings import Settings
+from tingchao.models.llm.client import BusyLlmError, NoAnswerError, UnusableLlmError
+from tingchao.models.llm.topic_labels import name_topic, representative
 from tingchao.study.cached_llm import CachedLlm
 from tingchao.study.chunks import length, sentences
 from tingchao.study.progress import Progress
+from tingchao.text.extractive_labels import dominant_hashtags
+from tingchao.text.folding import fold
 
 KEYWORDS = 10
 _CANDIDATES = 30

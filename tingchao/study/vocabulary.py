@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from tingchao.errors import InputError
-from tingchao.models.text import fold
-from tingchao.models.words import Segmenter
 from tingchao.study.options import Options
+from tingchao.text.folding import fold
+from tingchao.text.words import Segmenter
 
 LEAST_WORDS = 10
 

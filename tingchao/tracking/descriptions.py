@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 
-from tingchao.changes import TopicDescription, WindowKeywords
-from tingchao.models.ctfidf import ClassTfidf
-from tingchao.models.labels import choose_label
-from tingchao.models.words import Segmenter
+from tingchao.core.changes import TopicDescription, WindowKeywords
+from tingchao.text.ctfidf import ClassTfidf
+from tingchao.text.extractive_labels import choose_label
+from tingchao.text.words import Segmenter
 from tingchao.tracking.alerting.evidence import marks
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import HOUR
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 KEYWORDS = 10
@@ -24,19 +24,19 @@ _LEADING_WORDS = 20
 _LONGEST_BACKLOG = 500  # posts, whose texts are held until their topic is described
 
 
-def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
-    listed = [topic for topic in (*book.topics.values(), *book.departed.values()) if topic.is_listed]
-    known = {topic.id for topic in listed if topic.description} - book.departed.keys()
-    waiting = [] if most is None else [topic_id for topic_id in book.undescribed if topic_id in known][most:]
-    later = {id: book.undescribed.pop(id) for id in waiting if len(book.undescribed[id]) < _LONGEST_BACKLOG}
+def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
+    listed = [topic for topic in (*registry.topics.values(), *registry.departed.values()) if topic.is_listed]
+    known = {topic.id for topic in listed if topic.description} - registry.departed.keys()
+    waiting = [] if most is None else [topic_id for topic_id in registry.undescribed if topic_id in known][most:]
+    later = {id: registry.undescribed.pop(id) for id in waiting if len(registry.undescribed[id]) < _LONGEST_BACKLOG}
     windows: list[tuple[int, float, int, dict[str, int]]] = []
     for topic in listed:
-        if topic.id not in book.undescribed:
+        if topic.id not in registry.undescribed:
             continue
         names = segmenter.find_names(member.text for member in topic.held)
         words_of = cache(partial(segmenter.words, names=names))
         topic.word_counts = dict(_count_words(topic.held, words_of).most_common(_COUNTED_WORDS))
-        for start, members in _changed_windows(topic, book.undescribed[topic.id]).items():
+        for start, members in _changed_windows(topic, registry.undescribed[topic.id]).items():
             counts = _count_words(members, words_of)
             # A window may hold one post; its words are kept only if the topic uses them elsewhere.
             recurring = {word: n for word, n in counts.items() if max(n, topic.word_counts.get(word, 0)) > 1}
@@ -44,7 +44,7 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
 
     weighting.renew({topic.id: topic.word_counts for topic in listed})
     for topic_id, start, sampled, words in windows:
-        book.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
+        registry.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
     stories: defaultdict[int, list[Topic]] = defaultdict(list)
@@ -53,19 +53,19 @@ def describe_topics(book: TopicBook, segmenter: Segmenter, weighting: ClassTfidf
     claimed, unclaimed = Counter[str](), list[str]()  # the keywords of larger topics, counted only when needed
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
-        if description is None or topic.id in book.undescribed:
+        if description is None or topic.id in registry.undescribed:
             claimed.update(unclaimed)
             unclaimed.clear()
             description = _describe(topic, weighting, labels, claimed)
             if not _shares_words(description, stories[topic.story]):
                 description = replace(description, story=topic.id)
         unclaimed += description.keywords
-        if (state := "ended" if book.is_history else topic.state(book.now)) != description.state:
+        if (state := "ended" if registry.is_history else topic.state(registry.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
-            book.changes.topics[topic.id] = topic.description = description
-    book.undescribed = later
-    book.departed.clear()
+            registry.changes.topics[topic.id] = topic.description = description
+    registry.undescribed = later
+    registry.departed.clear()
 
 
 def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed: Counter[str]) -> TopicDescription:

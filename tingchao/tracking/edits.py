@@ -1,41 +1,41 @@
 """What people tell the Tracker. A topic that has left memory is changed in storage alone."""
 
-from tingchao.changes import LineageEvent, TopicEdit
-from tingchao.entries import Erase
-from tingchao.tracking.book import TopicBook
+from tingchao.core.changes import LineageEvent, TopicEdit
+from tingchao.core.entries import Erase
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
+from tingchao.tracking.registry import TopicRegistry
 
 
-def edit_topic(edit: TopicEdit, book: TopicBook) -> None:
-    book.changes.edits.append(edit)
-    if topic := book.topics.get(edit.topic):
+def edit_topic(edit: TopicEdit, registry: TopicRegistry) -> None:
+    registry.changes.edits.append(edit)
+    if topic := registry.topics.get(edit.topic):
         topic.is_pinned = True
         topic.is_muted = topic.is_muted if edit.muted is None else edit.muted
 
 
-def merge_topics(absorbed_id: int, survivor_id: int, method: Method, book: TopicBook) -> None:
-    absorbed, survivor = book.topics.get(absorbed_id), book.topics.get(survivor_id)
+def merge_topics(absorbed_id: int, survivor_id: int, method: Method, registry: TopicRegistry) -> None:
+    absorbed, survivor = registry.topics.get(absorbed_id), registry.topics.get(survivor_id)
     for topic in filter(None, (absorbed, survivor)):
         topic.is_pinned = True
     if absorbed and survivor:
         is_live = not absorbed.has_ended
-        method.merge(absorbed, survivor, book)
+        method.merge(absorbed, survivor, registry)
         if is_live and survivor.has_ended:
-            book.revive(survivor)
+            registry.revive(survivor)
     else:
-        book.changes.merges[absorbed_id] = survivor_id
-        book.changes.lineage.append(LineageEvent(book.now, "merged", absorbed_id, survivor_id))
+        registry.changes.merges[absorbed_id] = survivor_id
+        registry.changes.lineage.append(LineageEvent(registry.now, "merged", absorbed_id, survivor_id))
 
 
-def erase(entry: Erase, method: Method, book: TopicBook) -> None:
+def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
     if entry.is_empty:
         return
     erasure = Erasure(entry)
-    method.erase(erasure, book)
-    for topic in (*book.topics.values(), *book.departed.values()):
+    method.erase(erasure, registry)
+    for topic in (*registry.topics.values(), *registry.departed.values()):
         if erasure.apply_to(topic) and topic.is_listed:
             topic.description = None
-            book.undescribed.setdefault(topic.id, [])
-    for members in book.undescribed.values():
+            registry.undescribed.setdefault(topic.id, [])
+    for members in registry.undescribed.values():
         members[:] = map(erasure.applied_to, members)

@@ -2,9 +2,9 @@
 
 import hashlib
 
-from tingchao.entries import Erase
-from tingchao.models.text import fold
-from tingchao.post import PSEUDONYM
+from tingchao.core.entries import Erase
+from tingchao.core.post import PSEUDONYM
+from tingchao.text.folding import fold
 from tingchao.tracking.topic import Member, Topic
 
 

@@ -9,7 +9,7 @@ from statistics import mode
 import msgspec
 import numpy as np
 
-from tingchao.changes import NO_TOPIC
+from tingchao.core.changes import NO_TOPIC
 from tingchao.models.batch import Batch
 from tingchao.models.clustering import (
     MIN_CLUSTER_SIZE,
@@ -22,9 +22,9 @@ from tingchao.models.clustering import (
 )
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.erasure import Erasure
-from tingchao.tracking.method import Kin, Method, Proposal, Verdict
+from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -108,12 +108,12 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def new(cls, dimensions: int, *, whiten: bool) -> "GlmTopicMethod":
         return cls(whiten, np.zeros((MAX_SAMPLE, dimensions), np.float16))
 
-    def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
+    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
         for post, vector, cluster, member in zip(
             batch.posts, batch.vectors, self._predict(batch), members, strict=True
         ):
-            topic = book.topics.get(self._topic_of(cluster))
-            book.arrive(member, topic)
+            topic = registry.topics.get(self._topic_of(cluster))
+            registry.arrive(member, topic)
             if post.has_words:
                 slot = self.posts % MAX_SAMPLE
                 self.vectors[slot] = vector
@@ -125,11 +125,11 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def match(self, batch: Batch) -> list[int]:
         return [self._topic_of(cluster) for cluster in self._predict(batch)]
 
-    def same_as(self, topic: Topic, other: Method, book: TopicBook) -> int:
+    def same_as(self, topic: Topic, other: Method, registry: TopicRegistry) -> int:
         assert isinstance(other, GlmTopicMethod)
         if topic.id not in other.centres:
             return NO_TOPIC
-        nearest, cosine = self._nearest(other.centres[topic.id], book)
+        nearest, cosine = self._nearest(other.centres[topic.id], registry)
         return nearest if cosine >= _SAME_STORY_COSINE else NO_TOPIC
 
     def emptied(self) -> "GlmTopicMethod":
@@ -147,7 +147,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         sample = schedule.sample(numbers, np.array([member.time for member in self.members]), now)
         return partial(_propose, numbers[sample], self.vectors[sample], self.whiten)
 
-    def adopt(self, proposal: Proposal, book: TopicBook) -> None:
+    def adopt(self, proposal: Proposal, registry: TopicRegistry) -> None:
         """Each cluster keeps the id that most of its posts had. Noise keeps its topic."""
         if not len(proposal.numbers):
             return
@@ -157,16 +157,16 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         for number, cluster in zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True):
             if number in slot_of:
                 clusters[cluster].append(slot_of[number])
-        for match in self._match(clusters, model, book):
-            heir = match.heir or book.open(self.members[match.slots[0]], match.parent)
+        for match in self._match(clusters, model, registry):
+            heir = match.heir or registry.open(self.members[match.slots[0]], match.parent)
             for topic in match.absorbed:
                 if topic.can_merge(heir):
                     heir, absorbed = (topic, heir) if topic.seniority[:2] > heir.seniority[:2] else (heir, topic)
-                    self.merge(absorbed, heir, book)
+                    self.merge(absorbed, heir, registry)
             model.topics[match.cluster] = heir.id
-            self._gather(match.slots, heir, book)
+            self._gather(match.slots, heir, registry)
 
-    def _match(self, clusters: dict[int, list[int]], model: FittedModel, book: TopicBook) -> list[Match]:
+    def _match(self, clusters: dict[int, list[int]], model: FittedModel, registry: TopicRegistry) -> list[Match]:
         """Gives each old topic to at most one cluster, largest overlaps first. Changes nothing."""
         sampled = Counter(self.topics[slot] for slots in clusters.values() for slot in slots)
         matches = {cluster: Match(cluster, slots) for cluster, slots in clusters.items() if cluster != NOISE}
@@ -174,7 +174,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         centres = {cluster: self._centre(clusters[cluster]) for cluster in matches}
         given: set[int] = set()
         for (cluster, topic_id), shared in overlaps.most_common():
-            topic, match, share = book.topics.get(topic_id), matches[cluster], shared / len(clusters[cluster])
+            topic, match, share = registry.topics.get(topic_id), matches[cluster], shared / len(clusters[cluster])
             if topic is None:
                 continue
             is_mostly_here = 2 * shared > sampled[topic_id]
@@ -195,41 +195,43 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def _centre(self, slots: list[int]) -> np.ndarray:
         return np.asarray(self.vectors[slots].mean(axis=0, dtype=np.float32))
 
-    def _gather(self, slots: list[int], target: Topic, book: TopicBook) -> None:
+    def _gather(self, slots: list[int], target: Topic, registry: TopicRegistry) -> None:
         self.centres[target.id] = self._centre(slots)
         for slot in slots:
-            source, member = book.topics.get(self.topics[slot]), self.members[slot]
+            source, member = registry.topics.get(self.topics[slot]), self.members[slot]
             if source is not target and (source is None or (source.can_spare(member) and not source.is_pinned)):
-                book.move(member, source, target)
+                registry.move(member, source, target)
                 self.topics[slot] = target.id
                 if source and not source.size:
                     self._rename(source.id, target.id)
 
-    def _nearest(self, centre: np.ndarray, book: TopicBook) -> tuple[int, float]:
+    def _nearest(self, centre: np.ndarray, registry: TopicRegistry) -> tuple[int, float]:
         """The listed topic, and its cosine."""
-        listed = [topic_id for topic_id in self.centres if book.topics[topic_id].is_listed]
+        listed = [topic_id for topic_id in self.centres if registry.topics[topic_id].is_listed]
         if not listed or not self.model:
             return NO_TOPIC, 0.0
         cosines = self.model.cosines(centre, [self.centres[topic_id] for topic_id in listed])
         return listed[int(cosines.argmax())], float(cosines.max())
 
-    def _nearest_kin(self, candidate: Topic, book: TopicBook) -> Kin | None:
+    def _most_related(self, candidate: Topic, registry: TopicRegistry) -> RelatedTopic | None:
         if candidate.id not in self.centres:
             return None
-        topic_id, cosine = self._nearest(self.centres[candidate.id], book)
+        topic_id, cosine = self._nearest(self.centres[candidate.id], registry)
         if cosine < _RELATED_COSINE or not self.model:
             return None
-        nearest = book.topics[topic_id]
-        return Kin(nearest, cosine >= _SAME_STORY_COSINE and (nearest.has_ended or topic_id not in self.model.topics))
+        nearest = registry.topics[topic_id]
+        return RelatedTopic(
+            nearest, cosine >= _SAME_STORY_COSINE and (nearest.has_ended or topic_id not in self.model.topics)
+        )
 
-    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
-        return Verdict(is_news=True, kin=self._nearest_kin(candidate, book))  # it is a cluster
+    def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
+        return Verdict(is_news=True, related=self._most_related(candidate, registry))  # it is a cluster
 
     def announce(self, topic: Topic) -> None:
         pass
 
-    def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None:
-        book.merge(absorbed, survivor)
+    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None:
+        registry.merge(absorbed, survivor)
         self._rename(absorbed.id, survivor.id)
 
     def archive(self, topic: Topic) -> None:
@@ -238,11 +240,11 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def forget(self, topic: Topic) -> None:
         self.centres.pop(topic.id, None)
 
-    def erase(self, erasure: Erasure, book: TopicBook) -> None:
+    def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
         oldest_first = (post % MAX_SAMPLE for post in range(self.posts - len(self.members), self.posts))
         kept = [slot for slot in oldest_first if not erasure.covers(self.members[slot])]
         fed = {topic for topic, member in zip(self.topics, self.members, strict=True) if erasure.covers(member)}
-        fed |= {topic for topic in self.centres if erasure.may_have_fed(book.topics[topic])}
+        fed |= {topic for topic in self.centres if erasure.may_have_fed(registry.topics[topic])}
         self.members, self.topics = [self.members[slot] for slot in kept], [self.topics[slot] for slot in kept]
         self.posts = len(kept)
         self.vectors[: len(kept)] = self.vectors[kept]

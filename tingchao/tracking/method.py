@@ -9,8 +9,8 @@ import numpy as np
 
 from tingchao.models.batch import Batch
 from tingchao.models.whitening import Whitening
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.erasure import Erasure
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -29,7 +29,7 @@ class Proposal(msgspec.Struct, frozen=True, tag="refit"):
 
 
 @dataclass(frozen=True)
-class Kin:
+class RelatedTopic:
     """The listed topic that is most like a candidate."""
 
     topic: Topic
@@ -39,17 +39,17 @@ class Kin:
 @dataclass(frozen=True)
 class Verdict:
     is_news: bool  # its posts belong together, and to no listed topic
-    kin: Kin | None = None
+    related: RelatedTopic | None = None
 
 
 class Method(Protocol):
-    def place(self, batch: Batch, members: Iterator[Member], book: TopicBook) -> Iterator[Topic | None]:
-        """For each post in turn: takes its member, records its arrival in the book, and yields where it went."""
+    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
+        """For each post in turn: takes its member, records its arrival in the registry, and yields where it went."""
 
     def match(self, batch: Batch) -> list[int]:
         """The group that each post would join, or NO_TOPIC. Changes nothing, and learns nothing."""
 
-    def same_as(self, topic: Topic, other: "Method", book: TopicBook) -> int:
+    def same_as(self, topic: Topic, other: "Method", registry: TopicRegistry) -> int:
         """Its own listed topic on the subject of one that `other`, a method of its kind, holds. Changes nothing."""
 
     def emptied(self) -> "Method":
@@ -58,24 +58,24 @@ class Method(Protocol):
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         """The slow work, over copies of the state, so that it can run beside placement."""
 
-    def adopt(self, proposal: Proposal, book: TopicBook) -> None:
+    def adopt(self, proposal: Proposal, registry: TopicRegistry) -> None:
         """Moves, merges and splits. Posts and topics may have gone since the refit was planned."""
 
-    def judge(self, candidate: Topic, book: TopicBook) -> Verdict:
+    def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
         """Changes nothing."""
 
     def announce(self, topic: Topic) -> None:
         """The topic is being alerted on, so its subject is no longer news."""
 
-    def merge(self, absorbed: Topic, survivor: Topic, book: TopicBook) -> None: ...
+    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None: ...
 
     def archive(self, topic: Topic) -> None:
         """The topic has ended: keep just enough to know it again."""
 
     def forget(self, topic: Topic) -> None: ...
 
-    def erase(self, erasure: Erasure, book: TopicBook) -> None:
-        """Drops all that was computed from those posts. The book's topics still hold them.
+    def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
+        """Drops all that was computed from those posts. The registry's topics still hold them.
 
         A sum over posts goes too, or is made again: taking the other posts' parts from it would leave theirs.
         """

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import msgspec
 
-from tingchao.changes import NO_TOPIC, State, TopicDescription
+from tingchao.core.changes import NO_TOPIC, State, TopicDescription
 from tingchao.tracking.alerting.memory import AlertMemory
 from tingchao.tracking.clock import HOUR
 

@@ -7,28 +7,28 @@ from functools import partial
 
 import msgspec
 
-from tingchao.changes import NO_TOPIC, Assignment, Changes
-from tingchao.config import MethodName
-from tingchao.entries import Command, Describe, Edit, Erase, Gains, Loss, Merge, SetWatch, Tick, Vitals
+from tingchao.core.changes import NO_TOPIC, Assignment, Changes
+from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, HealthSample, Loss, Merge, SetWatch, Tick
+from tingchao.core.settings import MethodName
+from tingchao.core.watch import Watch
 from tingchao.models.batch import Batch
-from tingchao.models.ctfidf import ClassTfidf
-from tingchao.models.words import Segmenter
+from tingchao.text.ctfidf import ClassTfidf
+from tingchao.text.words import Segmenter
 from tingchao.tracking import edits
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import DAY, HOUR, LONGEST_DELAY, MINUTE, EventClock
 from tingchao.tracking.descriptions import describe_topics
-from tingchao.tracking.fused.method import FusedMethod
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.lane import Lane
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.placement.method import FusedMethod
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.routing import Arrival, Router
 from tingchao.tracking.schedule import RefitSchedule
-from tingchao.watch import Watch
 
 DEFAULT_MIN_AUTHORS = 4
 _FALSE_START_POSTS = 10
 
-LogEntry = Batch | Proposal | Describe | Tick | Gains | Vitals | Loss | Command
+LogEntry = Batch | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
 
 
 @dataclass
@@ -42,12 +42,12 @@ class TrackerState:
 
     @classmethod
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
-        book = TopicBook(DEFAULT_MIN_AUTHORS)
+        registry = TopicRegistry(DEFAULT_MIN_AUTHORS)
         if method == "fused":
-            return cls(Lane(FusedMethod.new(dimensions), book, RefitSchedule(4 * HOUR, HOUR, overlap=1.5)))
+            return cls(Lane(FusedMethod.new(dimensions), registry, RefitSchedule(4 * HOUR, HOUR, overlap=1.5)))
         # Only a refit can find a topic here, so they come more often.
         schedule = RefitSchedule(HOUR, 5 * MINUTE, overlap=4.0)
-        return cls(Lane(GlmTopicMethod.new(dimensions, whiten=static_vectors), book, schedule))
+        return cls(Lane(GlmTopicMethod.new(dimensions, whiten=static_vectors), registry, schedule))
 
     @property
     def lanes(self) -> list[Lane]:
@@ -55,19 +55,19 @@ class TrackerState:
 
     @property
     def min_authors(self) -> int:
-        return self.present.book.min_authors
+        return self.present.registry.min_authors
 
     @min_authors.setter
     def min_authors(self, authors: int) -> None:
         for lane in self.lanes:
-            lane.book.min_authors = authors
+            lane.registry.min_authors = authors
 
 
 class Tracker:
     def __init__(self, state: TrackerState, segmenter: Segmenter) -> None:
         self.state, self._segmenter = state, segmenter
         self._word_weights = defaultdict[int, ClassTfidf](ClassTfidf)  # by lane
-        self._publish_to(state.present.book.changes)
+        self._publish_to(state.present.registry.changes)
 
     def apply(self, entry: LogEntry) -> None:
         state, present, events = self.state, self.state.present, len(self._changes.lineage)
@@ -78,29 +78,29 @@ class Tracker:
                 self._adopt(entry)
             case Describe(most):
                 for lane in state.lanes:
-                    describe_topics(lane.book, self._segmenter, self._word_weights[lane.number], most)
+                    describe_topics(lane.registry, self._segmenter, self._word_weights[lane.number], most)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
-                present.alerter.engagement_rose(engagement, present.book)
-            case Vitals():
-                present.alerter.vitals_came(entry, present.book)
+                present.alerter.engagement_rose(engagement, present.registry)
+            case HealthSample():
+                present.alerter.health_sampled(entry, present.registry)
             case Loss():
-                present.alerter.messages_lost(entry, present.book)
+                present.alerter.messages_lost(entry, present.registry)
             case Edit(edit):
-                edits.edit_topic(edit, self._lane_of(edit.topic).book)
+                edits.edit_topic(edit, self._lane_of(edit.topic).registry)
             case Merge(topic, into):
                 self._merge(topic, into)
             case SetWatch(name, watch):
                 for lane in state.lanes:
-                    lane.alerter.set_watch(name, watch, lane.book)
+                    lane.alerter.set_watch(name, watch, lane.registry)
                 for arrival in state.router.waiting:
                     arrival.post.relevance.pop(name, None)
             case Erase():
                 self._erase(entry)
         if state.history:
             for event in self._changes.lineage[events:]:
-                if event.event == "born" and (born := state.present.book.topics.get(event.topic)):
+                if event.event == "born" and (born := state.present.registry.topics.get(event.topic)):
                     state.history.hand_over(born, state.present)
 
     def take_changes(self) -> Changes:
@@ -111,7 +111,7 @@ class Tracker:
 
     @property
     def now(self) -> float:
-        return self.state.present.book.now
+        return self.state.present.registry.now
 
     @property
     def posts(self) -> int:
@@ -133,7 +133,7 @@ class Tracker:
 
     @property
     def undescribed_topics(self) -> int:
-        return sum(len(lane.book.undescribed) for lane in self.state.lanes)
+        return sum(len(lane.registry.undescribed) for lane in self.state.lanes)
 
     @property
     def watches(self) -> dict[str, Watch]:
@@ -155,18 +155,18 @@ class Tracker:
 
     def plan_refit(self, lane: Lane) -> Callable[[], Proposal]:
         """Changes nothing. The job's result is an entry for `apply`."""
-        return partial(_refit, lane.method.plan_refit(lane.schedule, lane.book.now), lane.number)
+        return partial(_refit, lane.method.plan_refit(lane.schedule, lane.registry.now), lane.number)
 
     def _publish_to(self, changes: Changes) -> None:
         self._changes = changes
         for lane in self.state.lanes:
-            lane.book.changes = changes
+            lane.registry.changes = changes
 
     def _lane_of(self, topic: int) -> Lane:
-        return next((lane for lane in self.state.lanes if topic in lane.book.topics), self.state.present)
+        return next((lane for lane in self.state.lanes if topic in lane.registry.topics), self.state.present)
 
     def _place(self, batch: Batch) -> None:
-        state, first_id = self.state, self.state.present.book.next_id
+        state, first_id = self.state, self.state.present.registry.next_id
         ids = range(first_id, first_id + len(batch.posts))
         routes = state.router.route(list(map(Arrival, batch.posts, batch.vectors, ids)), batch.received_at)
         if routes.present:
@@ -175,14 +175,14 @@ class Tracker:
             self._hold(routes.early, batch.received_at)
         if routes.late:
             self._place_late(routes.late, batch.received_at)
-        state.posts, state.present.book.next_id = state.posts + len(ids), ids.stop
+        state.posts, state.present.registry.next_id = state.posts + len(ids), ids.stop
 
     def _hold(self, arrivals: list[Arrival], received: float) -> None:
         """Until its time is confirmed, an early post counts under the topic that it matches, and changes nothing."""
         present = self.state.present
         for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
             self._count_under(topic.id if topic else NO_TOPIC, arrival)
-            present.alerter.post_passed(arrival, topic, present.book, received, is_news=True)
+            present.alerter.post_passed(arrival, topic, present.registry, received, is_news=True)
             # So that it keeps no other post's vector, and shares nothing with its entry in the log.
             arrival.post = replace(arrival.post, relevance=dict(arrival.post.relevance))
             arrival.vector, arrival.is_checked = arrival.vector.copy(), True
@@ -192,19 +192,19 @@ class Tracker:
         for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
             if topic:
                 self._count_under(topic.id, arrival)
-                present.alerter.post_passed(arrival, topic, present.book, received, is_news=False)
+                present.alerter.post_passed(arrival, topic, present.registry, received, is_news=False)
             else:
                 unmatched.append(arrival)
         if not unmatched:
             return
         history = state.history = state.history or present.new_history()
-        now = history.book.now
+        now = history.registry.now
         for arrival in unmatched:  # history comes in any order, so its clock needs no witnesses
             time = arrival.post.time
             arrival.now = now = now if now - LONGEST_DELAY <= time <= now else time
         history.place(unmatched)
         if self._began_with_wrong_dates(history, received):
-            present.book.is_history, history.book.is_history = True, False
+            present.registry.is_history, history.registry.is_history = True, False
             history.alerter.health = replace(present.alerter.health, last_post_at=now)
             state.present, state.history = history, present
             state.router.clock = EventClock(now, now, posts=history.posts)
@@ -212,10 +212,10 @@ class Tracker:
     def _began_with_wrong_dates(self, history: Lane, received: float) -> bool:
         """The first post sets the clock, since nothing can contradict it yet. Then "history" is the real stream."""
         present = self.state.present
-        if received and present.book.now - DAY > received >= history.book.now - HOUR:
+        if received and present.registry.now - DAY > received >= history.registry.now - HOUR:
             return True
         is_outvoted = present.posts <= _FALSE_START_POSTS and history.posts > 2 * present.posts
-        return is_outvoted and not any(topic.is_listed for topic in present.book.topics.values())
+        return is_outvoted and not any(topic.is_listed for topic in present.registry.topics.values())
 
     def _count_under(self, topic: int, arrival: Arrival) -> None:
         self._changes.assignments[arrival.post.id] = Assignment(arrival.post.id, arrival.post.time, topic, topic)
@@ -223,31 +223,31 @@ class Tracker:
     def _let_pass(self, seconds: float) -> None:
         present, router = self.state.present, self.state.router
         if self.state.posts:
-            next_id = present.book.next_id
+            next_id = present.registry.next_id
             if released := router.let_pass(seconds):
                 present.place(released)
-            present.book.next_id = next_id
+            present.registry.next_id = next_id
             present.let_pass(router.clock.now)
 
     def _adopt(self, proposal: Proposal) -> None:
         lane = next(lane for lane in self.state.lanes if lane.number == proposal.lane)
-        first_id = lane.book.next_id = self.state.present.book.next_id
+        first_id = lane.registry.next_id = self.state.present.registry.next_id
         lane.adopt(proposal)
         # One id for each cluster, used or not, as for each post.
-        self.state.present.book.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1
+        self.state.present.registry.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1
 
     def _merge(self, absorbed: int, survivor: int) -> None:
         """Across lanes it is a merge in storage alone."""
-        if topic := self._lane_of(absorbed).book.topics.get(absorbed):
+        if topic := self._lane_of(absorbed).registry.topics.get(absorbed):
             topic.is_pinned = True
         lane = self._lane_of(survivor)
-        edits.merge_topics(absorbed, survivor, lane.method, lane.book)
+        edits.merge_topics(absorbed, survivor, lane.method, lane.registry)
 
     def _erase(self, entry: Erase) -> None:
         router, ids = self.state.router, set(entry.ids)
         router.waiting = [each for each in router.waiting if each.post.id not in ids and each.post.time >= entry.before]
         for lane in self.state.lanes:
-            edits.erase(entry, lane.method, lane.book)
+            edits.erase(entry, lane.method, lane.registry)
 
 
 def _refit(job: Callable[[], Proposal], lane: int) -> Proposal:

@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path
 
-from tingchao.config import Settings
-from tingchao.entries import SetWatch
+from tingchao.core.entries import SetWatch
+from tingchao.core.settings import Settings
+from tingchao.core.watch import Watch
 from tingchao.storage.dashboard import alerts
 from tingchao.storage.outbox import Outbox
 from tingchao.storage.store import Row, Store
 from tingchao.stream.live.service import LiveTracker
-from tingchao.watch import Watch
 from tingchao.web import shapes
 from tingchao.web.watch_draft import WatchDraft
-from tingchao.web.writing import obey
+from tingchao.web.writing import run_command
 
 AlertId = Annotated[str, Path(max_length=300)]
 
@@ -41,12 +41,12 @@ def alerting_routes(tracker: LiveTracker, store: Store, settings: Settings) -> A
     async def set_watch(draft: WatchDraft) -> Watch:
         """It applies to the posts that come from now on, and replaces a watch of the same name."""
         watch = draft.watch(settings)
-        await obey(tracker, SetWatch(watch.name, watch))
+        await run_command(tracker, SetWatch(watch.name, watch))
         return watch
 
     @routes.delete("/watches", status_code=204)
     async def remove_watch(name: str) -> None:
         """Its past alerts stay."""
-        await obey(tracker, SetWatch(name, None))
+        await run_command(tracker, SetWatch(name, None))
 
     return routes

@@ -8,9 +8,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.storage.database import Database
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
 from tingchao.web.alerting import alerting_routes
@@ -49,10 +49,10 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
 
     @app.get("/api/status")
     def status() -> shapes.Status:
-        standing = reader.standing()
-        clock = standing["clock"].astimezone(settings.timezone) if standing["posts"] else None
+        stream_state = reader.stream_state()
+        clock = stream_state["clock"].astimezone(settings.timezone) if stream_state["posts"] else None
         return shapes.Status(
-            posts=standing["posts"], clock=clock, state=tracker.trouble or "ready", waiting=tracker.waiting
+            posts=stream_state["posts"], clock=clock, state=tracker.trouble or "ready", waiting=tracker.waiting
         )
 
     @app.get("/healthz", response_class=PlainTextResponse)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from tingchao.post import Post, Reject
+from tingchao.core.post import Post, Reject
 
 _LENGTH_BYTES = 4
 

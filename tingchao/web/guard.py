@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, StorageError
 from tingchao.web.dashboard.assets import ASSET_PREFIX
 from tingchao.web.refusals import refusal

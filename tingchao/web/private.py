@@ -8,14 +8,14 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
-from tingchao.config import Settings
-from tingchao.entries import Command
+from tingchao.core.entries import Command
+from tingchao.core.settings import Settings
 from tingchao.errors import StorageError
 from tingchao.storage.database import Database
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web.frames import Delivery, Statement, frame
 from tingchao.web.guard import PRIVATE_PREFIX
-from tingchao.web.writing import current_term, obey
+from tingchao.web.writing import current_runner, run_command
 
 
 def private_routes(tracker: LiveTracker, database: Database, settings: Settings) -> APIRouter:
@@ -27,15 +27,15 @@ def private_routes(tracker: LiveTracker, database: Database, settings: Settings)
 
     @routes.post("/posts")
     async def deliver(request: Request) -> Response:
-        body, term = await request.body(), await current_term(tracker)
+        body, runner = await request.body(), await current_runner(tracker)
         delivery = msgspec.msgpack.decode(body, type=Delivery)
-        term.ledger.profile.check(settings.model_copy(update=delivery.wanted))
-        stored = term.requests.submit([*delivery.posts, *delivery.rejects], len(body), is_replay=delivery.is_replay)
+        runner.durable.profile.check(settings.model_copy(update=delivery.wanted))
+        stored = runner.requests.submit([*delivery.posts, *delivery.rejects], len(body), is_replay=delivery.is_replay)
         return Response(msgspec.msgpack.encode(await asyncio.wrap_future(stored)))
 
     @routes.post("/commands")
     async def command(request: Request) -> None:
-        await obey(tracker, msgspec.msgpack.decode(await request.body(), type=Command))
+        await run_command(tracker, msgspec.msgpack.decode(await request.body(), type=Command))
 
     async def statement(request: Request) -> Response:
         return StreamingResponse(_answer(database, msgspec.msgpack.decode(await request.body(), type=Statement)))

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query
 
-from tingchao.changes import AlertKind, State
+from tingchao.core.changes import AlertKind, State
 from tingchao.errors import InputError
 from tingchao.ingest.times import parse_time
-from tingchao.storage.queries import Reader, Selection
+from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Row
 from tingchao.web import shapes
 

@@ -8,9 +8,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
-from tingchao.stream.live.requests import QueueFullError
+from tingchao.stream.sources.http import QueueFullError
 from tingchao.web.dashboard.pages import page
 
 

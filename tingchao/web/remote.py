@@ -8,10 +8,10 @@ from pathlib import Path
 import httpx
 import msgspec
 
-from tingchao.config import Settings
-from tingchao.entries import Command
+from tingchao.core.entries import Command
+from tingchao.core.post import Post, Reject
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, StorageError, TingchaoError
-from tingchao.post import Post, Reject
 from tingchao.storage.database import SCRATCH_FOLDER
 from tingchao.storage.store import Row
 from tingchao.stream.progress import Progress
@@ -67,7 +67,7 @@ class Remote:
             report(total)
         return total
 
-    def obey(self, command: Command) -> None:
+    def run_command(self, command: Command) -> None:
         with self._post("commands", command):
             pass
 

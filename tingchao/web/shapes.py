@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from tingchao.changes import AlertKind, Severity, State
+from tingchao.core.changes import AlertKind, Severity, State
 
 
 class Status(BaseModel):

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from tingchao.changes import Severity
-from tingchao.config import Settings
+from tingchao.core.changes import Severity
+from tingchao.core.settings import Settings
+from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 from tingchao.errors import InputError
-from tingchao.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 
 
 def _separated(texts: list[str]) -> list[str]:

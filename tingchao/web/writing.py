@@ -7,16 +7,16 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
-from tingchao.changes import TopicEdit
-from tingchao.config import Settings
-from tingchao.entries import Command, Edit, Merge
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Command, Edit, Merge
+from tingchao.core.post import Reject
+from tingchao.core.settings import Settings
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import Hints
-from tingchao.post import Reject
-from tingchao.storage.queries import Reader
+from tingchao.storage.read.queries import Reader
 from tingchao.storage.store import Row
+from tingchao.stream.live.runner import LiveRunner
 from tingchao.stream.live.service import STARTING, LiveTracker
-from tingchao.stream.live.term import Term
 from tingchao.web import shapes
 from tingchao.web.reading import TopicId, found_topic
 from tingchao.web.uploads import Uploads
@@ -44,16 +44,16 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def current_term(tracker: LiveTracker) -> Term:
+async def current_runner(tracker: LiveTracker) -> LiveRunner:
     """A request that comes while the tracker recovers waits for it."""
     deadline = time.monotonic() + _START_SECONDS
     while tracker.state == STARTING and time.monotonic() < deadline and not tracker.stopping.is_set():
         await asyncio.sleep(0.05)
-    return tracker.term
+    return tracker.runner
 
 
-async def obey(tracker: LiveTracker, command: Command) -> None:
-    await asyncio.wrap_future((await current_term(tracker)).requests.order(command))
+async def run_command(tracker: LiveTracker, command: Command) -> None:
+    await asyncio.wrap_future((await current_runner(tracker)).requests.order(command))
 
 
 def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> APIRouter:
@@ -64,7 +64,7 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
         """Answers once the posts are stored, tracked and queryable."""
         if request.headers.get("content-encoding", "identity") != "identity":
             raise HTTPException(415, "Send the body uncompressed.")
-        requests = (await current_term(tracker)).requests
+        requests = (await current_runner(tracker)).requests
         requests.check_room()
         async with uploads.body_of(request) as body:
             requests.check_room()  # again, since it may have filled meanwhile
@@ -79,7 +79,7 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
     async def topic_after(command: Command, *topic_ids: int) -> Row:
         for topic_id in topic_ids:
             await run_in_threadpool(found_topic, reader, topic_id, settings.timezone)
-        await obey(tracker, command)
+        await run_command(tracker, command)
         return await run_in_threadpool(found_topic, reader, topic_ids[0], settings.timezone)
 
     @routes.patch("/topics/{id}", response_model=shapes.Topic)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from tingchao.cli.options import STORAGE, Since, Top, Until, moment, with_settings
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
 app = typer.Typer()
@@ -30,7 +30,7 @@ def topics(
     from tingchao.cli.access import open_store
     from tingchao.cli.board import show_board
     from tingchao.cli.topic_page import show_topic
-    from tingchao.storage.queries import Reader
+    from tingchao.storage.read.queries import Reader
 
     with open_store(settings) as store:
         if topic is None:
@@ -52,8 +52,8 @@ def export(
 ) -> None:
     """Write stored results: JSON Lines on stdout, or CSV, xlsx or Parquet."""
     from tingchao.cli.access import open_store
-    from tingchao.cli.exports import export_rows
-    from tingchao.storage.queries import Reader, Selection
+    from tingchao.reports.exports import export_rows
+    from tingchao.storage.read.queries import Reader, Selection
 
     selection = Selection(moment(since, settings), moment(until, settings), topic)
     with open_store(settings) as store:
@@ -71,10 +71,10 @@ def brief(
     form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
 ) -> None:
     """Write the briefing for a period, by default the data's last day."""
-    from tingchao.alerts.briefing import prepare_briefing
     from tingchao.cli.access import open_store
-    from tingchao.storage.periods import Period
-    from tingchao.storage.queries import Reader
+    from tingchao.reports.briefing import prepare_briefing
+    from tingchao.storage.read.periods import Period
+    from tingchao.storage.read.queries import Reader
 
     with open_store(settings) as store:
         overview = Reader(store).overview()

@@ -4,22 +4,22 @@ from typing import Annotated
 
 import typer
 
-from tingchao.changes import TopicEdit
 from tingchao.cli.options import LLM, STORAGE, TopicId, with_settings
-from tingchao.config import Settings
-from tingchao.entries import Command, Edit, Merge
+from tingchao.core.changes import TopicEdit
+from tingchao.core.entries import Command, Edit, Merge
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
 app = typer.Typer()
 
 
 def _change(settings: Settings, topic_id: int, command: Command) -> None:
-    from tingchao.cli.access import obey, open_store
+    from tingchao.cli.access import open_store, run_command
     from tingchao.cli.output import counted, note
-    from tingchao.storage.queries import Reader
+    from tingchao.storage.read.queries import Reader
 
     with open_store(settings) as store:
-        obey(store, settings, command)
+        run_command(store, settings, command)
         if topic := Reader(store).topic(topic_id):
             note(
                 f"Topic {topic['id']}: {topic['label']}, {counted(topic['posts'], 'post')}{', muted' * topic['muted']}."
@@ -62,7 +62,7 @@ def label(settings: Settings) -> None:
     """Have GLM name the topics that are new or have changed."""
     from tingchao.cli.access import open_store
     from tingchao.cli.labels import label_topics
-    from tingchao.models.llm import Llm
+    from tingchao.models.llm.client import Llm
 
     llm = Llm(settings)
     with open_store(settings) as store:
@@ -87,7 +87,7 @@ def forget(
     if not posts and not authors:
         raise InputError("Say what to erase, with --post ID or --author NAME.")
     with open_store(settings) as store, open_writer(store, settings, keep_settings=True) as writer:
-        done = forgetting.forget(store, posts, authors, writer.obey)
+        done = forgetting.forget(store, posts, authors, writer.run_command)
     if not (done.posts or done.others or done.rejects):
         raise InputError("Nothing stored has that id or name. If an earlier `forget` erased it, that one is complete.")
     others = f", words or names cut out of {counted(done.others, 'other post')}" if done.others else ""

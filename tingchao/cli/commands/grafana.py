@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tingchao.config import load_settings
+from tingchao.core.settings import load_settings
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Install dashboards and alert rules in Grafana.")
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tingchao.cli.options import KAFKA, LLM, MODEL, READING, STORAGE, TRACKING, Files, with_settings
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
 
 app = typer.Typer()
@@ -41,7 +41,7 @@ def encode(
     from tingchao.cli.daemon import run_until_stopped
 
     def job(stopping: threading.Event) -> None:
-        from tingchao.stream.kafka.encoding import EncodingWorker
+        from tingchao.stream.sources.kafka.encoding import EncodingWorker
 
         EncodingWorker(settings).run(stopping, heartbeat)
 
@@ -64,7 +64,7 @@ def produce(
     from tingchao.ingest.files import read_files
     from tingchao.ingest.records import Hints
     from tingchao.ingest.spool import Spool
-    from tingchao.stream.kafka import producer
+    from tingchao.stream.sources.kafka import producer
 
     with closing(Spool(read_files(files, Hints.of(settings), note))) as spool, progress_bar() as bar:
         task = bar.add_task("Sending", total=spool.post_count)
@@ -79,9 +79,9 @@ def produce(
 @with_settings("language")
 def test(settings: Settings, channel: Annotated[str | None, typer.Argument(help="[default: all]")] = None) -> None:
     """Send a test message."""
-    from tingchao.alerts.channels import DeliveryError, Letter, send
     from tingchao.cli.output import note
-    from tingchao.wording import words
+    from tingchao.notify.channels import DeliveryError, Notification, send
+    from tingchao.reports.wording import words
 
     chosen = {name: each for name, each in settings.channels.items() if channel in (None, name)}
     if not chosen:
@@ -90,7 +90,7 @@ def test(settings: Settings, channel: Annotated[str | None, typer.Argument(help=
     failed = []
     for name, each in chosen.items():
         try:
-            send(each, Letter("test", words(settings.language)["test"], []))
+            send(each, Notification("test", words(settings.language)["test"], []))
             note(f"{name}: sent.")
         except DeliveryError as error:
             note(f"{name}: {settings.without_secrets(str(error))}")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from tingchao.cli.options import LLM, MODEL, READING, Files, with_settings
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
 app = typer.Typer()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tingchao.cli.options import LLM, MODEL, READING, STORAGE, TRACKING, Files, Top, with_settings
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 
 app = typer.Typer()
 

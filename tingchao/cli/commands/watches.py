@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from tingchao.changes import Severity
 from tingchao.cli.options import MODEL, STORAGE, Since, Top, Until, moment, with_settings
-from tingchao.config import Settings
+from tingchao.core.changes import Severity
+from tingchao.core.settings import Settings
+from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 from tingchao.errors import InputError
-from tingchao.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Hear of an interest that you name in free text.")
 
@@ -44,10 +44,10 @@ def add(
     """Watch the posts that come from now on. A watch of the same name is replaced."""
     from dataclasses import replace
 
-    from tingchao.cli.access import obey, open_store
+    from tingchao.cli.access import open_store, run_command
     from tingchao.cli.output import note
-    from tingchao.entries import SetWatch
-    from tingchao.storage.queries import Reader
+    from tingchao.core.entries import SetWatch
+    from tingchao.storage.read.queries import Reader
 
     watch = _watch(phrase, require, exclude, words, posts, threshold)
     if unknown := set(channel or ()) - settings.channels.keys():
@@ -56,8 +56,8 @@ def add(
         )
     watch = replace(watch, name=" ".join((name or watch.name).split())[:100], severity=severity, channels=channel or [])
     with open_store(settings, create=True) as store:
-        obey(store, settings, SetWatch(watch.name, watch))
-        is_literal = watch.phrase and Reader(store).standing()["encoder"] == "none"
+        run_command(store, settings, SetWatch(watch.name, watch))
+        is_literal = watch.phrase and Reader(store).stream_state()["encoder"] == "none"
     note(f"Watching {watch.name}." + " With encoder none, only posts with its very words match." * bool(is_literal))
 
 
@@ -79,7 +79,7 @@ def try_on_history(
     from tingchao.cli.access import open_store
     from tingchao.cli.watch_trial import show_trial
     from tingchao.storage.outbox import Outbox
-    from tingchao.storage.queries import Selection
+    from tingchao.storage.read.queries import Selection
 
     with open_store(settings) as store:
         is_bare = not (require or exclude or words or posts or threshold)
@@ -107,11 +107,11 @@ def list_watches(settings: Settings) -> None:
 @with_settings(*STORAGE)
 def remove(settings: Settings, name: str) -> None:
     """Stop watching. Its past alerts stay."""
-    from tingchao.cli.access import obey, open_store
-    from tingchao.entries import SetWatch
+    from tingchao.cli.access import open_store, run_command
+    from tingchao.core.entries import SetWatch
 
     with open_store(settings) as store:
-        obey(store, settings, SetWatch(name, None))
+        run_command(store, settings, SetWatch(name, None))
 
 
 @app.command("risk-words")

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
 from tingchao.storage.dashboard.stream import IN_PERIOD, bounds
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row, Store, look_up
 
 _ALERT = "id, kind, at, severity, reason, reason_zh, topic, post_ids, first_post, posts, authors, marks, watch"

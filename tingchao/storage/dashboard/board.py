@@ -1,7 +1,7 @@
 """The leading topics of a period."""
 
 from tingchao.storage.dashboard.stream import bounds
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row, Store
 
 # A merged topic is as old as the oldest of its parts.

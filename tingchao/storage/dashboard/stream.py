@@ -3,9 +3,9 @@
 from collections import defaultdict
 from datetime import datetime
 
-from tingchao.storage.periods import Period
+from tingchao.core.timeline import Timeline
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import TALLIES, Store
-from tingchao.timeline import Timeline
 
 IN_PERIOD = "{0} >= toDateTime({{since:UInt32}}) AND {0} < toDateTime({{until:UInt32}})"
 BUCKET_IN_PERIOD = IN_PERIOD.format("start")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tingchao.storage.dashboard.stream import BUCKET_IN_PERIOD, POST_IN_PERIOD, bounds
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import TALLIES, Row, Store
 
 _HOUR = 3600

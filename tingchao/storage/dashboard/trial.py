@@ -1,7 +1,7 @@
 """The posts that a watch is tried on. Scoring a text takes a millisecond, so there are never more than `limit`."""
 
 from tingchao.storage.dashboard.stream import POST_IN_PERIOD, bounds
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row, Store
 
 _SAMPLED_POSTS = 24  # of a topic; the Tracker too judges it by a few dozen

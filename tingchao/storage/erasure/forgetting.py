@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tingchao.entries import Erase
+from tingchao.core.entries import Erase
 from tingchao.storage.erasure.operands import drop_leftovers
 from tingchao.storage.erasure.phrases import erase_llm_labels, erase_phrases, topics_naming, topics_of
 from tingchao.storage.erasure.plan import Plan, StoredPost, plan_erasure
@@ -16,7 +16,7 @@ from tingchao.storage.mutations import mutate, sweep
 from tingchao.storage.store import Store, in_chunks, look_up
 from tingchao.storage.word_index import fill_holes, unindex
 
-Obey = Callable[[Erase], object]  # has the writer apply and commit the entry
+RunCommand = Callable[[Erase], object]  # has the writer apply and commit the entry
 
 BLANK_POST = "text = '', raw_text = '', author = '', region = '', original_author = ''"
 _IN_IDS = "id IN {ids:Array(String)}"
@@ -44,18 +44,18 @@ class Forgotten:
     rejects: int
 
 
-def forget(store: Store, post_ids: list[str], authors: list[str], obey: Obey) -> Forgotten:
+def forget(store: Store, post_ids: list[str], authors: list[str], run_command: RunCommand) -> Forgotten:
     drop_leftovers(store)
     tombstones = Tombstones(store)
     if tombstones.has_format_1_erasures:
-        _redo_format_1_erasures(store, tombstones, obey)
+        _redo_format_1_erasures(store, tombstones, run_command)
     # The writer stores what it is sent until it has the tombstones. So the plan that counts is made after that.
     plan_erasure(store, post_ids, authors, tombstones)
     tombstones.save()
-    obey(Erase())
+    run_command(Erase())
     plan = plan_erasure(store, post_ids, authors, tombstones)
     tombstones.save()
-    _carry_out(store, plan, obey)
+    _carry_out(store, plan, run_command)
     sweep(store)
     return Forgotten(len({post.id for post in plan.own}), len({post.id for post in plan.redactions}), len(plan.rejects))
 
@@ -69,15 +69,15 @@ def reindexing(store: Store, blocks: set[int]) -> Iterator[None]:
     fill_holes(store)
 
 
-def _carry_out(store: Store, plan: Plan, obey: Obey) -> None:
+def _carry_out(store: Store, plan: Plan, run_command: RunCommand) -> None:
     remains = plan.remains
     topics = sorted({*topics_of(store, remains), *topics_naming(store, plan.names)})
-    obey(Erase(list(remains), topics, anonymous=plan.ids, authors=plan.author_keys))
+    run_command(Erase(list(remains), topics, anonymous=plan.ids, authors=plan.author_keys))
     erase_phrases(store, topics, (post.text for post in (*plan.own, *plan.redactions)), plan.names, remains)
     erase_llm_labels(store, topics)
     for keys in in_chunks(plan.rejects):
         mutate(store, "reject_rows", "UPDATE raw = '', reason = 'erased' WHERE key IN {keys:Array(String)}", keys=keys)
-    replace_author_keys(store, _IN_IDS, [{"ids": ids} for ids in in_chunks(plan.ids)], lambda: obey(Erase()))
+    replace_author_keys(store, _IN_IDS, [{"ids": ids} for ids in in_chunks(plan.ids)], lambda: run_command(Erase()))
     query = "SELECT DISTINCT block FROM post_rows WHERE id IN {keys:Array(String)}"
     with reindexing(store, {row["block"] for row in look_up(store, query, remains)}):
         _redact(store, plan.redactions.items())
@@ -96,14 +96,14 @@ def _redact(store: Store, redactions: Iterable[tuple[StoredPost, Redaction]]) ->
         mutate(store, "post_rows", _REDACT, ids=list(ids), rows=list(rows), redactions=list(map(json.dumps, changes)))
 
 
-def _redo_format_1_erasures(store: Store, tombstones: Tombstones, obey: Obey) -> None:
+def _redo_format_1_erasures(store: Store, tombstones: Tombstones, run_command: RunCommand) -> None:
     """Format 1 blanked the posts, and kept their vectors and their authors' keys. It remembered nothing."""
     for row in store.stream(_FORGOTTEN):
         tombstones.add("post", row["id"])
     tombstones.save()
-    obey(Erase(blanks=True))
-    replace_author_keys(store, _BLANK_PLACEMENT, [{}], lambda: obey(Erase()))
-    _carry_out(store, plan_erasure(store, [], [], tombstones), obey)
+    run_command(Erase(blanks=True))
+    replace_author_keys(store, _BLANK_PLACEMENT, [{}], lambda: run_command(Erase()))
+    _carry_out(store, plan_erasure(store, [], [], tombstones), run_command)
     tombstones.save()
     sweep(store)
     tombstones.finish_format_1_erasures()

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from tingchao.models.text import fold
 from tingchao.storage.erasure.operands import operands, search
 from tingchao.storage.mutations import mutate
 from tingchao.storage.store import Store, in_chunks, look_up
+from tingchao.text.folding import fold
 
 _PHRASES = """SELECT arrayJoin(keywords) AS phrase FROM topic_rows WHERE id IN {ids:Array(UInt64)}
     UNION DISTINCT SELECT label FROM topic_rows WHERE id IN {ids:Array(UInt64)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tingchao.post import author_key
+from tingchao.core.post import author_key
 from tingchao.storage.erasure.names import is_distinctive, note_namesakes, spellings, whole_names
 from tingchao.storage.erasure.operands import search
 from tingchao.storage.erasure.quotes import Alignment, links, marked, opening, original

@@ -7,7 +7,7 @@ keeps a post in the same topic, the new key is marked, and the topic's count lea
 import secrets
 from collections.abc import Callable, Sequence
 
-from tingchao.post import PSEUDONYM
+from tingchao.core.post import PSEUDONYM
 from tingchao.storage.erasure.operands import SALT_JOB, STAYING_JOB, drop_operands
 from tingchao.storage.mutations import mutate
 from tingchao.storage.store import Store

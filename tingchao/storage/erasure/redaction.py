@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Protocol
 from urllib.parse import unquote
 
-from tingchao.post import Post
+from tingchao.core.post import Post
 from tingchao.storage.erasure.names import erased_names, places_of
 from tingchao.storage.erasure.quotes import Alignment, Quote, Span, links, marked, opening, original
 from tingchao.storage.erasure.tombstones import Tombstones

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tingchao.post import Post, Reject
+from tingchao.core.post import Post, Reject
 from tingchao.storage.erasure.names import note_namesakes, whole_names
 from tingchao.storage.erasure.redaction import later_posts, must_go, redact
 from tingchao.storage.erasure.tombstones import Tombstones
-from tingchao.storage.rows import ErasedReject
 from tingchao.storage.store import Store
+from tingchao.storage.write.rows import ErasedReject
 
 
 def screen_posts(store: Store, posts: Sequence[Post], tombstones: Tombstones) -> dict[str, Post]:

@@ -12,8 +12,9 @@ def _into_lanes(document: Document, _: Arrays) -> None:
     watermark = _watermark(state)
     # If the clock is far ahead of the watermark, the next current post brings it back.
     now = state["book"]["now"] = max(state["clock"]["now"], watermark)
+    lane = {key: state[key] for key in ("method", "schedule", "alerter", "posts", "swept_at")}
     document["state"] = {
-        "present": {key: state[key] for key in ("method", "book", "schedule", "alerter", "posts", "swept_at")},
+        "present": lane | {"registry": state["book"]},
         "router": {"clock": {"now": now, "watermark": watermark, "step": _STEP, "posts": state["posts"]}},
         "posts": state["posts"],
     }

@@ -7,8 +7,8 @@ that is half upgraded. `migrations` holds the number of each migration that is d
 import logging
 from dataclasses import dataclass
 
+from tingchao.core.packing import repack, unpack
 from tingchao.errors import InputError, ReadOnlyError, StorageError
-from tingchao.packing import repack, unpack
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.migration import Arrays, Document, Migration

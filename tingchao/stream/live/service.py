@@ -6,17 +6,17 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
 from tingchao.errors import StorageError, TingchaoError
 from tingchao.storage.database import Database
 from tingchao.storage.lease import HeldError, Lease, take_lease
-from tingchao.storage.queries import Reader
-from tingchao.storage.writer import Writer
-from tingchao.stream.ledger import Ledger
+from tingchao.storage.read.queries import Reader
+from tingchao.storage.write.writer import Writer
+from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
-from tingchao.stream.live.requests import UnavailableError
-from tingchao.stream.live.term import Term
+from tingchao.stream.live.runner import LiveRunner
+from tingchao.stream.sources.http import UnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _RETRY_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Chore:
+class BackgroundTask:
     """Work that only the leader does, in a thread of its own so that it never holds up placement."""
 
     name: str
@@ -40,37 +40,39 @@ class LiveTracker:
         self.metrics, self.stopping = Metrics(), stopping
         self.state = STARTING  # or why it takes no posts; "ready" while it does
         self._database, self._settings, self._address = database, settings, address
-        self._term: Term | None = None
+        self._runner: LiveRunner | None = None
         self._lease: Lease | None = None
 
     @property
-    def term(self) -> Term:
+    def runner(self) -> LiveRunner:
         """Raises UnavailableError unless this process is the tracker now."""
-        if (term := self._term) is None:
+        if (runner := self._runner) is None:
             raise UnavailableError(f"Not tracking: {self.state}.")
-        return term
+        return runner
 
     @property
     def waiting(self) -> int:
-        return term.waiting if (term := self._term) else 0
+        return runner.waiting if (runner := self._runner) else 0
 
     @property
     def trouble(self) -> str:
         """Empty when it is ready."""
-        term, lease = self._term, self._lease
+        runner, lease = self._runner, self._lease
         if self.stopping.is_set():
             return _STOPPING
-        if term is None and self.state != _READY:
+        if runner is None and self.state != _READY:
             return self.state
-        if term is None or (lease and lease.is_lost):  # the term may hang in a query, and learns of it only afterwards
+        if runner is None or (
+            lease and lease.is_lost
+        ):  # the term may hang in a query, and learns of it only afterwards
             return _WAITING
-        return term.feed.source.trouble if term.feed is not None else ""
+        return runner.feed.source.trouble if runner.feed is not None else ""
 
-    def run(self, chores: Sequence[Chore] = ()) -> None:
+    def run(self, tasks: Sequence[BackgroundTask] = ()) -> None:
         """Returns once `stopping` is set. Raises what trying again cannot mend, such as a wrong setting."""
         refitter = Refitter()
-        for chore in chores:
-            threading.Thread(target=self._do_chore, args=(chore,), name=chore.name, daemon=True).start()
+        for task in tasks:
+            threading.Thread(target=self._repeat, args=(task,), name=task.name, daemon=True).start()
         try:
             while not self.stopping.is_set():
                 try:
@@ -87,46 +89,46 @@ class LiveTracker:
 
     def _lead(self, lease: Lease, refitter: Refitter) -> None:
         self.state = STARTING
-        ledger = Ledger(Writer(self._database, lease), self._settings)
-        term = self._term = Term(ledger, Reader(self._database), self._settings, refitter, self.metrics)
+        durable = DurableTracker(Writer(self._database, lease), self._settings)
+        runner = self._runner = LiveRunner(durable, Reader(self._database), self._settings, refitter, self.metrics)
         self.metrics.leader.set(1)
         self._become(_READY)
         try:
             while not self.stopping.is_set():
                 if lease.is_lost:
                     raise StorageError("The lease could not be renewed.")
-                term.step()
-            self._drain(term)
+                runner.step()
+            self._drain(runner)
         finally:
-            self._term = None
+            self._runner = None
             self.metrics.leader.set(0)
-            term.abandon("The tracker stopped before all of it was stored. Send it again.")
-        term.finish()
+            runner.abandon("The tracker stopped before all of it was stored. Send it again.")
+        runner.finish()
 
-    def _drain(self, term: Term) -> None:
+    def _drain(self, runner: LiveRunner) -> None:
         """What was read from Kafka and not stored is simply read again."""
         self._become(_STOPPING)
-        term.requests.close("The tracker is stopping.")
-        if term.feed is not None:
-            term.feed.source.stop()
+        runner.requests.close("The tracker is stopping.")
+        if runner.feed is not None:
+            runner.feed.source.stop()
         deadline = time.monotonic() + DRAIN_SECONDS
-        while term.waiting and time.monotonic() < deadline:
-            term.step(is_draining=True)
+        while runner.waiting and time.monotonic() < deadline:
+            runner.step(is_draining=True)
 
     def _become(self, state: str, cause: Exception | None = None) -> None:
         if state != self.state:
             logger.log(logging.WARNING if cause else logging.INFO, "The tracker is %s. %s", state, cause or "")
         self.state = state
 
-    def _do_chore(self, chore: Chore) -> None:
+    def _repeat(self, task: BackgroundTask) -> None:
         last_failure, pause = "", _RETRY_SECONDS
         while not self.stopping.wait(pause):
-            pause = chore.seconds if self._term else _RETRY_SECONDS
+            pause = task.seconds if self._runner else _RETRY_SECONDS
             try:
-                if self._term:
-                    chore.work()
+                if self._runner:
+                    task.work()
                 last_failure = ""
-            except Exception as error:  # no chore may stop the tracker, or stop for good itself
+            except Exception as error:  # no task may stop the tracker, or stop for good itself
                 if str(error) != last_failure:
-                    logger.warning("%s failed: %s", chore.name, error, exc_info=not isinstance(error, TingchaoError))
+                    logger.warning("%s failed: %s", task.name, error, exc_info=not isinstance(error, TingchaoError))
                 last_failure = str(error)

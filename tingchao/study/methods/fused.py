@@ -5,12 +5,12 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from tingchao.models import clustering
-from tingchao.models.ctfidf import ClassTfidf
 from tingchao.study.methods import clusters
 from tingchao.study.methods.fused_space import Points, Space
 from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, Outcome, Placement, blocks
 from tingchao.study.options import Options
 from tingchao.study.passages import Passages
+from tingchao.text.ctfidf import ClassTfidf
 
 _CLUSTER_SIMILARITY = 0.15
 _THEME_SIMILARITY = 0.08  # a theme is wide, and its members are further from its centre

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from tingchao.models import text
 from tingchao.models.encoders import unit_rows
-from tingchao.models.rarity import Rarity
-from tingchao.models.salience import TERM_SPACE, weighted_terms
 from tingchao.models.whitening import Whitening, whitened
 from tingchao.study.passages import Passages
 from tingchao.study.sparse import Stored, largest_in_rows, membership, shares_in_rows
+from tingchao.text import folding as text
+from tingchao.text.rarity import Rarity
+from tingchao.text.terms import TERM_SPACE, weighted_terms
 
 VECTOR_SHARE = 0.25
 TAG_WEIGHTS = (2.0, 1.0)  # of the first hashtag, and of later ones

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tingchao.errors import InputError
-from tingchao.models.coherence import Coherence
+from tingchao.study.coherence import Coherence
 from tingchao.study.methods.outcome import Outcome, Placement, Sweep, check_count, heaviest_words, strongest
 from tingchao.study.options import Options
 from tingchao.study.passages import Passages

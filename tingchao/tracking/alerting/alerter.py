@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from tingchao.changes import NO_TOPIC, SEVERITIES, Alert
-from tingchao.entries import Loss, Vitals
+from tingchao.core.changes import NO_TOPIC, SEVERITIES, Alert
+from tingchao.core.entries import HealthSample, Loss
+from tingchao.core.watch import Watch, topic_relevance
 from tingchao.models.batch import EncodedPost
 from tingchao.tracking.alerting.evidence import alert_on, size_in_words
 from tingchao.tracking.alerting.health import Health
-from tingchao.tracking.alerting.memory import Told
+from tingchao.tracking.alerting.memory import LastMessage
 from tingchao.tracking.alerting.reasons import reason
 from tingchao.tracking.alerting.severity import Ranking
 from tingchao.tracking.alerting.surges import Surges
-from tingchao.tracking.book import TopicBook
 from tingchao.tracking.clock import HOUR
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.routing import Arrival
 from tingchao.tracking.topic import Topic
-from tingchao.watch import Watch, topic_relevance
 
 _ESCALATING_GROWTH = 2
 _NEW_WAVE_AFTER = 12 * HOUR
@@ -34,88 +34,90 @@ class Alerter:
     ranking: Ranking = field(default_factory=Ranking)
     health: Health = field(default_factory=Health)
 
-    def post_arrived(self, post: EncodedPost, topic: Topic | None, book: TopicBook) -> None:
-        self.surges.advance(book.now, book.topics.values())
-        if book.now - post.time < _LATE:  # a backlog that comes at once is no surge
+    def post_arrived(self, post: EncodedPost, topic: Topic | None, registry: TopicRegistry) -> None:
+        self.surges.advance(registry.now, registry.topics.values())
+        if registry.now - post.time < _LATE:  # a backlog that comes at once is no surge
             self.surges.count(topic, 1, post.engagement)
-        if not book.is_history:
-            book.changes.alerts += self.health.observe_post(book.now)  # that silence is over, so it is not pushed
+        if not registry.is_history:
+            registry.changes.alerts += self.health.observe_post(
+                registry.now
+            )  # that silence is over, so it is not pushed
 
-    def post_settled(self, arrival: Arrival, topic: Topic | None, book: TopicBook) -> None:
+    def post_settled(self, arrival: Arrival, topic: Topic | None, registry: TopicRegistry) -> None:
         """After the post's topic has been promoted or revived, if it was due."""
         for watch in self._matched_by(arrival.post):
-            self._watched_post(watch, arrival, topic, book)
+            self._watched_post(watch, arrival, topic, registry)
         if topic and topic.is_listed and not topic.has_ended:
-            self._check_watches(topic, arrival.post.time, book)
-            self._check_surge(topic, arrival.post.time, book)
-            self._check_growth(topic, arrival.post.time, book)
+            self._check_watches(topic, arrival.post.time, registry)
+            self._check_surge(topic, arrival.post.time, registry)
+            self._check_growth(topic, arrival.post.time, registry)
 
     def post_passed(
-        self, arrival: Arrival, topic: Topic | None, book: TopicBook, received: float, *, is_news: bool
+        self, arrival: Arrival, topic: Topic | None, registry: TopicRegistry, received: float, *, is_news: bool
     ) -> None:
         """For a post from another time. It is not remembered, or it would silence a current one on its subject."""
         for watch in self._matched_by(arrival.post):
             if not topic or watch.name not in topic.alerts.hits:
                 alert = _alert_on_post(watch, arrival, topic, min(arrival.post.time, received or math.inf))
-                book.changes.alerts.append(alert)
+                registry.changes.alerts.append(alert)
                 if is_news and not (topic and topic.is_muted):
-                    book.changes.messages.append(alert)
+                    registry.changes.messages.append(alert)
 
-    def topic_born(self, topic: Topic, at: float, book: TopicBook, *, is_news: bool) -> None:
+    def topic_born(self, topic: Topic, at: float, registry: TopicRegistry, *, is_news: bool) -> None:
         """One that is no news is mostly more of a known topic. It is still told if it grows large."""
         if is_news:
-            why = size_in_words("split" if topic.parent else "new", topic, book.now)
-            severity = self.ranking.rate(topic, book.now)
-            alert = alert_on(topic, at, book.now, f"emerging-{topic.id}", "emerging", severity, why)
-            book.changes.alerts.append(alert)
-            _tell(alert, topic, book)
+            why = size_in_words("split" if topic.parent else "new", topic, registry.now)
+            severity = self.ranking.rate(topic, registry.now)
+            alert = alert_on(topic, at, registry.now, f"emerging-{topic.id}", "emerging", severity, why)
+            registry.changes.alerts.append(alert)
+            _queue_message(alert, topic, registry)
         self.surges.count(topic, 0, 0)
-        self._check_watches(topic, at, book)
+        self._check_watches(topic, at, registry)
 
-    def engagement_rose(self, gains: dict[int, int], book: TopicBook) -> None:
+    def engagement_rose(self, gains: dict[int, int], registry: TopicRegistry) -> None:
         for topic_id, gain in gains.items():
-            self.surges.count(book.topics.get(topic_id), 0, gain)
-        for topic in filter(None, map(book.topics.get, gains)):
-            self._check_surge(topic, book.now, book)
+            self.surges.count(registry.topics.get(topic_id), 0, gain)
+        for topic in filter(None, map(registry.topics.get, gains)):
+            self._check_surge(topic, registry.now, registry)
 
-    def set_watch(self, name: str, watch: Watch | None, book: TopicBook) -> None:
+    def set_watch(self, name: str, watch: Watch | None, registry: TopicRegistry) -> None:
         """Nothing of an earlier watch of that name carries over."""
         self.watches.pop(name, None)
         self.watches |= {name: watch} if watch else {}
-        book.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
-        for topic in book.topics.values():
+        registry.changes.watches[name] = msgspec.json.encode(watch).decode() if watch else ""
+        for topic in registry.topics.values():
             topic.alerts.hits.pop(name, None)
             topic.alerts.told.pop(name, None)
             for member in topic.held:
                 (member.relevance or {}).pop(name, None)
 
-    def time_passed(self, book: TopicBook) -> None:
-        self.surges.advance(book.now, book.topics.values())
-        _raise_troubles(self.health.check_silence(book.now), book)
+    def time_passed(self, registry: TopicRegistry) -> None:
+        self.surges.advance(registry.now, registry.topics.values())
+        _raise_troubles(self.health.check_silence(registry.now), registry)
 
-    def vitals_came(self, vitals: Vitals, book: TopicBook) -> None:
-        _raise_troubles(self.health.check_vitals(vitals, book.now or vitals.wall_time), book)
+    def health_sampled(self, sample: HealthSample, registry: TopicRegistry) -> None:
+        _raise_troubles(self.health.check_sample(sample, registry.now or sample.wall_time), registry)
 
-    def messages_lost(self, loss: Loss, book: TopicBook) -> None:
-        _raise_troubles([self.health.report_loss(loss, book.now or loss.wall_time)], book)
+    def messages_lost(self, loss: Loss, registry: TopicRegistry) -> None:
+        _raise_troubles([self.health.report_loss(loss, registry.now or loss.wall_time)], registry)
 
-    def _check_surge(self, topic: Topic, at: float, book: TopicBook) -> None:
-        if why := self.surges.check(topic, book.now, book.min_authors):
-            alert_id = f"surge-{topic.id}-{book.now:.0f}"
-            alert = alert_on(topic, at, book.now, alert_id, "surge", self.ranking.rate(topic, book.now), why)
+    def _check_surge(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
+        if why := self.surges.check(topic, registry.now, registry.min_authors):
+            alert_id = f"surge-{topic.id}-{registry.now:.0f}"
+            alert = alert_on(topic, at, registry.now, alert_id, "surge", self.ranking.rate(topic, registry.now), why)
             alert = replace(alert, dated=None)  # a recount is news, however old the posts
-            book.changes.alerts.append(alert)
-            _tell(alert, topic, book)
+            registry.changes.alerts.append(alert)
+            _queue_message(alert, topic, registry)
 
-    def _check_growth(self, topic: Topic, at: float, book: TopicBook) -> None:
+    def _check_growth(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
         """A topic is small when it emerges. Its alert is told again, as it is now, when it proves to be large."""
-        severity, told = self.ranking.rate(topic, book.now), topic.alerts.told.get("")
+        severity, told = self.ranking.rate(topic, registry.now), topic.alerts.told.get("")
         if SEVERITIES.index(severity) > (told.level if told else 0):
-            why = size_in_words("escalated" if told and told.level else "grown", topic, book.now)
-            alert_id = f"emerging-{topic.id}-{severity}-{book.now:.0f}"
-            _tell(alert_on(topic, at, book.now, alert_id, "emerging", severity, why), topic, book)
+            why = size_in_words("escalated" if told and told.level else "grown", topic, registry.now)
+            alert_id = f"emerging-{topic.id}-{severity}-{registry.now:.0f}"
+            _queue_message(alert_on(topic, at, registry.now, alert_id, "emerging", severity, why), topic, registry)
 
-    def _check_watches(self, topic: Topic, at: float, book: TopicBook) -> None:
+    def _check_watches(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
         for watch in self.watches.values():
             if watch.on_posts or watch.name in topic.alerts.hits:
                 continue
@@ -125,14 +127,14 @@ class Alerter:
                 topic.alerts.hits[watch.name] = 1
                 why = reason("watched_topic", posts=topic.size, watch=watch.name, relevance=f"{relevance:.2f}")
                 alert_id = f"watch-{watch.name}-{topic.id}-{topic.touched_number}"
-                alert = alert_on(topic, at, book.now, alert_id, "watch", watch.severity, why)
-                book.changes.alerts.append(alert := replace(alert, watch=watch.name))
-                _tell(alert, topic, book)
+                alert = alert_on(topic, at, registry.now, alert_id, "watch", watch.severity, why)
+                registry.changes.alerts.append(alert := replace(alert, watch=watch.name))
+                _queue_message(alert, topic, registry)
 
     def _matched_by(self, post: EncodedPost) -> list[Watch]:
         return [w for w in self.watches.values() if w.on_posts and post.relevance.get(w.name, 0) >= w.threshold]
 
-    def _watched_post(self, watch: Watch, arrival: Arrival, topic: Topic | None, book: TopicBook) -> None:
+    def _watched_post(self, watch: Watch, arrival: Arrival, topic: Topic | None, registry: TopicRegistry) -> None:
         """The first match in a group is told, and the tenth, as an escalation."""
         hits = topic.alerts.hits.get(watch.name, 0) + 1 if topic else 1
         if topic:
@@ -145,12 +147,12 @@ class Alerter:
                 f"watch-{watch.name}-many-{arrival.id}",
             )
             alert = replace(
-                alert_on(topic, arrival.post.time, book.now, alert_id, "watch", "high", why), watch=watch.name
+                alert_on(topic, arrival.post.time, registry.now, alert_id, "watch", "high", why), watch=watch.name
             )
         else:
             return
-        book.changes.alerts.append(alert)
-        _tell(alert, topic, book)
+        registry.changes.alerts.append(alert)
+        _queue_message(alert, topic, registry)
 
 
 def _alert_on_post(watch: Watch, arrival: Arrival, topic: Topic | None, at: float) -> Alert:
@@ -162,30 +164,30 @@ def _alert_on_post(watch: Watch, arrival: Arrival, topic: Topic | None, at: floa
     return replace(alert, watch=watch.name)
 
 
-def _raise_troubles(alerts: Iterable[Alert], book: TopicBook) -> None:
+def _raise_troubles(alerts: Iterable[Alert], registry: TopicRegistry) -> None:
     for alert in alerts:
-        book.changes.alerts.append(alert)
-        book.changes.messages.append(alert)
+        registry.changes.alerts.append(alert)
+        registry.changes.messages.append(alert)
 
 
-def _tell(alert: Alert, topic: Topic | None, book: TopicBook) -> None:
+def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -> None:
     """Sends the alert to the outbox if it is its story's first, or an escalation."""
     if topic is None:
-        book.changes.messages.append(alert)
+        registry.changes.messages.append(alert)
         return
     if topic.is_muted:
         return
-    kin = book.story_of(topic)
-    known = [other.alerts.told[alert.watch] for other in kin if alert.watch in other.alerts.told]
+    related = registry.story_of(topic)
+    known = [other.alerts.told[alert.watch] for other in related if alert.watch in other.alerts.told]
     told = max(known, key=lambda told: (told.level, told.at, told.volume), default=None)
     level = SEVERITIES.index(alert.severity)
     if told is None or _escalates(alert, level, topic.volume, told):
-        told = Told(level, alert.at, topic.volume)
-        book.changes.messages.append(alert)
+        told = LastMessage(level, alert.at, topic.volume)
+        registry.changes.messages.append(alert)
     topic.alerts.told[alert.watch] = told
 
 
-def _escalates(alert: Alert, level: int, volume: float, told: Told) -> bool:
+def _escalates(alert: Alert, level: int, volume: float, told: LastMessage) -> bool:
     if alert.kind == "surge" and level > 0 and alert.at - told.at >= _NEW_WAVE_AFTER:
         return True
     if alert.kind == "watch" and alert.posts >= _SPREADING_HITS and told.volume < _SPREADING_HITS / 2:

@@ -47,7 +47,7 @@ class Baseline:
         """It rises with the rest of the stream, so a busy morning is no surge."""
         return self.level.get() * self._growth(whole_stream)
 
-    def is_left(self, whole_stream: int, *, least: int, factor: float) -> bool:
+    def is_exceeded(self, whole_stream: int, *, least: int, factor: float) -> bool:
         expected = self.expected(whole_stream)
         # A quiet stream tells little of a topic's share, and a sudden flood magnifies that doubt.
         spread = max(math.sqrt(self.variance.get() + _LEAST_VARIANCE) * self._growth(whole_stream), math.sqrt(expected))

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from tingchao.changes import Alert, AlertKind, Severity
-from tingchao.models.text import body
+from tingchao.core.changes import Alert, AlertKind, Severity
+from tingchao.text.folding import body
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
 from tingchao.tracking.clock import HOUR
 from tingchao.tracking.topic import Member, Topic

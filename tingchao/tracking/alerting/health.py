@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from tingchao.changes import Alert, Severity
-from tingchao.entries import Loss, Vitals
+from tingchao.core.changes import Alert, Severity
+from tingchao.core.entries import HealthSample, Loss
 from tingchao.tracking.alerting.baseline import Average
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
 from tingchao.tracking.clock import DAY, HOUR, MINUTE
@@ -55,24 +55,24 @@ class Health:
             why = reason("silence", span=duration(silence), gap=duration(self.gap.get()))
             yield from self._set("silence", now, "high", why)
 
-    def check_vitals(self, vitals: Vitals, now: float) -> Iterator[Alert]:
-        if vitals.records:
-            share = vitals.rejects / vitals.records
+    def check_sample(self, sample: HealthSample, now: float) -> Iterator[Alert]:
+        if sample.records:
+            share = sample.rejects / sample.records
             is_rising = share >= max(0.1, min(3 * self.reject_share.get(), 0.9))
-            is_bad = is_rising and (vitals.rejects >= LEAST_REJECTS or "rejects" in self.troubles)
-            why = reason("rejects", rejects=f"{vitals.rejects:,}", records=f"{vitals.records:,}")
+            is_bad = is_rising and (sample.rejects >= LEAST_REJECTS or "rejects" in self.troubles)
+            why = reason("rejects", rejects=f"{sample.rejects:,}", records=f"{sample.records:,}")
             yield from self._set("rejects", now, "medium", why if is_bad else None)
             if not is_bad:
                 self.reject_share.update(share + 1e-9)
         # It clears well below where it is raised, so that a value at the edge does not raise it again and again.
-        is_behind = vitals.lag_seconds > LONGEST_LAG / (5 if "lag" in self.troubles else 1)
+        is_behind = sample.lag_seconds > LONGEST_LAG / (5 if "lag" in self.troubles else 1)
         yield from self._set(
-            "lag", now, "medium", reason("lag", span=duration(vitals.lag_seconds)) if is_behind else None
+            "lag", now, "medium", reason("lag", span=duration(sample.lag_seconds)) if is_behind else None
         )
-        if vitals.free_bytes is not None:
-            is_low = vitals.free_bytes < LEAST_FREE_BYTES * (2 if "disk" in self.troubles else 1)
+        if sample.free_bytes is not None:
+            is_low = sample.free_bytes < LEAST_FREE_BYTES * (2 if "disk" in self.troubles else 1)
             yield from self._set(
-                "disk", now, "high", reason("disk", free=vitals.free_bytes // 10**6) if is_low else None
+                "disk", now, "high", reason("disk", free=sample.free_bytes // 10**6) if is_low else None
             )
 
     def report_loss(self, loss: Loss, now: float) -> Alert:

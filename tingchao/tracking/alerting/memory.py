@@ -8,7 +8,7 @@ from tingchao.tracking.alerting.baseline import Baseline
 
 
 @dataclass(frozen=True, slots=True)
-class Told:
+class LastMessage:
     """The last message about a story."""
 
     level: int  # a position in SEVERITIES
@@ -17,7 +17,7 @@ class Told:
 
 
 @dataclass(slots=True)
-class Pulse:
+class TopicBaselines:
     posts: Baseline = field(default_factory=Baseline)
     engagement: Baseline = field(default_factory=Baseline)
     periods: int = 0
@@ -25,8 +25,8 @@ class Pulse:
 
 
 class AlertMemory(msgspec.Struct, gc=False):
-    pulse: Pulse | None = None  # only a listed topic has one
-    told: dict[str, Told] = {}  # by watch; "" is for the story as such
+    pulse: TopicBaselines | None = None  # only a listed topic has one
+    told: dict[str, LastMessage] = {}  # by watch; "" is for the story as such
     hits: dict[str, int] = {}  # by watch
 
     def absorb(self, other: "AlertMemory", volume: float) -> None:
@@ -34,7 +34,9 @@ class AlertMemory(msgspec.Struct, gc=False):
         for watch in dict.fromkeys([*self.told, *other.told]):
             told = [memory.told[watch] for memory in (self, other) if watch in memory.told]
             was = max(each.volume for each in told)
-            self.told[watch] = Told(max(t.level for t in told), max(t.at for t in told), volume if other.pulse else was)
+            self.told[watch] = LastMessage(
+                max(t.level for t in told), max(t.at for t in told), volume if other.pulse else was
+            )
         self.hits |= {watch: max(count, self.hits.get(watch, 0)) for watch, count in other.hits.items()}
         if self.pulse and other.pulse:
             self.pulse.posts.absorb(other.pulse.posts)

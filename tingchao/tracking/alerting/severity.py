@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from tingchao.changes import Severity
+from tingchao.core.changes import Severity
 from tingchao.tracking.clock import DAY
 from tingchao.tracking.topic import Topic
 

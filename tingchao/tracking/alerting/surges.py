@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tingchao.tracking.alerting.memory import Pulse
+from tingchao.tracking.alerting.memory import TopicBaselines
 from tingchao.tracking.alerting.reasons import Reason, reason
 from tingchao.tracking.clock import HOUR, MINUTE
 from tingchao.tracking.topic import Topic
@@ -38,7 +38,7 @@ class Surges:
         self.posts += posts
         self.engagement += engagement
         if topic and topic.is_listed:
-            pulse = topic.alerts.pulse = topic.alerts.pulse or Pulse()
+            pulse = topic.alerts.pulse = topic.alerts.pulse or TopicBaselines()
             pulse.posts.current += posts
             pulse.engagement.current += engagement
 
@@ -47,11 +47,11 @@ class Surges:
         pulse = topic.alerts.pulse
         if not pulse or pulse.periods < KNOWN_PERIODS or (pulse.surged_at and abs(now - pulse.surged_at) < QUIET_AFTER):
             return None
-        if pulse.posts.is_left(self.posts, least=LEAST_POSTS, factor=POSTS_FACTOR):
+        if pulse.posts.is_exceeded(self.posts, least=LEAST_POSTS, factor=POSTS_FACTOR):
             if len({m.author for m in topic.recent[-pulse.posts.current :]}) < min(_LEAST_AUTHORS, min_authors):
                 return None
             key, baseline, whole = "posts_surge", pulse.posts, self.posts
-        elif self.engagement * _ENGAGEMENT_SHARE <= pulse.engagement.current and pulse.engagement.is_left(
+        elif self.engagement * _ENGAGEMENT_SHARE <= pulse.engagement.current and pulse.engagement.is_exceeded(
             self.engagement, least=LEAST_ENGAGEMENT, factor=ENGAGEMENT_FACTOR
         ):
             key, baseline, whole = "engagement_surge", pulse.engagement, self.engagement

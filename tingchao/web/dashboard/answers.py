@@ -8,10 +8,10 @@ from fastapi import Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import StringConstraints
 
-from tingchao.charts import Canvas
-from tingchao.charts.chart import LEAST_WIDTH
 from tingchao.errors import InputError
-from tingchao.spreadsheets import write_csv, write_xlsx
+from tingchao.reports.charts import Canvas
+from tingchao.reports.charts.chart import LEAST_WIDTH
+from tingchao.reports.spreadsheets import write_csv, write_xlsx
 from tingchao.web.dashboard.pages import language_of, page
 from tingchao.web.dashboard.views.view import View
 
@@ -35,13 +35,13 @@ class Answer:
 
     def of(self, view: View) -> Response:
         if self._draw:
-            view = view.site.shown.take(self._address) or view
+            view = view.site.view_cache.take(self._address) or view
             return JSONResponse(dict(self._figure(view, *wanted.split(":")) for wanted in self._draw))
         if self._download:
             return self._file(view, self._download)
         response = page(self._request, view.settings, view.template, view=view)
         if view.charts:
-            view.site.shown.keep(self._address, view)
+            view.site.view_cache.keep(self._address, view)
         return response
 
     @property

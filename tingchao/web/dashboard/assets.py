@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from tingchao.charts import plotly_js_path
+from tingchao.reports.charts import plotly_js_path
 
 ASSET_PREFIX = "/assets/"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}

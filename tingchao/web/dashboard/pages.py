@@ -8,12 +8,12 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tingchao import charts
-from tingchao.alerts.letters import alert_path
-from tingchao.config import Language, Settings
+from tingchao.core.settings import Language, Settings
+from tingchao.notify.messages import alert_path
+from tingchao.reports import charts
+from tingchao.reports.wording import post_link
 from tingchao.web.dashboard.assets import unwanted_style_ids
 from tingchao.web.dashboard.phrases import say
-from tingchao.wording import post_link
 
 _LANGUAGE_COOKIE = "tingchao-language"
 _YEAR = 365 * 86_400

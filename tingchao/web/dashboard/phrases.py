@@ -4,8 +4,8 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from tingchao.config import Language
-from tingchao.wording import words
+from tingchao.core.settings import Language
+from tingchao.reports.wording import words
 
 
 def say(language: Language, key: str, **values: object) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import AfterValidator, Field
 
-from tingchao.changes import AlertKind
+from tingchao.core.changes import AlertKind
 from tingchao.storage.dashboard.alerts import AlertFilter
 from tingchao.web.alerting import AlertId
 from tingchao.web.dashboard.answers import Answer

@@ -3,13 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from tingchao.alerts.outbox import wants
-from tingchao.config import Settings
+from tingchao.core.settings import Settings
+from tingchao.core.watch import Watch
+from tingchao.notify.outbox import wants
 from tingchao.storage.dashboard import alerts, topics
 from tingchao.storage.outbox import Outbox
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row
-from tingchao.watch import Watch
 from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, View

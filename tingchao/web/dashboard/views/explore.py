@@ -3,9 +3,9 @@
 from datetime import datetime
 from functools import cached_property
 
-from tingchao import charts
-from tingchao.charts.curves import MOST_SERIES
 from tingchao.errors import InputError
+from tingchao.reports import charts
+from tingchao.reports.charts.curves import MOST_SERIES
 from tingchao.storage.dashboard import board, stream, topics
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
@@ -93,5 +93,5 @@ class ExploreView(WindowView):
 
     def _map(self, canvas: charts.Canvas) -> charts.Chart:
         count = min(_MAPPED, canvas.width // 10)
-        vectors = self.site.meaning.vectors([gist(topic) for topic in self.topics[:count]])
+        vectors = self.site.query_encoder.vectors([gist(topic) for topic in self.topics[:count]])
         return charts.distance_map(self._drawn[:count], canvas, vectors=vectors)

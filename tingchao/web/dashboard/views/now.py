@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from tingchao import charts
-from tingchao.charts import theme
 from tingchao.errors import TingchaoError
+from tingchao.reports import charts
+from tingchao.reports.charts import theme
 from tingchao.storage.dashboard import alerts, board, stream
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, annotated
@@ -82,7 +82,7 @@ class NowView(WindowView):
     def health(self) -> Health:
         tracker = self.site.tracker
         try:
-            is_live = tracker.term.is_live
+            is_live = tracker.runner.is_live
         except TingchaoError:
             is_live = False
         return Health(tracker.trouble, is_live, round(60 * tracker.metrics.rate), tracker.waiting)

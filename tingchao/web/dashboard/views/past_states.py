@@ -1,10 +1,10 @@
 """A topic's state at a past moment. Only the latest is stored, so the Tracker's rule is put to the stored counts."""
 
-from tingchao.changes import State
+from tingchao.core.changes import State
+from tingchao.core.timeline import Timeline
 from tingchao.storage.dashboard import board, stream
-from tingchao.storage.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.storage.store import Row, Store
-from tingchao.timeline import Timeline
 from tingchao.tracking.topic import Member, Topic
 
 _MEMORY = 30 * 3600  # the rule has all but forgotten older posts

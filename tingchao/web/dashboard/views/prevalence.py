@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from tingchao.charts import Series
+from tingchao.reports.charts import Series
 from tingchao.storage.store import Row
 
 CURVE_COLUMNS = "topic label start posts share all_posts"

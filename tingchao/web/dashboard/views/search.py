@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
+from tingchao.core.watch import Watch
 from tingchao.storage.dashboard import topics
-from tingchao.storage.queries import Selection
+from tingchao.storage.read.queries import Selection
 from tingchao.storage.store import Row
-from tingchao.watch import Watch
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView
 
@@ -56,6 +56,6 @@ class SearchView(PagedView):
 
     def _by_meaning(self) -> dict[int, float]:
         candidates = topics.newest(self.store, _WEIGHED_TOPICS)
-        scores = self.site.meaning.relevance([gist(topic) for topic in candidates], [Watch("", self.words)])
+        scores = self.site.query_encoder.relevance([gist(topic) for topic in candidates], [Watch("", self.words)])
         ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0][""])
         return {topic["id"]: score[""] for score, topic in ranked if score[""] >= _LEAST_RELEVANCE}

@@ -7,15 +7,15 @@ from functools import cached_property
 
 from fastapi import HTTPException
 
-from tingchao import charts
+from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
-from tingchao.models.text import body
+from tingchao.reports import charts
 from tingchao.storage.dashboard import stream, topics
 from tingchao.storage.dashboard.topic import Digest, digest, keyword_weights, labels_from_posts
-from tingchao.storage.periods import BUCKET_SECONDS, Period
-from tingchao.storage.queries import Selection
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.queries import Selection
 from tingchao.storage.store import Row
-from tingchao.timeline import Timeline
+from tingchao.text.folding import body
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, View, moment_of

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import ClassVar
 
-from tingchao.charts import Canvas, Chart
+from tingchao.reports.charts import Canvas, Chart
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 
@@ -33,13 +33,13 @@ class View:
         self.downloads: dict[str, Download] = {}
 
     @cached_property
-    def standing(self) -> Row:
-        return self.reader.standing()
+    def stream_state(self) -> Row:
+        return self.reader.stream_state()
 
     @cached_property
     def clock(self) -> datetime:
         """The stream's own time, which is what "now" means throughout. Before the first post, the wall's."""
-        return self.standing["clock"] if self.standing["posts"] else datetime.now(UTC)
+        return self.stream_state["clock"] if self.stream_state["posts"] else datetime.now(UTC)
 
 
 class PagedView(View, ABC):

@@ -8,14 +8,14 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, ValidationError
 
-from tingchao.alerts.trial import Trial, try_watch
+from tingchao.core.watch import Watch
 from tingchao.errors import InputError
+from tingchao.reports.watch_trial import Trial, try_watch
 from tingchao.storage.dashboard import topics
 from tingchao.storage.dashboard.trial import newest_posts, topic_samples
 from tingchao.storage.outbox import Outbox
-from tingchao.storage.periods import Period
+from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row
-from tingchao.watch import Watch
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import Download, View
 from tingchao.web.watch_draft import WatchDraft
@@ -59,7 +59,7 @@ class WatchesView(View):
 
     @cached_property
     def trial(self) -> Trial:
-        return try_watch(self.watch, self.tried_posts, self.site.meaning.relevance, _SHOWN)
+        return try_watch(self.watch, self.tried_posts, self.site.query_encoder.relevance, _SHOWN)
 
     @cached_property
     def tried_posts(self) -> list[Row]:

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from tingchao.core.timeline import Timeline
 from tingchao.storage.dashboard import stream
-from tingchao.storage.periods import BUCKET_SECONDS, Period
-from tingchao.timeline import Timeline
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import View, moment_of
 
@@ -25,7 +25,7 @@ class WindowView(View):
     @cached_property
     def hours(self) -> int:
         """Unless the reader chose: the fewest that hold enough posts, so that a trickle and a flood both fill it."""
-        enough = min(_ENOUGH_POSTS, self.standing["posts"])
+        enough = min(_ENOUGH_POSTS, self.stream_state["posts"])
         filled = (hours for hours in self.choices[:-1] if stream.posts_in(self.store, self._last(hours)) >= enough)
         return self._hours or next(filled, self.choices[-1])
 

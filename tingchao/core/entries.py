@@ -1,0 +1,77 @@
+"""The entries of the Tracker's log that carry no arrays. Any process can make one and hand it to the writer."""
+
+import msgspec
+
+from tingchao.core.changes import TopicEdit
+from tingchao.core.watch import Watch
+
+
+class Describe(msgspec.Struct, frozen=True, tag="describe"):
+    """Brings keywords, labels and states up to date. Without it, now and then, new posts pile up undescribed."""
+
+    most: int | None = None  # of the topics that have a description already; those that have waited longest
+
+
+class Tick(msgspec.Struct, frozen=True, tag="tick"):
+    """So much time has passed without a post."""
+
+    seconds: float
+
+
+class Gains(msgspec.Struct, frozen=True, tag="gains"):
+    """The reposts, comments and likes that recrawls have added, by topic."""
+
+    engagement: dict[int, int]
+
+
+class HealthSample(msgspec.Struct, frozen=True, tag="vitals"):
+    """What the runner has seen since it last said."""
+
+    wall_time: float
+    records: int
+    rejects: int
+    lag_seconds: float = 0.0
+    free_bytes: int | None = None
+
+
+class Loss(msgspec.Struct, frozen=True, tag="loss"):
+    """Kafka deleted so many messages of a topic before they were read."""
+
+    wall_time: float
+    topic: str
+    messages: int
+
+
+class Edit(msgspec.Struct, frozen=True, tag="edit"):
+    edit: TopicEdit
+
+
+class Merge(msgspec.Struct, frozen=True, tag="merge"):
+    topic: int
+    into: int
+
+
+class SetWatch(msgspec.Struct, frozen=True, tag="watch"):
+    name: str
+    watch: Watch | None  # None removes it
+
+
+class Erase(msgspec.Struct, frozen=True, tag="erase"):
+    """Drops the words of these posts, and the words and authors of all that are older than `before`.
+
+    Even an empty one has the writer end its commit and read the tombstones again.
+    """
+
+    ids: list[str] = []
+    topics: list[int] = []  # whose labels may have come from `ids`
+    before: float = 0.0
+    anonymous: list[str] = []  # those of `ids` that lose their author too
+    authors: list[int] = []  # the keys of those who have no post left
+    blanks: bool = False  # also the posts that have no text any more, of which format 1 kept the rest
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ids or self.topics or self.before or self.authors or self.blanks)
+
+
+Command = Edit | Merge | SetWatch | Erase

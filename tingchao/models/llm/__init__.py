@@ -1,0 +1,1 @@
+"""Calls to a language model: one client, and the prompts that use it."""

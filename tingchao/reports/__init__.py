@@ -1,0 +1,1 @@
+"""What people read and download: the briefing, exports, charts and watch trials."""

@@ -1,0 +1,45 @@
+"""Every chart, written once for the dashboard, the briefing and the study.
+
+Each function takes plain data and a `Canvas`, and gives a `Chart`: a Plotly figure that is ready for JSON, and the rows
+that it shows. It keeps only as much as stays readable at that width, and says so. A point that stands for a topic has
+the topic's id as its `customdata`. Labels are passed as they are: the charts escape them.
+
+>>> chart = bars({"北京": 12, "广东": 30}, Canvas(width=360, language="en"))
+>>> chart.rows
+[{'name': '广东', 'posts': 30}, {'name': '北京', 'posts': 12}]
+"""
+
+from tingchao.reports.charts.bars import bars
+from tingchao.reports.charts.chart import Canvas, Chart, Figure, Topic
+from tingchao.reports.charts.cloud import word_cloud
+from tingchao.reports.charts.curves import Series, prevalence_curves, theme_river
+from tingchao.reports.charts.graph import topic_word_graph
+from tingchao.reports.charts.hierarchy import dendrogram, story_tree
+from tingchao.reports.charts.lineage import LineageRow, lineage
+from tingchao.reports.charts.map import distance_map
+from tingchao.reports.charts.page import embed, page_policy, page_scripts, plotly_config, plotly_js_path
+from tingchao.reports.charts.sparkline import sparkline
+
+__all__ = [
+    "Canvas",
+    "Chart",
+    "Figure",
+    "LineageRow",
+    "Series",
+    "Topic",
+    "bars",
+    "dendrogram",
+    "distance_map",
+    "embed",
+    "lineage",
+    "page_policy",
+    "page_scripts",
+    "plotly_config",
+    "plotly_js_path",
+    "prevalence_curves",
+    "sparkline",
+    "story_tree",
+    "theme_river",
+    "topic_word_graph",
+    "word_cloud",
+]

@@ -1,0 +1,85 @@
+"""What charts take and give."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypedDict
+from zoneinfo import ZoneInfo
+
+from tingchao.core.settings import Language
+from tingchao.errors import InputError
+
+LEAST_WIDTH = 240
+
+Part = dict[str, Any]  # a trace, an annotation, an axis or a row
+
+
+class Figure(TypedDict):
+    data: list[Part]
+    layout: Part
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Labels are laid out for `width` pixels. A figure may be drawn wider than that, but not narrower."""
+
+    width: int = 900
+    language: Language = "zh"
+    zone: tzinfo = field(default_factory=lambda: ZoneInfo("Asia/Shanghai"))
+
+    def __post_init__(self) -> None:
+        if self.width < LEAST_WIDTH:
+            raise InputError(f"A chart needs a width of at least {LEAST_WIDTH} pixels, not {self.width}.")
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width < 560
+
+    def say(self, key: str, **values: object) -> str:
+        return _wording()[key][self.language == "zh"].format(**values)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The figure sets its height and fills the width it is given. An export should give it `width`."""
+
+    figure: Figure
+    rows: list[Part]
+    width: int
+
+    @property
+    def height(self) -> int:
+        return int(self.figure["layout"]["height"])
+
+
+@dataclass(frozen=True)
+class Topic:
+    id: int
+    label: str
+    posts: float
+    keywords: Mapping[str, float] = field(default_factory=dict)  # with their weights
+    story: int | None = None  # the same for related topics
+
+
+def largest(topics: Sequence[Topic], most: int) -> list[int]:
+    """Their positions, largest first."""
+    return sorted(range(len(topics)), key=lambda position: -topics[position].posts)[:most]
+
+
+def heaviest(weights: Mapping[str, float], most: int) -> list[tuple[str, float]]:
+    """Heaviest first, without the weightless, and as Python's own numbers."""
+    ranked = sorted((pair for pair in weights.items() if pair[1] > 0), key=lambda pair: -pair[1])
+    return [(name, plain(weight)) for name, weight in ranked[:most]]
+
+
+def plain(value: float) -> float:
+    """JSON does not take NumPy's numbers, and needs no more digits than these."""
+    return int(value) if float(value).is_integer() else float(f"{value:.6g}")
+
+
+@cache
+def _wording() -> dict[str, list[str]]:
+    return tomllib.loads(files("tingchao.reports.charts").joinpath("wording.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,1 @@
+"""Every query that shows stored data to a user."""

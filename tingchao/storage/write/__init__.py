@@ -1,0 +1,1 @@
+"""Numbered commits, and the rows and checkpoints that they store."""

@@ -1,0 +1,66 @@
+"""Posts and the Tracker's changes as the rows of tables.sql, without their last column, the commit's number."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from tingchao.core.changes import Alert, TopicDescription, WindowKeywords
+from tingchao.core.post import Post, Reject
+from tingchao.storage.store import ticks
+from tingchao.storage.word_index import BLOCK_POSTS
+from tingchao.storage.write.cache import WriterCache
+
+Rows = Iterator[tuple[object, ...]]
+
+
+def post_rows(posts: Sequence[Post], stored_before: int) -> Rows:
+    for number, post in enumerate(posts, stored_before):
+        who = post.author or "", post.region or ""
+        origin = post.repost_of, post.parent, post.original_author or ""
+        yield post.id, ticks(post.created_at), post.text, post.raw_text, *who, *origin, number // BLOCK_POSTS
+
+
+def topic_rows(topics: Iterable[TopicDescription], cache: WriterCache, clock: int, commit: int) -> Rows:
+    """Lists the topics in the cache."""
+    for t in topics:
+        slot, looks_new = cache.describe(t)
+        yield False, t.id, slot, clock, t.label, t.state, t.keywords, t.story, ticks(t.born_at), t.marks
+        if looks_new:
+            yield True, t.id, commit, clock, t.label, t.state, [], 0, 0, []
+
+
+def keyword_rows(windows: Iterable[WindowKeywords], cache: WriterCache, commit: int) -> Rows:
+    for window in windows:
+        weights = [round(weight, 4) for weight in window.weights.values()]
+        keywords = int(window.start), window.sampled_posts, list(window.weights), weights
+        yield cache.resolve(window.topic)[0], *keywords, window.topic, commit
+
+
+def alert_rows(alerts: Iterable[Alert], messages: Iterable[Alert], now: int, *, is_replay: bool) -> Rows:
+    for is_message, group in ((False, alerts), (True, messages)):
+        for a in group:
+            what = a.id, a.kind, ticks(a.at), a.severity, a.reason, a.reason_zh, a.topic or None
+            evidence = a.post_ids, a.first_post or None, a.posts, a.authors, a.marks, a.watch or None
+            # A fault is news when it is found, however old the stream's own time.
+            dated = now if is_message and a.kind == "health" else ticks(a.dated or a.at)
+            yield is_message, *what, *evidence, dated, is_replay
+
+
+@dataclass(frozen=True, slots=True)
+class ErasedReject(Reject):
+    """It keeps the key of the reject that it stands for, so that one that is sent again is not counted again."""
+
+    key: str
+
+    @classmethod
+    def of(cls, reject: Reject) -> "ErasedReject":
+        return cls(reject.source, reject.line, "erased", "", reject_key(reject))
+
+
+def reject_key(reject: Reject) -> str:
+    """The same when a file is read again, even from another folder."""
+    if isinstance(reject, ErasedReject):
+        return reject.key
+    identity = f"{PurePath(reject.source).name}:{reject.line}:{reject.raw}"
+    return hashlib.blake2b(identity.encode(), digest_size=12).hexdigest()

@@ -1,0 +1,204 @@
+"""Numbered commits. Every row carries its commit's number and the commit's own row is written last."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, fields
+from itertools import chain, islice
+
+from tingchao.core.changes import Changes
+from tingchao.core.post import Copy, Post, Reject
+from tingchao.errors import StorageError
+from tingchao.storage.lease import Lease
+from tingchao.storage.store import COMMITTED, WANTED_POSTS, Store, in_chunks, look_up, ticks
+from tingchao.storage.word_index import BLOCK_POSTS, first_unindexed, index_blocks
+from tingchao.storage.write.cache import WriterCache
+from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
+from tingchao.storage.write.placements import IS_LISTED, Placements, Recount
+from tingchao.storage.write.rows import alert_rows, keyword_rows, post_rows, reject_key, topic_rows
+
+_INSERT_ROWS = 50_000
+_INSERTS_AT_ONCE = 4  # each spends much of its time waiting for the disk
+_INDEXED_AT_ONCE = 8  # blocks
+_MINUTE = 60_000
+_COMMIT = """INSERT INTO commits SELECT {epoch:UInt32}, {commit:UInt64}, fromUnixTimestamp64Milli({at:Int64}),
+    {posts:UInt64}, fromUnixTimestamp64Milli({clock:Int64}), fromUnixTimestamp64Milli({advanced_at:Int64}),
+    {positions:String}, {encoder:String}, {dimensions:UInt32},
+    {stored:UInt64}, {unplaced:UInt64}, {rejects:UInt64}, {highest_id:String}
+    FROM (SELECT any(address) AS holder FROM {gate:Identifier}) WHERE length(holder) < 1e9"""
+_LAST_COMMIT = """SELECT * EXCEPT (epoch, commit, at) REPLACE (
+        toUnixTimestamp64Milli(clock) / 1000 AS clock, toUnixTimestamp64Milli(advanced_at) / 1000 AS advanced_at)
+    FROM commits ORDER BY commit DESC LIMIT 1"""
+# Harmless if the client sends it again: the view picks one row for each window.
+_INHERIT_KEYWORDS = f"""INSERT INTO keyword_rows
+    SELECT transform(k.topic, {{topics:Array(UInt64)}}, {{survivors:Array(UInt64)}}, k.topic), start, sampled_posts,
+        keywords, weights, described, described_in, {{commit:UInt64}}
+    FROM keyword_rows AS k WHERE k.topic IN {{topics:Array(UInt64)}} AND {COMMITTED}
+    ORDER BY sampled_posts DESC, described_in DESC, described DESC LIMIT 1 BY k.topic, start"""
+
+
+@dataclass(frozen=True)
+class StreamState:
+    """How far the stream has come. It is stored in each commit's own row."""
+
+    posts: int = 0
+    clock: float = 0.0
+    advanced_at: float = 0.0  # on the wall clock, when a post or a tick last moved the stream's
+    positions: str = "{}"  # in Kafka, as JSON
+    encoder: str = ""  # for readers, who need not unpack the checkpoint
+    dimensions: int = 0
+
+
+@dataclass
+class _Totals:
+    """The writer's own part of a commit's row."""
+
+    stored: int = 0
+    unplaced: int = 0  # the posts that were in no listed topic when they were stored
+    rejects: int = 0
+    highest_id: str = ""
+
+
+@dataclass
+class Commit:
+    stream_state: StreamState
+    changes: Changes
+    posts: Sequence[Post] = ()
+    recounts: Sequence[Recount] = ()
+    rejects: Sequence[Reject] = ()
+    log: Sequence[bytes] = ()
+    is_replay: bool = False
+
+
+class Writer:
+    """Writes under one lease. After a StorageError, take a new lease and open a new Writer."""
+
+    def __init__(self, store: Store, lease: Lease) -> None:
+        self.store, self._lease = store, lease
+        self.last = self._segment = lease.epoch << 32
+        last = next(iter(store.rows(_LAST_COMMIT)), {})
+        self._totals = _Totals(**{own.name: last.pop(own.name, own.default) for own in fields(_Totals)})
+        # This empty commit uses the epoch up, so that no later writer can make this one's leftovers visible.
+        self._publish(self.last, StreamState(**last), ticks(time.time()))
+        self._cache = WriterCache(store)
+        self._indexed_blocks, self._reported_minute = first_unindexed(store), 0
+
+    def read_state(self) -> tuple[bytes, list[bytes]]:
+        """The checkpoint, which is empty in a new database, and the log after it."""
+        number = last_checkpoint(self.store)
+        state = read_checkpoint(self.store, number)
+        query = f"""SELECT entry AS blob FROM tracker_log WHERE commit > {{n:UInt64}} AND commit > segment
+            AND {COMMITTED} ORDER BY commit, position"""
+        log = [row["blob"] for row in self.store.rows(query, n=number)]
+        if number != last_checkpoint(self.store):
+            raise StorageError("The previous writer stored a checkpoint while the log was being read.")
+        return state, log
+
+    def stored_copies(self, ids: list[str]) -> dict[str, Copy]:
+        """Most ids are new. Weibo's rise with time, which often says so, and otherwise the index alone does."""
+        query, highest = "SELECT id FROM post_rows WHERE id IN {keys:Array(String)}", self._totals.highest_id
+        seen = {row["id"] for row in look_up(self.store, query, [key for key in ids if key <= highest])}
+        query = "SELECT id, created_at, text, author, raw_text FROM post_texts WHERE id IN {keys:Array(String)}"
+        return {row.pop("id"): Copy(**row) for row in look_up(self.store, query, seen)}
+
+    def recounts(self, recrawls: Sequence[Post], new: Sequence[Post]) -> list[Recount]:
+        """Counts only rise, so files can be read in any order, and again."""
+        recrawls = [post for post in recrawls if post.has_counts]
+        ids = {post.id for post in recrawls}
+        query = f"""SELECT id, toUnixTimestamp64Milli(created_at) AS ticks, (reposts, comments, likes) AS counts
+            FROM placements WHERE {WANTED_POSTS}"""
+        known = {row["id"]: Recount(**row) for row in look_up(self.store, query, ids)}
+        known |= {post.id: _first_count(post) for post in new if post.id in ids}
+        risen = []
+        for post in recrawls:
+            was = known[post.id]
+            pairs = list(zip(was.counts, _first_count(post).counts, strict=True))
+            counts = tuple(max((count for count in pair if count is not None), default=None) for pair in pairs)
+            if counts != tuple(was.counts):
+                gain = sum(max(now - before, 0) for before, now in pairs if now and before is not None)
+                known[post.id] = Recount(post.id, was.ticks, counts, gain)
+                risen.append(known[post.id])
+        return risen
+
+    def topics_of(self, ids: Iterable[str]) -> dict[str, int]:
+        query = f"SELECT id, topic FROM placements WHERE topic != 0 AND {WANTED_POSTS}"
+        return {row["id"]: row["topic"] for row in look_up(self.store, query, ids)}
+
+    def commit(self, commit: Commit) -> None:
+        """All of it becomes visible, or none."""
+        changes, now, totals = commit.changes, ticks(time.time()), self._totals
+        merged = self._cache.merge(changes.merges)
+        tables = self._tables(commit, merged, now)
+        if now // _MINUTE != self._reported_minute:
+            self._reported_minute, stream_state = now // _MINUTE, commit.stream_state
+            tables["health_rows"] = [
+                (now, stream_state.posts, ticks(stream_state.clock), totals.rejects, totals.unplaced)
+            ]
+        with ThreadPoolExecutor(_INSERTS_AT_ONCE, "insert") as pool:
+            list(pool.map(self._insert, tables, tables.values()))
+        for topics in in_chunks(merged):
+            survivors = [merged[topic] for topic in topics]
+            self.store.execute(_INHERIT_KEYWORDS, topics=topics, survivors=survivors, commit=self.last + 1)
+        self._publish(self.last + 1, commit.stream_state, now)
+        self._cache.note_commit(self.last)
+        if len(full := range(self._indexed_blocks, totals.stored // BLOCK_POSTS)) >= _INDEXED_AT_ONCE:
+            index_blocks(self.store, full)
+            self._indexed_blocks = full.stop
+
+    def start_segment(self) -> int:
+        """Call it when the state as of the last commit is packed, and give the number to `store_checkpoint`."""
+        self._segment = self.last
+        return self.last
+
+    def _publish(self, number: int, stream_state: StreamState, now: int) -> None:
+        times = {"at": now, "clock": ticks(stream_state.clock), "advanced_at": ticks(stream_state.advanced_at)}
+        lease = {"epoch": self._lease.epoch, "gate": self._lease.gate}
+        self.store.execute(_COMMIT, commit=number, **asdict(stream_state) | asdict(self._totals) | times | lease)
+        self.last, self.stream_state = number, stream_state
+
+    def _tables(self, commit: Commit, merged: Mapping[int, int], now: int) -> dict[str, Iterable[Sequence[object]]]:
+        """Each table's rows, the slowest first. Brings the cache and the totals up to date."""
+        changes, posts, cache, totals = commit.changes, commit.posts, self._cache, self._totals
+        promoted = set(cache.unlisted(changes.topics))
+        topics = list(topic_rows(changes.topics.values(), cache, ticks(commit.stream_state.clock), self.last + 1))
+        placements = Placements(cache, changes.assignments, commit.recounts)
+        arrivals = list(placements.arrivals(posts))
+        rejects = {reject_key(reject): reject for reject in commit.rejects}
+        for key in self._committed("SELECT key, commit FROM reject_rows WHERE key IN {keys:Array(String)}", rejects):
+            del rejects[key]
+        # A log that another CPU replayed can lead the Tracker to raise a published alert again. The first stands.
+        alerts = {alert.id: alert for alert in reversed(changes.alerts)}
+        query = "SELECT id AS key, commit FROM alert_rows WHERE NOT is_message AND id IN {keys:Array(String)}"
+        for key in self._committed(query, [key for key, alert in alerts.items() if alert.topic not in promoted]):
+            del alerts[key]
+        tables: dict[str, Iterable[Sequence[object]]] = {
+            "placement_rows": chain(arrivals, placements.revisions(self.store, posts, list({*promoted, *merged}))),
+            "post_rows": post_rows(posts, totals.stored),
+            "tracker_log": [(self._segment, position, entry) for position, entry in enumerate(commit.log)],
+            "topic_rows": topics,
+            "keyword_rows": keyword_rows(changes.keywords, cache, self.last + 1),
+            "alert_rows": alert_rows(alerts.values(), changes.messages, now, is_replay=commit.is_replay),
+            "lineage_rows": [(ticks(e.at), e.event, e.topic, e.other, n) for n, e in enumerate(changes.lineage)],
+            "merge_rows": merged.items(),
+            "edit_rows": [(edit.topic, edit.name, edit.muted, now) for edit in changes.edits],
+            "watch_rows": changes.watches.items(),
+            "reject_rows": [(key, r.source, r.line, r.reason, r.raw, now) for key, r in rejects.items()],
+        }
+        totals.stored += len(posts)
+        totals.unplaced += sum(not arrival[IS_LISTED] for arrival in arrivals)
+        totals.rejects += len(rejects)
+        totals.highest_id = max([totals.highest_id, *(post.id for post in posts)])
+        return tables
+
+    def _committed(self, query: str, keys: Iterable[str]) -> set[str]:
+        return {row["key"] for row in look_up(self.store, query, keys) if self._cache.is_committed(row["commit"])}
+
+    def _insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        number, remaining = self.last + 1, iter(rows)
+        while numbered := [(*row, number) for row in islice(remaining, _INSERT_ROWS)]:
+            self.store.insert(table, numbered)
+
+
+def _first_count(post: Post) -> Recount:
+    counts = post.reposts, post.comments, post.likes
+    return Recount(post.id, ticks(post.created_at), counts)

@@ -1,0 +1,226 @@
+"""A Tracker and its storage, kept in step: nothing is published without the log entries that produced it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, partial
+
+from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
+from tingchao.core.packing import pack, unpack
+from tingchao.core.post import Post, Reject
+from tingchao.core.settings import Settings
+from tingchao.errors import InputError
+from tingchao.ingest.duplicates import Deduplicated, deduplicate
+from tingchao.ingest.files import read_words
+from tingchao.ingest.records import storable
+from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.encoders import Encoder
+from tingchao.models.relevance import Relevance
+from tingchao.storage.erasure.forgetting import forget
+from tingchao.storage.erasure.screening import screen_posts, screen_rejects
+from tingchao.storage.erasure.tombstones import Tombstones
+from tingchao.storage.migrations import MIGRATIONS
+from tingchao.storage.migrations.upgrade import upgraded_checkpoint
+from tingchao.storage.read.queries import Reader
+from tingchao.storage.write.checkpoints import store_checkpoint
+from tingchao.storage.write.placements import Recount
+from tingchao.storage.write.writer import Commit, StreamState, Writer
+from tingchao.stream.profile import Profile, open_encoder
+from tingchao.text.words import Segmenter
+from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
+
+LOG_ENTRIES = 2000
+_LEAST_DESCRIBED, _DEFERRED_IN_REPLAY = 4, 500
+_SAMPLE = "#云澜暴雨#地铁停运"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    profile: Profile
+    user_words: list[str]
+    stop_words: list[str]
+    state: TrackerState
+    migrations: int = len(MIGRATIONS)  # how many it has been through
+
+
+class DurableTracker:
+    """After a StorageError its Tracker is ahead of storage: throw it away, and recover."""
+
+    def __init__(self, writer: Writer, settings: Settings, *, keep_settings: bool = False) -> None:
+        """Recovers the Tracker as it was at the last commit, and only then applies today's settings."""
+        self._writer, self._settings, self.store = writer, settings, writer.store
+        packed, log = writer.read_state()
+        self._replay_seconds, self._logged = 0.0, len(log)
+        upgraded = upgraded_checkpoint(packed) if packed else None
+        if packed:
+            stored: Checkpoint = unpack(upgraded or packed, Checkpoint)
+            stored.profile.check(settings)
+            self._recover(stored, log)
+        else:
+            profile, _ = open_encoder(settings, None)
+            state = TrackerState.new(profile.method, len(profile.probe), static_vectors=profile.encoder == "static")
+            stored, keep_settings = Checkpoint(profile, [], [], state), False
+        self._present, state = stored, stored.state
+        was = stored.user_words, stored.stop_words, state.min_authors
+        now = read_words(settings.user_dict), read_words(settings.stop_words), settings.min_authors or state.min_authors
+        if not keep_settings:
+            self._present, state.min_authors = Checkpoint(stored.profile, now[0], now[1], state), now[2]
+        # A log is only ever replayed under the settings that wrote it, and from a checkpoint of its own format.
+        self._needs_checkpoint_first = not packed or bool(upgraded) or (now != was and not keep_settings)
+        self.profile = stored.profile
+        self._segmenter = Segmenter(self._present.user_words, self._present.stop_words)
+        self.tracker = Tracker(stored.state, self._segmenter)
+        self._advanced_at = writer.stream_state.advanced_at
+        self._log: list[LogEntry] = []
+        self._posts: list[Post] = []
+        self._recounts: list[Recount] = []
+        self._rejects: list[Reject] = []
+        self._tombstones = Tombstones(self.store)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return open_encoder(self._settings, self.profile)[1]
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        return Relevance(self.encoder, self._segmenter)
+
+    @property
+    def positions(self) -> str:
+        return self._writer.stream_state.positions
+
+    @property
+    def quiet_seconds(self) -> float:
+        """On the wall clock, since a post or a tick last moved the stream's."""
+        return max(time.time() - self._advanced_at, 0) if self._advanced_at else 0
+
+    def warm_up(self) -> None:
+        """Loads the model and the compiled code, and writes any first checkpoint, so that no post waits for that."""
+        sample = [Post(str(number), datetime.now(UTC), _SAMPLE, _SAMPLE) for number in range(10)]
+        scratch = Tracker(TrackerState.new(self.profile.method, len(self.profile.probe)), self._segmenter)
+        for entry in (encode_batch(sample, self.encoder), Describe()):
+            scratch.apply(entry)
+        if self._needs_checkpoint_first:
+            self.plan_checkpoint()()
+
+    def apply(self, entry: LogEntry) -> None:
+        if self._needs_checkpoint_first:
+            self.plan_checkpoint()()
+        started, present_posts = time.thread_time(), self.tracker.present_posts
+        self._log.append(entry)
+        self.tracker.apply(entry)
+        self._replay_seconds += time.thread_time() - started
+        if isinstance(entry, Tick) or self.tracker.present_posts != present_posts:
+            self._advanced_at = time.time()
+
+    def admit(self, posts: list[Post], rejects: Sequence[Reject] = ()) -> Deduplicated:
+        """Once for each commit. The caller must `place` the new posts.
+
+        A post from which erased words were cut is a new object, so that what was encoded from the old one is not used.
+        """
+        if self._tombstones.has_format_1_erasures:
+            forget(self.store, [], [], self.run_command)
+        deduplicated = deduplicate(posts, self._writer.stored_copies)
+        self._recounts = self._writer.recounts(deduplicated.recrawls, deduplicated.new)
+        self._rejects = [*rejects, *deduplicated.clashes]
+        if self._tombstones:
+            self._rejects = screen_rejects(self._rejects, self._tombstones)
+            cut = screen_posts(self.store, deduplicated.new, self._tombstones)
+            deduplicated.new = [cut.get(post.id, post) for post in deduplicated.new]
+            deduplicated.verdicts = [
+                cut.get(each.id, each) if isinstance(each, Post) else each for each in deduplicated.verdicts
+            ]
+        return deduplicated
+
+    def place(self, posts: list[Post], encoded: Batch | None = None) -> None:
+        batch = encoded or encode_batch(posts, self.encoder)
+        if watches := list(self.tracker.watches.values()):
+            scores = self._relevance.of([post.text for post in posts], watches)
+            scored = [replace(post, relevance=found) for post, found in zip(batch.posts, scores, strict=True)]
+            batch = Batch(scored, batch.vectors)
+        self._posts += posts
+        self.apply(Batch(batch.posts, batch.vectors, time.time()))
+
+    def commit(self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False) -> None:
+        """Publishes what was admitted and applied. With `defer_keywords`, only a few known topics are described."""
+        self.plan_commit(positions=positions, is_replay=is_replay, defer_keywords=defer_keywords)()
+
+    def plan_commit(
+        self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False
+    ) -> Callable[[], None]:
+        """While the job runs, posts with other ids may be admitted and placed. All else must wait for it."""
+        if gains := self._gains():
+            self.apply(Gains(gains))
+        if self._log or self.tracker.undescribed_topics:
+            self.apply(Describe(self._topics_to_describe(is_replay) if defer_keywords else None))
+        tracker, changes = self.tracker, self.tracker.take_changes()
+        model = self.profile.encoder, self.profile.dimensions or 0
+        stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions or self.positions, *model)
+        log = [pack(entry) for entry in self._log]
+        commit = Commit(stream_state, changes, self._posts, self._recounts, self._rejects, log, is_replay)
+        self._logged += len(log)
+        self._log, self._posts, self._recounts, self._rejects = [], [], [], []
+        return partial(self._writer.commit, commit)
+
+    def run_command(self, command: Command) -> None:
+        """Applies and commits it. Raises InputError, with nothing changed, if it cannot be done."""
+        self.apply(self._checked(command))
+        self.commit()
+        if isinstance(command, Erase):
+            self._tombstones = Tombstones(self.store)
+            if not command.is_empty:
+                self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
+
+    def is_checkpoint_due(self, recovery_seconds: float) -> bool:
+        """Whether recovery would take that long, whatever the history."""
+        return self._replay_seconds >= recovery_seconds or self._logged >= LOG_ENTRIES
+
+    def plan_checkpoint(self) -> Callable[[], None]:
+        """Only straight after a commit. The job that stores it may run beside later ones."""
+        assert not self._log
+        self._replay_seconds, self._logged, self._needs_checkpoint_first = 0.0, 0, False
+        return partial(store_checkpoint, self.store, self._writer.start_segment(), pack(self._present))
+
+    def close(self) -> None:
+        """Leaves a checkpoint and no log, so that the next run, or the next version, has nothing to replay."""
+        if self._logged:
+            self.plan_checkpoint()()
+
+    def _recover(self, checkpoint: Checkpoint, log: list[bytes]) -> None:
+        if log:
+            started = time.thread_time()
+            tracker = Tracker(checkpoint.state, Segmenter(checkpoint.user_words, checkpoint.stop_words))
+            for entry in log:
+                tracker.apply(unpack(entry, LogEntry))
+                tracker.take_changes()  # already published
+            self._replay_seconds = time.thread_time() - started
+
+    def _topics_to_describe(self, is_replay: bool) -> int:
+        """A replay ends by describing all, and most topics change again before that. So it lets some wait."""
+        waiting = self.tracker.undescribed_topics - _DEFERRED_IN_REPLAY * is_replay
+        return max(min(_LEAST_DESCRIBED + len(self._posts) // 250, waiting), 0)
+
+    def _gains(self) -> dict[int, int]:
+        risen = [recount for recount in self._recounts if recount.gain]
+        topics, gains = self._writer.topics_of({recount.id for recount in risen}), Counter[int]()
+        for recount in risen:
+            gains[topics.get(recount.id, 0)] += recount.gain
+        return dict(gains)
+
+    def _checked(self, command: Command) -> Command:
+        """Ids are resolved here, where no refit can merge them in between."""
+        listed_id = Reader(self.store).listed_id
+        match command:
+            case Edit(edit):
+                name = edit.name and " ".join(storable(edit.name).split())
+                return Edit(replace(edit, topic=listed_id(edit.topic), name=name))
+            case Merge(topic, into):
+                merge = Merge(listed_id(topic), listed_id(into))
+                if merge.topic == merge.into:
+                    raise InputError(f"Topics {topic} and {into} are one topic already.")
+                return merge
+            case SetWatch(name, None) if name not in self.tracker.watches:
+                raise InputError(f"No watch is named {name}.")
+        return command

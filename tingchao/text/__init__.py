@@ -1,0 +1,1 @@
+"""Chinese text without any model: folding, words, names, terms, keywords, and labels taken from posts."""

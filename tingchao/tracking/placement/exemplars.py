@@ -1,0 +1,296 @@
+"""The latest posts of every candidate and topic as arrays, with an inverted index from terms to groups."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numba import njit
+
+from tingchao.text.terms import TERM_SPACE
+from tingchao.tracking.placement import index
+from tingchao.tracking.placement.features import compare, term_product
+from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, weight_of
+from tingchao.tracking.placement.scorer import Scorer, scores
+from tingchao.tracking.topic import ARCHIVED_POSTS, RECENT_POSTS
+
+_GROWTH = 2048
+_ARCHIVE_TERMS = 12
+_VECTOR_SCALE = 32  # a typical component, as an int8. Sums of integers do not drift as members come and go.
+
+
+@dataclass
+class Exemplars:
+    """Exemplars live in slots and groups in rows; both are reused. A group mirrors its Topic's `recent`."""
+
+    vectors: np.ndarray
+    records: np.ndarray = field(default_factory=lambda: np.zeros(0, EXEMPLAR))
+    groups: np.ndarray = field(default_factory=lambda: np.zeros(1, GROUP))
+    postings: np.ndarray = field(default_factory=lambda: np.zeros((index.BUCKETS, index.POSTINGS), np.uint16))
+    free_slots: list[int] = field(default_factory=list)
+    free_rows: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._scratch = np.zeros(TERM_SPACE, np.int32)
+        self._tally = np.zeros(np.iinfo(np.uint16).max + 1, np.int32)
+        self._centres = np.zeros((len(self.groups), self.vectors.shape[1]), np.int16)
+        self._latest = np.zeros(len(self.groups), LATEST)
+        self._row_of = {int(self.groups["topic"][row]): int(row) for row in np.flatnonzero(self.groups["count"])}
+        for row in self._row_of.values():
+            _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
+
+    @classmethod
+    def new(cls, dimensions: int) -> "Exemplars":
+        return cls(np.zeros((0, dimensions), np.int8))
+
+    def store(self, records: np.ndarray, vectors: np.ndarray, position: int) -> int:
+        """The slot of a new exemplar, which `append` must put into a group. The vectors are `quantised`."""
+        if not self.free_slots:
+            held = len(self.records)
+            self.records, self.vectors = _grown(self.records), _grown(self.vectors)
+            self.free_slots = list(reversed(range(held, len(self.records))))
+        slot = self.free_slots.pop()
+        self.records[slot], self.vectors[slot] = records[position], vectors[position]
+        return slot
+
+    @contextmanager
+    def visiting(self, records: np.ndarray, vectors: np.ndarray, positions: list[int]) -> Iterator[list[int]]:
+        """Slots for exemplars that are only compared. Afterwards, later posts get the slots that they would have."""
+        slots = [self.store(records, vectors, position) for position in positions]
+        yield slots
+        self._free(slots[::-1])
+
+    def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
+        """0 if none scores as much as `least`."""
+        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
+        return _best_topic(slot, least, *arrays, self._tally, self._scratch, *scorer)
+
+    def append(self, slot: int, topic: int) -> None:
+        """As `join`, for the newest exemplar of all."""
+        row = self._row_of.get(topic) or self._open(topic)
+        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
+        if (freed := _append(slot, row, topic, *arrays, self._scratch)) >= 0:
+            self.free_slots.append(freed)
+
+    def slots(self, topic: int) -> list[int]:
+        if topic not in self._row_of:
+            return []
+        group = self.groups[self._row_of[topic]]
+        slots: list[int] = group["slots"][: group["count"]].tolist()
+        return slots
+
+    def mass(self, topic: int) -> int:
+        return int(self.groups["mass"].item(self._row_of.get(topic, 0)))
+
+    def topic_of(self, slot: int) -> int:
+        return int(self.groups["topic"][self.records["row"][slot]])
+
+    def join(self, slots: list[int], topic: int) -> None:
+        """Adds exemplars that are in no group. The oldest beyond the cap are freed."""
+        held = self.slots(topic)
+        if topic not in self._row_of:
+            self._open(topic)
+        for slot in slots:
+            self.records["row"][slot] = self._row_of[topic]
+            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
+        ordered = sorted(held + slots, key=self.records["number"].item)
+        self._free(ordered[:-RECENT_POSTS])
+        self._set_members(topic, ordered[-RECENT_POSTS:])
+
+    def leave(self, slots: list[int], topic: int) -> None:
+        self._set_members(topic, [slot for slot in self.slots(topic) if slot not in slots])
+
+    def archive(self, topic: int) -> None:
+        slots = self.slots(topic)
+        self._free(slots[:-ARCHIVED_POSTS])
+        self._set_members(topic, slots[-ARCHIVED_POSTS:])
+
+    def forget(self, topic: int) -> None:
+        if row := self._row_of.pop(topic, 0):
+            self.free_slots += _empty(
+                row, self.records, self.vectors, self.groups, self._centres, self._latest
+            ).tolist()
+            self.free_rows.append(row)
+
+    def blank(self, topic: int, authors: dict[int, int]) -> None:
+        """The exemplars of these numbers get these authors. They keep their place, and resemble nothing."""
+        slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in authors]
+        for name in ("length", "body_length", "terms", "tags", "trust"):
+            self.records[name][slots] = 0
+        self.records["author"][slots] = [authors[number] for number in self.records["number"][slots].tolist()]
+        self.vectors[slots] = 0
+        self._set_members(topic, self.slots(topic))
+
+    def reindex(self) -> None:
+        """The postings outlive an exemplar, and tell which terms its group used. This leaves only those still held."""
+        self.postings[:] = 0
+        held = np.flatnonzero(self.records["length"])
+        for slot in held[self.records["number"][held].argsort()].tolist():
+            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
+
+    def keep_findable(self, topic: int) -> None:
+        """Newer groups push a silent one out of the postings; this puts its rarest terms back."""
+        _index_group(self._row_of.get(topic, 0), self.records, self.groups, self.postings)
+
+    def shortlists(self, slots: list[int]) -> list[int]:
+        """The topics on each exemplar's, one list after the other."""
+        rows = [index.shortlist(slot, self.records, self._latest, self.postings, self._tally) for slot in slots]
+        topics: list[int] = self.groups["topic"][np.concatenate(rows)].tolist() if rows else []
+        return topics
+
+    def compare(self, slots: list[int], topics: list[int]) -> np.ndarray:
+        """The FEATURES of each exemplar against each topic."""
+        rows = np.array([self._row_of.get(topic, 0) for topic in topics], np.int64)
+        arrays = self.records, self.vectors, self.groups, self._centres, self._scratch
+        return np.array([compare(slot, rows, *arrays) for slot in slots])
+
+    def overlap(self, slots: list[int], other_slots: list[int]) -> float:
+        """The cosine between the terms of two sets of exemplars, whenever they were posted."""
+        masses = self._product(slots, slots) * self._product(other_slots, other_slots)
+        return self._product(slots, other_slots) / math.sqrt(masses) if masses else 0.0
+
+    def overlap_of(self, topic: int, other: int) -> float:
+        """As `overlap`, for two whole groups."""
+        masses = self.mass(topic) * self.mass(other)
+        return self._product(self.slots(topic), self.slots(other)) / math.sqrt(masses) if masses else 0.0
+
+    def _product(self, slots: list[int], other_slots: list[int]) -> int:
+        arrays = np.array(slots, np.int64), np.array(other_slots, np.int64)
+        return term_product(*arrays, self.records, self._scratch)
+
+    def _open(self, topic: int) -> int:
+        if not self.free_rows:
+            held = len(self.groups)
+            self.groups, self._centres, self._latest = map(_grown, (self.groups, self._centres, self._latest))
+            self.free_rows = list(reversed(range(held, len(self.groups))))
+        row = self._row_of[topic] = self.free_rows.pop()
+        return row
+
+    def _set_members(self, topic: int, slots: list[int]) -> None:
+        if (row := self._row_of.get(topic)) is None:
+            return
+        self.groups[row] = topic, self._product(slots, slots), len(slots), slots + [0] * (RECENT_POSTS - len(slots))
+        _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
+        if not slots:
+            self.free_rows.append(self._row_of.pop(topic))
+
+    def _free(self, slots: list[int]) -> None:
+        if slots:
+            self.records[slots], self.vectors[slots] = np.zeros((), EXEMPLAR), 0
+            self.free_slots += slots
+
+
+def quantised(unit_vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(
+        np.rint(unit_vectors * (_VECTOR_SCALE * math.sqrt(unit_vectors.shape[1]))).clip(-127, 127), np.int8
+    )
+
+
+def _grown(array: np.ndarray) -> np.ndarray:
+    return np.concatenate([array, np.zeros((max(_GROWTH, len(array) // 8), *array.shape[1:]), array.dtype)])
+
+
+@njit(cache=True)
+def _best_topic(
+    slot: int,
+    least: float,
+    records: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    latest: np.ndarray,
+    postings: np.ndarray,
+    tally: np.ndarray,
+    scratch: np.ndarray,
+    hidden: np.ndarray,
+    hidden_bias: np.ndarray,
+    output: np.ndarray,
+    output_bias: float,
+) -> int:
+    rows = index.shortlist(slot, records, latest, postings, tally)
+    features = compare(slot, rows, records, vectors, groups, centres, scratch)
+    found = scores(features, hidden, hidden_bias, output, output_bias)
+    return int(groups[rows[found.argmax()]].topic) if len(rows) and found.max() >= least else 0
+
+
+@njit(cache=True)
+def _append(
+    slot: int,
+    row: int,
+    topic: int,
+    records: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    latest: np.ndarray,
+    postings: np.ndarray,
+    scratch: np.ndarray,
+) -> int:
+    """Returns the slot that it freed, or -1."""
+    group, freed = groups[row], -1
+    if group.count == RECENT_POSTS:
+        freed, oldest = group.slots[0], group.slots[:1]
+        group.mass -= 2 * term_product(oldest, group.slots, records, scratch) - _own_product(records[freed])
+        for k in range(centres.shape[1]):
+            centres[row, k] -= vectors[freed, k]
+        _wipe(freed, records, vectors)
+        group.count -= 1
+        for k in range(group.count):
+            group.slots[k] = group.slots[k + 1]
+    group.slots[group.count] = slot
+    if group.count:
+        group.mass += 2 * term_product(
+            group.slots[group.count : group.count + 1], group.slots[: group.count], records, scratch
+        )
+    group.topic, group.mass, group.count = topic, group.mass + _own_product(records[slot]), group.count + 1
+    for k in range(centres.shape[1]):
+        centres[row, k] += vectors[slot, k]
+    records[slot].row, latest[row].time, latest[row].number = row, records[slot].time, records[slot].number
+    index.index(slot, index.INDEXED_TERMS, records, postings)
+    return int(freed)
+
+
+@njit(cache=True)
+def _index_group(row: int, records: np.ndarray, groups: np.ndarray, postings: np.ndarray) -> None:
+    for slot in groups[row].slots[: groups[row].count]:
+        index.index(slot, _ARCHIVE_TERMS, records, postings)
+
+
+@njit(cache=True)
+def _empty(
+    row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
+) -> np.ndarray:
+    """Returns the slots that it freed."""
+    group = groups[row]
+    slots: np.ndarray = group.slots[: group.count].copy()
+    for slot in slots:
+        _wipe(slot, records, vectors)
+    group.count = group.mass = latest[row].number = centres[row] = 0
+    return slots
+
+
+@njit(cache=True)
+def _sum_up(
+    row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
+) -> None:
+    latest[row].number = centres[row] = 0
+    for slot in groups[row].slots[: groups[row].count]:
+        latest[row].time, latest[row].number = records[slot].time, records[slot].number
+        for k in range(centres.shape[1]):
+            centres[row, k] += vectors[slot, k]
+
+
+@njit(inline="always")
+def _own_product(record: np.record) -> int:
+    product = 0
+    for k in range(record.length):
+        product += weight_of(record.terms[k]) ** 2
+    return product
+
+
+@njit(inline="always")
+def _wipe(slot: int, records: np.ndarray, vectors: np.ndarray) -> None:
+    """Nothing is left from which an erased post could be guessed."""
+    record = records[slot]
+    record.number = record.author = record.length = record.terms[:] = record.tags[:] = vectors[slot] = 0

@@ -1,0 +1,203 @@
+"""Compares a post with groups of exemplars, in compiled loops."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from tingchao.tracking.placement.prefetch import prefetch
+from tingchao.tracking.placement.records import TAGS, WEIGHT_SCALE, gap_between, term_of, weight_of
+from tingchao.tracking.topic import RECENT_POSTS
+
+_UNIT = float(WEIGHT_SCALE**2)
+_SIEVE = 1 << 14  # most terms are told absent here, in the CPU's nearest cache
+_STRIDE = 8  # terms that are sieved without a branch between them; it divides TERMS
+_AHEAD = 4  # exemplars
+
+# What `compare` says of a post and a group, and whether more of it may only help (1) or only harm (-1).
+FEATURES = {
+    "nearest_terms": 1,  # the three most similar exemplars
+    "centre_terms": 1,
+    "recent_terms": 1,  # weighted by closeness in time
+    "centre_vector": 1,
+    "has_vectors": 0,
+    "gap": -1,
+    "traffic": 1,  # the group's part in the stream around the post
+    "size": 0,
+    "cohesion": 0,
+    "shared_tag": 1,
+    "post_tag": 0,
+    "group_tag": 0,
+    "rival_tags": -1,
+    "generic_tag": -1,  # shared, but untrusted: it makes the vectors alike for no reason
+    "body_length": 0,
+    "same_author": 1,
+    "closest_terms": 1,
+    "shared_terms": 1,  # how many
+    "leading_tag": 1,  # the part of its recent tagged posts that lead with the post's
+    "group_body_length": 0,
+}
+_FEATURE_COUNT = len(FEATURES)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def compare(
+    slot: int,
+    rows: np.ndarray,
+    exemplars: np.ndarray,
+    vectors: np.ndarray,
+    groups: np.ndarray,
+    centres: np.ndarray,
+    scratch: np.ndarray,
+) -> np.ndarray:
+    """FEATURES of one post against each group, leaving the post out of its own. All zero if nothing is left."""
+    post = exemplars[slot]
+    features = np.zeros((len(rows), _FEATURE_COUNT), np.float32)
+    sieve = np.zeros(_SIEVE, np.bool_)
+    for row in rows:
+        prefetch(groups, row)
+    _spread(post, sieve, scratch)
+    slots, count = np.empty(len(rows) * RECENT_POSTS + _AHEAD, np.int64), 0
+    for row in rows:
+        for k in range(groups[row].count):
+            slots[count + k] = groups[row].slots[k]
+        count += groups[row].count
+    slots[count:], fetched = slot, _AHEAD
+    for k in range(_AHEAD):
+        prefetch(exemplars, slots[k])
+    for position, row in enumerate(rows):
+        group = groups[row]
+        prefetch(centres, row)
+        count, gap = 0, np.inf
+        first = second = third = total = recent = nearness = traffic = 0.0
+        shared_tag = generic_tag = group_tag = same_author = 0.0
+        shared = leading = tagged = body_length = 0.0
+        for k in range(group.count):
+            prefetch(exemplars, slots[fetched])
+            other_slot, fetched = group.slots[k], fetched + 1
+            if other_slot == slot:
+                continue
+            other = exemplars[other_slot]
+            count += 1
+            product, matches = _gather(other, sieve, scratch)
+            similarity = product / _UNIT
+            shared += matches
+            body_length += other.body_length
+            total += similarity
+            third = max(third, min(second, similarity))
+            second = max(second, min(first, similarity))
+            first = max(first, similarity)
+            apart = gap_between(post, other)
+            gap = min(gap, apart)
+            closeness = 1200 / (1200 + apart)
+            nearness += closeness
+            recent += similarity * closeness
+            traffic += 150 / (150 + abs(post.number - other.number))
+            tagged += closeness * other.trust[0]
+            leading += closeness * other.trust[0] * (other.tags[0] == post.tags[0])
+            trusted, untrusted = _common_tags(post, other)
+            shared_tag += trusted
+            generic_tag += untrusted
+            group_tag += other.trust[0]
+            same_author = max(same_author, 1.0 if post.author == other.author else 0.0)
+        if count == 0:
+            continue
+        is_member = count < group.count
+        mass = max(group.mass / _UNIT - (2 * total + 1) * is_member, 1e-6)
+        cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], is_member)
+        shared_tag, group_tag = shared_tag / count, group_tag / count
+        out = features[position]
+        out[0] = math.sqrt((first + second + third) / min(count, 3))
+        out[1] = math.sqrt(total / math.sqrt(mass))
+        out[2] = math.sqrt(recent / nearness)
+        out[3] = cosine
+        out[4] = has_vectors
+        out[5] = math.log1p(min(gap, 86400.0) / 60) / 5
+        out[6] = math.log(traffic + 0.05) / 3
+        out[7] = math.log(count) / 3
+        out[8] = math.sqrt(max(mass - count, 0.0) / max(count * (count - 1), 1))
+        out[9] = min(shared_tag / max(group_tag, 0.3), 1.0)
+        out[10] = post.trust[0]
+        out[11] = group_tag
+        out[12] = max(min(post.trust[0], group_tag) - shared_tag, 0.0)
+        out[13] = generic_tag / count
+        out[14] = math.log1p(post.body_length) / 5
+        out[15] = same_author
+        out[16] = math.sqrt(first)
+        out[17] = math.log1p(shared / count) / 3
+        out[18] = post.trust[0] * leading / (tagged + 0.05 * nearness)
+        out[19] = math.log1p(body_length / count) / 5
+    _clear(post, scratch)
+    return features
+
+
+@njit(cache=True)
+def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> int:
+    """The dot product of two sums of term vectors."""
+    for slot in other_slots:
+        prefetch(exemplars, slot)
+    sieve = np.zeros(_SIEVE, np.bool_)
+    for slot in slots:
+        _spread(exemplars[slot], sieve, scratch)
+    product = 0
+    for slot in other_slots:
+        product += _gather(exemplars[slot], sieve, scratch)[0]
+    for slot in slots:
+        _clear(exemplars[slot], scratch)
+    return product
+
+
+@njit(inline="always")
+def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None:
+    for k in range(exemplar.length):
+        term = np.uint64(term_of(exemplar.terms[k]))
+        sieve[term & np.uint64(_SIEVE - 1)] = True
+        scratch[term] += weight_of(exemplar.terms[k])
+
+
+@njit(inline="always")
+def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
+    """The dot product with what is spread, and the number of terms in common."""
+    product, matches, terms = 0, 0, exemplar.terms
+    for start in range(0, exemplar.length, _STRIDE):
+        may_share = False
+        for k in range(_STRIDE):
+            may_share |= sieve[np.uint64(term_of(terms[np.uint64(start + k)])) & np.uint64(_SIEVE - 1)]
+        for k in range(start, min(start + _STRIDE, exemplar.length) if may_share else 0):
+            term = np.uint64(term_of(terms[k]))
+            if sieve[term & np.uint64(_SIEVE - 1)]:
+                product += scratch[term] * weight_of(terms[k])
+                matches += scratch[term] > 0
+    return product, matches
+
+
+@njit(inline="always")
+def _clear(exemplar: np.record, scratch: np.ndarray) -> None:
+    for k in range(exemplar.length):
+        scratch[term_of(exemplar.terms[k])] = 0
+
+
+@njit(inline="always")
+def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
+    """How much trust, and how much distrust, there is in the tags that both carry. Leading tags count most."""
+    trusted = untrusted = 0.0
+    for i in range(TAGS):
+        if post.tags[i] == 0:
+            break
+        for j in range(TAGS):
+            if post.tags[i] == other.tags[j]:
+                trusted = max(trusted, post.trust[i] * (0.7 if i else 1.0) * (0.7 if j else 1.0))
+                untrusted = max(untrusted, 1.0 - post.trust[i])
+    return trusted, untrusted
+
+
+@njit(cache=True, fastmath=True)
+def _centre_cosine(vector: np.ndarray, centre: np.ndarray, is_member: bool) -> tuple[float, float]:
+    product = own = other = np.float32(0)
+    for k in range(len(vector)):
+        value = np.float32(vector[k])
+        rest = np.float32(centre[k]) - value * np.float32(is_member)
+        product += value * rest
+        own += value * value
+        other += rest * rest
+    return (float(product) / math.sqrt(float(own) * other), 1.0) if own and other else (0.0, 0.0)

@@ -1,0 +1,225 @@
+"""Places each post on arrival against the exemplars of live and archived topics."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import partial
+from operator import itemgetter
+from zlib import crc32
+
+import msgspec
+import numpy as np
+
+from tingchao.core.changes import NO_TOPIC
+from tingchao.models.batch import Batch
+from tingchao.models.clustering import MIN_POINTS
+from tingchao.models.whitening import Whitening
+from tingchao.tracking.erasure import Erasure
+from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
+from tingchao.tracking.placement.branches import branch_of
+from tingchao.tracking.placement.exemplars import Exemplars, quantised
+from tingchao.tracking.placement.hashtags import MAX_HASHTAGS
+from tingchao.tracking.placement.readiness import FITTED_AUTHORS, fitted_readiness, is_news, naming_tag, readiness_of
+from tingchao.tracking.placement.reconcile import reconcile
+from tingchao.tracking.placement.refit import propose
+from tingchao.tracking.placement.scorer import fitted_scorer
+from tingchao.tracking.placement.turns import FOUNDERS, TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
+from tingchao.tracking.placement.weighting import Weighting
+from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
+from tingchao.tracking.topic import Member, Topic
+
+JOIN_SCORE = 0.21
+SAME_STORY_OVERLAP = 0.4
+RELATED_OVERLAP = 0.25
+_COPY_OVERLAP = 0.75
+_ASKING_POSTS, _RIVALS = 6, 4
+_ORIGIN = np.dtype([("id", "u4"), ("time", "f8")])  # a post's, with its id as a checksum; zeros if it is not known
+
+
+class FusedMethod(msgspec.Struct, tag="fused"):
+    exemplars: Exemplars
+    raw_vectors: np.ndarray  # a ring of the latest, from which each refit renews the whitening
+    raw_count: int = 0
+    posts: int = 0
+    weighting: Weighting = msgspec.field(default_factory=Weighting)
+    whitening: Whitening | None = None  # until the first refit, vectors are not used
+    announced_tags: dict[int, None] = {}  # each named a topic when that was alerted on; oldest first
+    raw_origins: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(MAX_SAMPLE, _ORIGIN))  # for erasure
+
+    @classmethod
+    def new(cls, dimensions: int) -> "FusedMethod":
+        return cls(Exemplars.new(dimensions), np.zeros((MAX_SAMPLE, dimensions), np.float16))
+
+    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
+        records = self.weighting.exemplars(batch.posts, self.posts + 1)
+        self.posts += len(records)
+        vectors = self._quantised(batch)
+        worded = np.flatnonzero(records["length"])
+        places = (self.raw_count + np.arange(len(worded))) % MAX_SAMPLE
+        self.raw_vectors[places] = batch.vectors[worded]
+        self.raw_origins["id"][places] = [crc32(batch.posts[position].id.encode()) for position in worded.tolist()]
+        self.raw_origins["time"][places] = records["time"][worded]
+        self.raw_count += len(worded)
+        for position, (post, member) in enumerate(zip(batch.posts, members, strict=True)):
+            topic = None
+            if post.terms:
+                slot = self.exemplars.store(records, vectors, position)
+                best = self.best_topic(slot)
+                topic = registry.topics[best] if best else registry.open(member)
+                if (
+                    best
+                    and not topic.is_pinned
+                    and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags))
+                ):
+                    topic = self.split(leaving, topic, registry)
+                self.exemplars.append(slot, topic.id)
+            registry.arrive(member, topic)
+            if topic and may_turn(topic, registry.now) and self.has_turned(topic, registry):
+                topic = self._turn(topic, registry)
+            yield topic
+
+    def match(self, batch: Batch) -> list[int]:
+        records, vectors = deepcopy(self.weighting).exemplars(batch.posts, self.posts + 1), self._quantised(batch)
+        topics = []
+        for position, post in enumerate(batch.posts):
+            with self.exemplars.visiting(records, vectors, [position]) as (slot,):
+                topics.append(self.best_topic(slot) if post.terms else NO_TOPIC)
+        return topics
+
+    def same_as(self, topic: Topic, other: Method, registry: TopicRegistry) -> int:
+        assert isinstance(other, FusedMethod)
+        theirs = other.exemplars
+        with self.exemplars.visiting(theirs.records, theirs.vectors, theirs.slots(topic.id)) as slots:
+            near = self._listed_near(slots, registry)
+            overlaps = [(self.exemplars.overlap(slots, self.exemplars.slots(own.id)), own.id) for own in near]
+        overlap, nearest = max(overlaps, default=(0.0, NO_TOPIC))
+        return nearest if overlap >= SAME_STORY_OVERLAP else NO_TOPIC
+
+    def emptied(self) -> "FusedMethod":
+        exemplars, weighting = Exemplars.new(self.raw_vectors.shape[1]), Weighting(deepcopy(self.weighting.rarity))
+        return FusedMethod(exemplars, np.zeros_like(self.raw_vectors), weighting=weighting, whitening=self.whitening)
+
+    def _quantised(self, batch: Batch) -> np.ndarray:
+        return quantised(self.whitening.apply(batch.vectors) if self.whitening else np.zeros_like(batch.vectors))
+
+    def _listed_near(self, slots: list[int], registry: TopicRegistry) -> list[Topic]:
+        nearby = Counter(self.exemplars.shortlists(slots[-_ASKING_POSTS:]))
+        others = (registry.topics[topic] for topic, _ in nearby.most_common())
+        return [topic for topic in others if topic.is_listed][:_RIVALS]
+
+    def _turn(self, parent: Topic, registry: TopicRegistry) -> Topic:
+        """Earlier copies of the run's posts leave with it, or a chain of reposts would be cut in two."""
+        slots = self.exemplars.slots(parent.id)
+        earlier, run = slots[FOUNDERS:-TURN_POSTS], slots[-TURN_POSTS:]
+        copies = [slot for slot in earlier if self.exemplars.overlap([slot], run) >= _COPY_OVERLAP]
+        turn = self.split(copies + run, parent, registry)
+        turn.is_turn = True
+        return turn
+
+    def has_turned(self, topic: Topic, registry: TopicRegistry) -> bool:
+        return is_turn(turn_features(topic, registry.now, self.exemplars), fitted_turn())
+
+    def best_topic(self, slot: int) -> int:
+        return self.exemplars.best_topic(slot, fitted_scorer(), JOIN_SCORE)
+
+    def score(self, slots: list[int], topic: int) -> np.ndarray:
+        return fitted_scorer()(self.exemplars.compare(slots, [topic])[:, 0])
+
+    def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
+        records = self.exemplars.records
+        held = np.flatnonzero(records["length"])  # neither free nor erased
+        if schedule.posts > MAX_SAMPLE:  # the room goes to posts that have found company
+            held = held[self.exemplars.groups["count"][records["row"][held]] > 1]
+        sample = held[schedule.sample(records["number"][held], records["time"][held], now)]
+        raw_vectors = self.raw_vectors[: self.raw_count].copy()
+        return partial(propose, records[sample], self.exemplars.vectors[sample], raw_vectors)
+
+    def adopt(self, proposal: Proposal, registry: TopicRegistry) -> None:
+        self.whitening = proposal.whitening or self.whitening
+        reconcile(proposal, self, registry)
+        first_sampled = min(proposal.numbers.tolist(), default=0)
+        for topic in registry.topics.values():
+            if topic.is_listed and topic.touched_number < first_sampled:
+                self.exemplars.keep_findable(topic.id)
+
+    def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
+        near = self._listed_near(self.exemplars.slots(candidate.id), registry)
+        related = self._most_related(candidate, near)
+        # Posts of a turn may go on joining the larger parent, and so leave it a second time.
+        is_repeat = related and related.topic.is_turn and related.topic.parent == candidate.parent
+        # Whoever asks for fewer authors wants the small topics too.
+        is_sure = (candidate.is_turn and not is_repeat) or candidate.authors < FITTED_AUTHORS
+        return Verdict(is_sure or self.is_news(candidate, near, registry), related)
+
+    def is_news(self, candidate: Topic, near: list[Topic], registry: TopicRegistry) -> bool:
+        return is_news(
+            readiness_of(candidate, near, registry.now, self.exemplars, self.announced_tags), fitted_readiness()
+        )
+
+    def announce(self, topic: Topic) -> None:
+        if tag := naming_tag(topic.id, self.exemplars, self.announced_tags):
+            self.announced_tags[tag] = None
+            if len(self.announced_tags) > MAX_HASHTAGS:
+                del self.announced_tags[next(iter(self.announced_tags))]
+
+    def _most_related(self, candidate: Topic, near: list[Topic]) -> RelatedTopic | None:
+        overlaps = [(self.exemplars.overlap_of(candidate.id, topic.id), topic) for topic in near]
+        overlap, nearest = max(overlaps, key=itemgetter(0), default=(0.0, candidate))
+        if overlap < RELATED_OVERLAP:
+            return None
+        return RelatedTopic(nearest, is_same=nearest.has_ended and overlap >= SAME_STORY_OVERLAP)
+
+    def split(self, slots: list[int], parent: Topic, registry: TopicRegistry) -> Topic:
+        """These exemplars leave as a candidate."""
+        child = registry.open(self._member(slots[0], parent), parent=parent.id if parent.is_listed else parent.parent)
+        self.move(slots, parent, child, registry)
+        return child
+
+    def _member(self, slot: int, topic: Topic) -> Member:
+        number = self.exemplars.records["number"][slot]
+        return next(member for member in topic.recent if member.number == number)
+
+    def move(self, slots: list[int], source: Topic, target: Topic, registry: TopicRegistry) -> None:
+        moved = []
+        for slot in slots:
+            if source.can_spare(member := self._member(slot, source)):
+                registry.move(member, source, target)
+                moved.append(slot)
+        if moved:
+            self.exemplars.leave(moved, source.id)
+            self.exemplars.join(moved, target.id)
+
+    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None:
+        registry.merge(absorbed, survivor)
+        slots = self.exemplars.slots(absorbed.id)
+        self.exemplars.leave(slots, absorbed.id)
+        self.exemplars.join(slots, survivor.id)
+
+    def archive(self, topic: Topic) -> None:
+        self.exemplars.archive(topic.id)
+
+    def forget(self, topic: Topic) -> None:
+        self.exemplars.forget(topic.id)
+
+    def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
+        for topic in registry.topics.values():
+            if authors := {m.number: erasure.applied_to(m).author for m in topic.recent if erasure.covers(m)}:
+                self.exemplars.blank(topic.id, authors)
+        self.exemplars.reindex()
+        self.weighting.relearn(self.exemplars.records)
+        in_use = set(np.unique(self.exemplars.records["tags"]).tolist())
+        self.announced_tags = {tag: None for tag in self.announced_tags if tag in in_use}
+        self._erase_raw_vectors(erasure)
+
+    def _erase_raw_vectors(self, erasure: Erasure) -> None:
+        oldest_first = np.arange(max(self.raw_count - MAX_SAMPLE, 0), self.raw_count) % MAX_SAMPLE
+        origins = self.raw_origins[oldest_first]
+        is_erased = np.isin(origins["id"], [crc32(post_id.encode()) for post_id in erasure.ids])
+        kept = oldest_first[~is_erased & (origins["time"] > 0) & (origins["time"] >= erasure.before)]
+        self.raw_count = len(kept)
+        for ring in (self.raw_vectors, self.raw_origins):
+            ring[: len(kept)] = ring[kept]
+            ring[len(kept) :] = 0
+        can_fit = self.whitening and len(kept) >= MIN_POINTS
+        self.whitening = Whitening.fit(self.raw_vectors[: len(kept)]) if can_fit else None

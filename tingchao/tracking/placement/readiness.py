@@ -1,0 +1,136 @@
+"""How surely a candidate is one subject, and a new one. Listing it early gives a timely alert, or a false one."""
+
+import math
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from tingchao.tracking.clock import MINUTE
+from tingchao.tracking.placement.exemplars import Exemplars
+from tingchao.tracking.placement.features import FEATURES
+from tingchao.tracking.placement.scorer import Scorer, fitted_scorer
+from tingchao.tracking.topic import Topic
+
+# What `readiness_of` says of a candidate, and whether more of it may only help (1) or only harm (-1).
+READINESS = {
+    "own_score": 1,  # of its posts, each against the rest
+    "least_own_score": 1,
+    "median_own_score": 1,
+    "rival_score": -1,  # against the nearest listed topic
+    "nearest_rival_score": -1,  # for each post, whichever topic that is
+    "rival_overlap": -1,
+    "founders_overlap": -1,  # with that topic's oldest exemplars, which its alert showed
+    "rival_tagged": 0,
+    "rival_age": 1,
+    "rival_size": 0,
+    "authors": 0,
+    "odd": 1,  # two subjects cannot tie in it
+    "branch": 0,
+    "terms": 1,
+    "vector": 1,
+    "has_vectors": 0,
+    "gap": 0,
+    "traffic": 1,
+    "body_length": 0,
+    "tagged": 0,
+    "new_tag": 1,  # the trust in its main tag among those that named no topic yet
+    "new_tag_leads": 1,
+    "new_tag_in_most": 1,
+    "new_tag_elsewhere": -1,  # how many of a listed topic's posts carry it
+    "other_tags": 0,
+    "old_tag_leads": -1,
+}
+FITTED_AUTHORS = 4  # and more
+JUDGED_POSTS = 20  # as many as an alert shows
+# The scores needed without hashtags, and with them on its own posts or its rival's. Tags leave less excuse for doubt.
+_SURE, _LIKELY = (0.88, 0.97), (0.66, 0.72)
+_LIKELY_IS_ENOUGH = 8  # authors; the more there are, the more is lost by waiting
+_NEARLY_COPIES, _NO_RIVAL = 0.9, 0.02  # the tuning streams hold too few such clear cases for the fit to learn them
+_FOUNDERS = 5
+_OLDEST = 7.0  # as a logarithm of minutes
+_MEANS = [
+    list(FEATURES).index(name)
+    for name in ("centre_terms", "centre_vector", "has_vectors", "gap", "traffic", "body_length")
+]
+
+
+@dataclass(slots=True)
+class _Uses:
+    """Of one hashtag, in a group."""
+
+    tag: int = 0
+    posts: int = 0
+    leads: int = 0
+    trust: float = 0.0
+
+
+@cache
+def fitted_readiness() -> Scorer:
+    return Scorer.load("readiness.json", READINESS)
+
+
+def is_news(readiness: np.ndarray, scorer: Scorer) -> bool:
+    named = dict(zip(READINESS, readiness[0].tolist(), strict=True))
+    if named["terms"] >= _NEARLY_COPIES and named["nearest_rival_score"] <= _NO_RIVAL:
+        return True
+    score, tagged = scorer(readiness)[0], math.sqrt(max(named["tagged"], named["rival_tagged"]))
+    sure, likely = (without + tagged * (with_tags - without) for without, with_tags in (_SURE, _LIKELY))
+    growth = min((math.exp(named["authors"]) - FITTED_AUTHORS) / (_LIKELY_IS_ENOUGH - FITTED_AUTHORS), 1)
+    return bool(score >= sure - growth * (sure - likely))
+
+
+def naming_tag(topic: int, exemplars: Exemplars, announced: Container[int]) -> int:
+    """The tag that named no topic yet and that most of this one's tagged posts carry, or 0."""
+    records = exemplars.records[exemplars.slots(topic)[-JUDGED_POSTS:]]
+    main = _main_new_tag(records, announced)
+    return main.tag if main.posts >= 2 and 2 * main.posts > np.count_nonzero(records["tags"][:, 0]) else 0
+
+
+def readiness_of(
+    candidate: Topic, near: list[Topic], now: float, exemplars: Exemplars, announced: Container[int]
+) -> np.ndarray:
+    """READINESS, as one row. `near` are listed topics."""
+    slots = exemplars.slots(candidate.id)[-JUDGED_POSTS:]
+    count, records = len(slots), exemplars.records[slots]
+    compared = exemplars.compare(slots, [topic.id for topic in (candidate, *near)])
+    scores = fitted_scorer()(compared.reshape(-1, len(FEATURES))).reshape(count, -1)
+    own, leading = sorted(scores[:, 0].tolist()), records["tags"][:, 0].tolist()
+    main = _main_new_tag(records, announced)
+    against, elsewhere = [0.0, 0.0, 0.0, 0.0, 0.0, _OLDEST, 0.0], 0
+    if near:
+        totals = scores[:, 1:].sum(axis=0)
+        rival, tags = near[int(totals.argmax())], exemplars.records["tags"]
+        rival_slots = exemplars.slots(rival.id)
+        against = [
+            totals.max() / count,
+            scores[:, 1:].max(axis=1).sum() / count,
+            exemplars.overlap_of(candidate.id, rival.id),
+            exemplars.overlap(slots, rival_slots[:_FOUNDERS]),
+            np.count_nonzero(tags[rival_slots, 0]) / len(rival_slots),
+            min(math.log1p(max(now - rival.active_since, 0) / MINUTE), _OLDEST),
+            math.log(rival.size),
+        ]
+        if main.tag:
+            elsewhere = max(int((tags[exemplars.slots(topic.id)] == main.tag).sum()) for topic in near)
+    row = [
+        *(sum(own) / count, own[0], own[(count - 1) // 2], *against),
+        *(math.log(candidate.authors), count % 2 / count, candidate.parent > 0),
+        *(compared[:, 0, _MEANS].sum(axis=0) / count).tolist(),
+        *(1 - leading.count(0) / count, main.trust / count, main.leads / count, 2 * main.posts > count),
+        math.log1p(elsewhere),
+        (records["trust"].sum() - main.trust) / count,
+        sum(tag in announced for tag in leading) / count,
+    ]
+    return np.array([row], np.float32)
+
+
+def _main_new_tag(records: np.ndarray, announced: Container[int]) -> _Uses:
+    found: dict[int, _Uses] = {}
+    for tags, trusts in zip(records["tags"].tolist(), records["trust"].tolist(), strict=True):
+        for rank, tag in enumerate(tags):
+            if tag and tag not in announced:
+                uses = found.setdefault(tag, _Uses(tag))
+                uses.posts, uses.leads, uses.trust = uses.posts + 1, uses.leads + (not rank), uses.trust + trusts[rank]
+    return max(found.values(), key=lambda uses: uses.trust + uses.leads / 2, default=_Uses())

@@ -1,0 +1,93 @@
+"""The refit proposes; the fused score decides which posts move and which topics merge or split."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tingchao.models.clustering import MIN_CLUSTER_SIZE, NOISE
+from tingchao.tracking.method import Proposal
+from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.topic import Topic
+
+if TYPE_CHECKING:
+    from tingchao.tracking.placement.method import FusedMethod
+
+ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
+MERGE_SCORE = 0.22  # for two topics to merge
+MOVE_SCORE = 0.2  # for a post to leave a topic, beyond what it scores there
+TWIN_OVERLAP = 0.68  # HDBSCAN cuts a large story by its phrasings, so no cluster need hold most of either twin
+SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap less
+
+
+def reconcile(proposal: Proposal, method: "FusedMethod", registry: TopicRegistry) -> None:
+    cluster_of = dict(zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True))
+    numbers = method.exemplars.records["number"]
+    clusters: defaultdict[int, list[int]] = defaultdict(list)
+    for slot in np.flatnonzero(np.isin(numbers, proposal.numbers[proposal.clusters != NOISE])).tolist():
+        clusters[cluster_of[numbers.item(slot)]].append(slot)
+    main_parts: dict[int, list[int]] = {}
+    for slots in sorted(clusters.values(), key=len, reverse=True):
+        parts = _parts(slots, method)
+        if not parts:
+            continue
+        anchor_id, anchor_part = parts.pop(0)
+        anchor = registry.topics[anchor_id]
+        if anchor_id in main_parts:
+            anchor = _split(anchor, anchor_part, main_parts[anchor_id], method, registry)
+        for topic_id, part in parts:
+            anchor = _draw_in(registry.topics[topic_id], part, anchor, cluster_of, method, registry)
+        main_parts.setdefault(anchor.id, slots)
+
+
+def _parts(slots: list[int], method: "FusedMethod") -> list[tuple[int, list[int]]]:
+    """The exemplars that are still held, by topic, largest part first."""
+    parts: defaultdict[int, list[int]] = defaultdict(list)
+    for slot in slots:
+        if method.exemplars.records["number"][slot]:
+            parts[method.exemplars.topic_of(slot)].append(slot)
+    return sorted(parts.items(), key=lambda part: (-len(part[1]), part[0]))
+
+
+def _split(
+    topic: Topic, part: list[int], main_cluster: list[int], method: "FusedMethod", registry: TopicRegistry
+) -> Topic:
+    """Returns the topic that now holds `part`."""
+    slots = method.exemplars.slots(topic.id)
+    main_part = [slot for slot in slots if slot in main_cluster]
+    if not topic.is_listed or topic.is_pinned or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
+        return topic
+    if method.exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
+        return topic
+    # The id stays with what the topic has been about: the part with more of the older exemplars.
+    older = set(slots[: len(slots) // 2])
+    staying, leaving = sorted((main_part, part), key=lambda slots: -len(older.intersection(slots)))
+    child = method.split(leaving, topic, registry)
+    return topic if part is staying else child
+
+
+def _draw_in(
+    topic: Topic,
+    part: list[int],
+    anchor: Topic,
+    cluster_of: dict[int, int],
+    method: "FusedMethod",
+    registry: TopicRegistry,
+) -> Topic:
+    """Merges `topic` with the cluster's anchor, or moves some of its posts there. Returns the anchor."""
+    slots = method.exemplars.slots(topic.id)
+    sampled = sum(member.number in cluster_of for member in topic.recent)
+    both_listed = topic.is_listed and anchor.is_listed
+    is_twin = both_listed and method.exemplars.overlap_of(topic.id, anchor.id) >= TWIN_OVERLAP
+    if (2 * len(part) > sampled or is_twin) and topic.can_merge(anchor):
+        needed = MERGE_SCORE if both_listed else ADOPT_SCORE
+        if method.score(slots, anchor.id).sum() >= needed * len(slots):
+            absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
+            method.merge(absorbed, survivor, registry)
+            return survivor
+    if anchor.is_listed and not topic.is_pinned:
+        gains = method.score(part, anchor.id) - method.score(part, topic.id)
+        method.move(
+            [slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE], topic, anchor, registry
+        )
+    return anchor

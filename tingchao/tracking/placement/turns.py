@@ -1,0 +1,158 @@
+"""Without hashtags, a story's new turn shows as a run of posts that share words which the topic did not have."""
+
+import math
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from tingchao.tracking.clock import DAY, MINUTE
+from tingchao.tracking.placement.exemplars import Exemplars
+from tingchao.tracking.placement.prefetch import prefetch
+from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
+from tingchao.tracking.placement.scorer import Scorer
+from tingchao.tracking.topic import Topic
+
+# What `turn_features` says of a topic's latest posts, and whether more of it may only help (1) or only harm (-1).
+TURN = {
+    "new_terms": 1,  # what they share that the earlier posts lack
+    "new_term_spread": 1,  # the part of them that has the commonest such term
+    "own_terms": 1,
+    "earlier_terms": -1,
+    "founding_terms": -1,
+    "earlier_cohesion": 0,
+    "own_vector": 1,
+    "earlier_vector": -1,
+    "span": 0,
+    "lull": 0,
+    "traffic": 0,
+    "tagged": 0,
+    "earlier_tagged": 0,
+    "body_length": 0,
+    "age": 0,
+    "size": 0,
+}
+TURN_POSTS = 5
+_TURN_SCORE, _LEAST_SPREAD = 0.73, 0.3
+FOUNDERS = 4
+_LEAST_AGE = 10 * MINUTE  # a busy topic's exemplars are all of one moment, and any run among them is chance
+_PAIRS = TURN_POSTS * (TURN_POSTS - 1)
+_UNIT = float(WEIGHT_SCALE**2)
+_FEATURE_COUNT = len(TURN)
+_TABLE = 4096  # places for the latest posts' terms
+
+
+@cache
+def fitted_turn() -> Scorer:
+    return Scorer.load("turn.json", TURN)
+
+
+def may_turn(topic: Topic, now: float) -> bool:
+    """A story that has only just returned stays one topic, and so does one that an analyst has touched."""
+    recent = topic.recent
+    if len(recent) < TURN_POSTS + FOUNDERS or not topic.is_listed or topic.is_pinned or topic.has_ended:
+        return False
+    started_at = recent[-TURN_POSTS].time
+    if started_at - recent[0].time < _LEAST_AGE or now - recent[-TURN_POSTS - FOUNDERS].time > DAY:
+        return False
+    return len({member.author for member in recent[-TURN_POSTS:]}) == TURN_POSTS
+
+
+def is_turn(features: np.ndarray, scorer: Scorer) -> bool:
+    """More of the same words is a surge, however sudden."""
+    return bool(features[0, 1] >= _LEAST_SPREAD and scorer(features)[0] >= _TURN_SCORE)
+
+
+def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
+    """TURN, as one row."""
+    slots = np.array(exemplars.slots(topic.id))
+    age = math.log1p(max(now - topic.active_since, 0) / MINUTE)
+    return _measure(slots, exemplars.records, exemplars.vectors, exemplars.mass(topic.id), age, math.log(topic.size))
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _measure(
+    slots: np.ndarray, records: np.ndarray, vectors: np.ndarray, mass: int, age: float, size: float
+) -> np.ndarray:
+    earlier = len(slots) - TURN_POSTS
+    for slot in slots:
+        prefetch(records, slot)
+        prefetch(vectors, slot)
+    table = np.zeros((4, _TABLE), np.int32)
+    terms, sums, pairs, uses = table[0], table[1], table[2], table[3]
+    tagged = earlier_tagged = body_length = own = 0.0
+    for position in range(earlier, len(slots)):
+        record = records[slots[position]]
+        tagged += record.trust[0]
+        body_length += math.log1p(record.body_length)
+        for k in range(record.length):
+            place, weight = _place(term_of(record.terms[k]), terms), weight_of(record.terms[k])
+            own += 2 * weight * sums[place]
+            pairs[place] += 2 * weight * sums[place]
+            sums[place] += weight
+            uses[place] += 1
+            terms[place] = term_of(record.terms[k]) + 1
+    across = founding = 0.0
+    for position in range(earlier):
+        record = records[slots[position]]
+        earlier_tagged += record.trust[0]
+        for k in range(record.length):
+            place = _place(term_of(record.terms[k]), terms)
+            across += sums[place] * weight_of(record.terms[k])
+            pairs[place] = uses[place] = 0
+        if position < FOUNDERS:
+            founding = across
+    new = spread = 0
+    for place in range(_TABLE):
+        new += pairs[place]
+        spread = max(spread, uses[place])
+    own_vector, earlier_vector = _vector_likeness(slots, vectors)
+    first, last = records[slots[earlier]], records[slots[-1]]
+    earlier_pairs = (mass - own - 2 * across) / _UNIT - len(slots)
+    features = np.empty((1, _FEATURE_COUNT), np.float32)
+    out = features[0]
+    out[0] = math.sqrt(new / _UNIT / _PAIRS)
+    out[1] = spread / TURN_POSTS
+    out[2] = math.sqrt(own / _UNIT / _PAIRS)
+    out[3] = math.sqrt(across / _UNIT / (TURN_POSTS * earlier))
+    out[4] = math.sqrt(founding / _UNIT / (TURN_POSTS * FOUNDERS))
+    out[5] = math.sqrt(max(earlier_pairs, 0.0) / (earlier * (earlier - 1)))
+    out[6] = own_vector
+    out[7] = earlier_vector
+    out[8] = math.log1p(abs(last.time - first.time) / 60)
+    out[9] = math.log1p(abs(first.time - records[slots[earlier - 2]].time) / 60)
+    out[10] = math.log(last.number - first.number)
+    out[11] = tagged / TURN_POSTS
+    out[12] = earlier_tagged / earlier
+    out[13] = body_length / TURN_POSTS
+    out[14] = age
+    out[15] = size
+    return features
+
+
+@njit(inline="always")
+def _place(term: int, terms: np.ndarray) -> int:
+    place = term & (_TABLE - 1)
+    while terms[place] != 0 and terms[place] != term + 1:
+        place = (place + 1) & (_TABLE - 1)
+    return place
+
+
+@njit(inline="always")
+def _vector_likeness(slots: np.ndarray, vectors: np.ndarray) -> tuple[float, float]:
+    """The mean cosine among the latest posts, and between them and the earlier ones."""
+    earlier, dimensions = len(slots) - TURN_POSTS, vectors.shape[1]
+    sums, squares = np.zeros((2, dimensions), np.float32), np.float32(0)
+    for position in range(len(slots)):
+        vector, side = vectors[slots[position]], sums[int(position >= earlier)]
+        for k in range(dimensions):
+            side[k] += vector[k]
+        if position >= earlier:
+            for k in range(dimensions):
+                squares += np.float32(vector[k]) * np.float32(vector[k])
+    own = across = np.float32(0)
+    for k in range(dimensions):
+        own += sums[1, k] * sums[1, k]
+        across += sums[0, k] * sums[1, k]
+    unit = max(float(squares) / TURN_POSTS, 1.0)
+    return float(own - squares) / unit / _PAIRS, float(across) / unit / (TURN_POSTS * earlier)

@@ -1,0 +1,152 @@
+"""The registry of topics: who holds which post, and each id's life from candidate to archive."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from tingchao.core.changes import NO_TOPIC, Assignment, Changes, LineageEvent
+from tingchao.tracking.clock import DAY
+from tingchao.tracking.schedule import WINDOW
+from tingchao.tracking.topic import Member, Topic
+
+FADE_AFTER = DAY
+REVIVING_AUTHORS = 3
+CANDIDATE_POSTS = 3000  # a candidate waits for WINDOW, and in a sparse stream until this many posts have passed
+MAX_CANDIDATES = 12_000
+MAX_LIVE_TOPICS = 4000
+MAX_ARCHIVED_TOPICS = 2000
+
+
+@dataclass
+class TopicRegistry:
+    min_authors: int
+    now: float = 0.0
+    next_id: int = 1
+    topics: dict[int, Topic] = field(default_factory=dict)
+    undescribed: dict[int, list[Member]] = field(default_factory=dict)  # changed topics, with their new posts
+    departed: dict[int, Topic] = field(default_factory=dict)  # out of the archive, and waiting for a last description
+    is_history: bool = False  # then all its topics are over, whatever its own clock says
+
+    def __post_init__(self) -> None:
+        self.changes = Changes()
+        self._index_stories()
+
+    def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
+        """An empty candidate, under an id that was never used."""
+        topic = Topic(self.next_id, first, min(self.now, first.time), first.number, parent=parent)
+        self.topics[topic.id] = topic
+        self.next_id += 1
+        return topic
+
+    def arrive(self, member: Member, topic: Topic | None) -> None:
+        topic_id = topic.id if topic else NO_TOPIC
+        self.changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
+        if topic:
+            topic.add(member)
+            self._note_change(topic, [member])
+
+    def move(self, member: Member, source: Topic | None, target: Topic) -> None:
+        """The source must be able to spare the post."""
+        target.touch(min(self.now, member.time), member.number)
+        target.add(member)
+        self._reassign(member, target)
+        self._note_change(target, [member])
+        if source:
+            source.remove(member)
+            if source.id in self.undescribed:
+                self.undescribed[source.id] = [m for m in self.undescribed[source.id] if m.number != member.number]
+            self._note_change(source, [])
+            if not source.size:
+                del self.topics[source.id]
+
+    def merge(self, absorbed: Topic, survivor: Topic) -> None:
+        if not absorbed.is_listed and absorbed.size == len(absorbed.recent):
+            # Moving a small candidate's posts keeps the table of merged ids as small as the list of topics.
+            for member in absorbed.recent:
+                self._reassign(member, survivor)
+        else:
+            self.changes.merges[absorbed.id] = survivor.id
+        survivor.absorb(absorbed)
+        self._note_change(survivor, absorbed.held)
+        if absorbed.is_listed:
+            self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
+        del self.topics[absorbed.id]
+        self.undescribed.pop(absorbed.id, None)
+
+    def is_ready(self, topic: Topic) -> bool:
+        return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors
+
+    def is_too_large_to_wait(self, topic: Topic) -> bool:
+        """Then even a candidate is listed that is loose, or much like a listed topic. Most such stop short of it."""
+        return topic.authors >= min(3 * self.min_authors - 2, self.min_authors + 6)
+
+    def promote(self, topic: Topic, story: int) -> None:
+        topic.born_at = self.now
+        topic.active_since = min(self.now, topic.touched_at)  # a refit can find a story after it is over
+        topic.story = story
+        self._stories[story].append(topic.id)
+        self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
+        if topic.parent:
+            self.changes.lineage.append(LineageEvent(self.now, "split", topic.id, topic.parent))
+        self._note_change(topic, topic.held)
+
+    def story_of(self, topic: Topic) -> list[Topic]:
+        return [self.topics[id] for id in self._stories.get(topic.story, [topic.id]) if id in self.topics]
+
+    def revive_if_returned(self, topic: Topic) -> None:
+        """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
+        needed = min(REVIVING_AUTHORS, self.min_authors)
+        if topic.ended_at is not None and topic.authors_since(topic.ended_at) >= needed:
+            self.revive(topic)
+
+    def revive(self, topic: Topic) -> None:
+        topic.ended_at, topic.active_since = None, self.now
+        self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
+
+    def fade(self) -> list[Topic]:
+        """Ends the topics that fell silent, and the stalest ones beyond the cap."""
+        live = _stalest_first([t for t in self.topics.values() if t.born_at is not None and t.ended_at is None])
+        excess = len(live) - MAX_LIVE_TOPICS
+        faded = [t for rank, t in enumerate(live) if rank < excess or abs(self.now - t.touched_at) >= FADE_AFTER]
+        for topic in faded:
+            is_silent = abs(self.now - topic.touched_at) >= FADE_AFTER
+            at = max(topic.touched_at + FADE_AFTER if is_silent else self.now, topic.born_at or 0.0)
+            topic.end(at)
+            self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
+        return faded
+
+    def expire(self, posts_seen: int) -> list[Topic]:
+        """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
+        candidates = _stalest_first([t for t in self.topics.values() if t.born_at is None])
+        excess = len(candidates) - MAX_CANDIDATES
+        expired = [
+            topic
+            for rank, topic in enumerate(candidates)
+            if rank < excess
+            or (abs(self.now - topic.touched_at) > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
+        ]
+        oldest = _stalest_first([topic for topic in self.topics.values() if topic.ended_at])[:-MAX_ARCHIVED_TOPICS]
+        self.departed |= {topic.id: topic for topic in oldest}
+        for topic in expired + oldest:
+            del self.topics[topic.id]
+        if oldest:
+            self._index_stories()
+        return expired + oldest
+
+    def _index_stories(self) -> None:
+        self._stories = defaultdict[int, list[int]](list)
+        for topic in self.topics.values():
+            if topic.story:
+                self._stories[topic.story].append(topic.id)
+
+    def _reassign(self, member: Member, target: Topic) -> None:
+        revision = Assignment(member.id, member.time, target.id, NO_TOPIC)
+        self.changes.assignments.setdefault(member.id, revision).topic = target.id
+
+    def _note_change(self, topic: Topic, new_members: list[Member]) -> None:
+        if topic.is_listed:
+            self.undescribed.setdefault(topic.id, []).extend(new_members)
+
+
+def _stalest_first(topics: list[Topic]) -> list[Topic]:
+    return sorted(topics, key=attrgetter("touched_number"))

@@ -1,0 +1,87 @@
+"""Fits the placement scorer on the tuning streams and writes tingchao/tracking/placement/scorer.json.
+
+    python training/fit_scorer.py WEIBO/tune
+
+Each round tracks the streams with the last round's scorer and learns from the choices that it met, so the scorer
+sees the kind of groups that it makes itself. A group's target is its purity for the post's hot search, times its
+part of that search's largest group.
+"""
+
+import argparse
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from fitting import Streams, fit, save, track
+from tingchao.text.words import Segmenter
+from tingchao.tracking.placement.features import FEATURES
+from tingchao.tracking.placement.method import JOIN_SCORE, FusedMethod
+from tingchao.tracking.tracker import Tracker, TrackerState
+
+TEMPLATED_STREAMS = 150
+ROUNDS = 4
+
+
+class RecordingMethod(FusedMethod, dict=True):
+    """Places with `scorer`, and keeps the features of every choice."""
+
+    def is_news(self, candidate, near, registry):
+        return candidate.authors >= 5  # the other two networks are fitted after this one
+
+    def has_turned(self, topic, registry):
+        return False
+
+    def best_topic(self, slot):
+        topics = self.exemplars.shortlists([slot])
+        features = self.exemplars.compare([slot], topics)[0]
+        self.choices[int(self.exemplars.records["number"][slot])] = topics, features
+        scores = self.scorer(features)
+        return topics[scores.argmax()] if topics and scores.max() >= JOIN_SCORE else 0
+
+
+def starting_scorer(features):
+    named = dict(zip(FEATURES, features.T, strict=True))
+    similarity = named["centre_terms"] ** 2 + 0.2 * named["centre_vector"]
+    return (similarity + 0.3 * (named["shared_tag"] - named["rival_tags"])) * (1.2 - 0.4 * named["gap"])
+
+
+def examples(batch, searches, scorer, segmenter):
+    method = RecordingMethod.new(batch.vectors.shape[1])
+    method.scorer, method.choices = scorer, {}
+    tracker = Tracker(TrackerState.new("fused", 0), segmenter)
+    tracker.state.present.method = method
+    track(batch, tracker)
+    assignments = tracker.take_changes().assignments
+    size, both, largest = Counter(), Counter(), Counter()
+    for number, post in enumerate(batch.posts, 1):
+        if number not in method.choices or len(searches[post.id]) > 1:
+            continue
+        search = (searches[post.id] or [None])[0]
+        for topic, features in zip(*method.choices[number], strict=True):
+            if size[topic] and features[0]:
+                shared = both[topic, search] if search else 0
+                yield features, shared / size[topic] * shared / max(largest[search], 1)
+        topic = assignments[post.id].first_topic
+        size[topic] += 1
+        both[topic, search] += 1
+        largest[search] = max(largest[search], both[topic, search])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tune", type=Path)
+    streams, segmenter, rng = Streams(parser.parse_args().tune), Segmenter(), random.Random(0)
+    scorer, rounds = starting_scorer, []
+    for number in range(1, ROUNDS + 1):
+        drawn = streams.draw(rng, TEMPLATED_STREAMS)
+        rounds = [*rounds[-1:], [example for stream in drawn for example in examples(*stream, scorer, segmenter)]]
+        features, targets = map(np.array, zip(*(example for found in rounds for example in found), strict=True))
+        scorer = fit(features, targets, FEATURES)
+        print(f"round {number}: {len(targets):,} examples, error {np.abs(scorer(features) - targets).mean():.4f}")
+    save(scorer, FEATURES, "scorer.json")
+
+
+if __name__ == "__main__":
+    main()

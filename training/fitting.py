@@ -1,0 +1,111 @@
+"""What the two fits share: the tuning streams and their variations, and a small monotone network."""
+
+import gzip
+import json
+from importlib.resources import files
+
+import numpy as np
+from scipy.special import expit
+
+from templated import templated_stream
+from tingchao.ingest.files import read_file
+from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.encoders import load_encoder
+from tingchao.models.whitening import Whitening
+from tingchao.tracking.placement.scorer import Scorer
+
+FILES = ("posts", "posts-mixed", "posts-untagged")
+HIDDEN_UNITS = 16
+STEPS = 8000
+
+
+class Streams:
+    def __init__(self, folder):
+        truth = json.loads(gzip.decompress((folder / "truth.json.gz").read_bytes()))
+        self.searches = {post_id: post["searches"] for post_id, post in truth["posts"].items()}
+        self.encoder = load_encoder("static")
+        self.whole = [encode_batch(list(read_file(str(folder / f"{name}.jsonl.gz"))), self.encoder) for name in FILES]
+
+    def draw(self, rng, templated):
+        """Batches, each with its posts' subjects by id."""
+        for stream in self.whole:
+            yield from ((batch, self.searches) for batch in variations(stream, self.searches, rng))
+        for posts, stories in (templated_stream(rng) for _ in range(templated)):
+            yield encode_batch(posts, self.encoder if rng.random() < 0.7 else load_encoder("none")), stories
+
+
+def track(batch, tracker):
+    """Without refits, but with the whitening that they would renew."""
+    start, method = 0, tracker.state.present.method
+    while start < len(batch.posts):
+        end = start + min(max(start, 200), 3000)
+        tracker.apply(Batch(batch.posts[start:end], batch.vectors[start:end]))
+        if batch.vectors.shape[1]:
+            method.whitening = Whitening.fit(method.raw_vectors[: method.raw_count])
+        start = end
+
+
+def variations(batch, searches, rng):
+    """The stream as it is, and as other users' streams would be: thinner, noisier, short, and without vectors."""
+
+    def select(positions, *, vectors=True):
+        return Batch([batch.posts[i] for i in positions], batch.vectors[positions, : None if vectors else 0])
+
+    everything = list(range(len(batch.posts)))
+    subjects = [(searches[post.id] or [None])[0] for post in batch.posts]
+    yield select(everything)
+    for share in (0.25, 0.05):
+        kept = {subject for subject in sorted(set(subjects) - {None}) if rng.random() < share} | {None}
+        yield select([i for i in everything if subjects[i] in kept], vectors=rng.random() < 0.7)
+    for share in (0.7, 0.2):
+        yield select([i for i in everything if rng.random() < share])
+    start = rng.randrange(len(everything) - 4000)
+    yield select(everything[start : start + 4000], vectors=False)
+    for _ in range(4):
+        start = rng.randrange(len(everything) - 500)
+        yield select(everything[start : start + 500])
+
+
+def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5, seed=0, steps=STEPS):
+    """Adam on the log loss, projected after each step onto the weights that keep the scorer monotone."""
+    rng = np.random.default_rng(seed)
+    mean, spread = features.mean(axis=0), features.std(axis=0)
+    inputs = (features - mean) / spread
+    signs = np.array(list(directions.values()))[:, None]
+    hidden, bias = rng.normal(0, 0.2, (len(directions), units)), np.zeros(units)
+    output, offset = rng.uniform(0, 0.4, units), np.full(1, -2.0)
+    parameters = [hidden, bias, output, offset]
+    speeds, scales = [0 * p for p in parameters], [0 * p for p in parameters]
+    for step in range(steps):
+        rows = rng.integers(len(inputs), size=1024)
+        active = np.tanh(inputs[rows] @ hidden + bias)
+        error = (expit(active @ output + offset) - targets[rows]) / len(rows)
+        blame = np.outer(error, output) * (1 - active**2)
+        gradients = [
+            inputs[rows].T @ blame + decay * hidden,
+            blame.sum(0),
+            active.T @ error + decay * output,
+            error.sum(),
+        ]
+        for parameter, speed, scale, gradient in zip(parameters, speeds, scales, gradients, strict=True):
+            speed += 0.1 * (gradient - speed)
+            scale += 0.01 * (gradient**2 - scale)
+            parameter -= 0.01 * (1 - step / steps) * speed / (np.sqrt(scale) + 1e-8)
+        hidden[signs * hidden < 0] = 0
+        output[output < 0] = 0
+    hidden /= spread[:, None]
+    return Scorer(hidden, bias - mean @ hidden, output, float(offset[0]))
+
+
+def fit_several(features, targets, directions, count=4):
+    """Few examples leave much to chance. The mean of several small networks' logits is one wider network."""
+    fits = [fit(features, targets, directions, 4, 2e-3, seed, steps=2000) for seed in range(count)]
+    hidden, bias, output, offset = map(np.hstack, zip(*fits, strict=True))
+    return Scorer(hidden, bias, output / count, float(offset.mean()))
+
+
+def save(scorer, directions, file):
+    weights = dict(zip(directions, scorer.hidden, strict=True))
+    weights |= {"hidden_bias": scorer.hidden_bias, "output": scorer.output, "output_bias": scorer.output_bias}
+    lines = [f'  "{name}": {json.dumps(np.round(values, 4).tolist())}' for name, values in weights.items()]
+    files("tingchao.tracking.placement").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")
