@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 from itertools import accumulate
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import Alert, Assignment, Changes, LineageEvent, TopicDescription, WindowKeywords
 from tingchao.core.post import Post
 from tingchao.storage.write.writer import Commit, StreamState
@@ -60,7 +61,7 @@ class InventedStream:
         for post in self.strays if listed else ():
             changes.assignments[post.id] = Assignment(post.id, post.created_at.timestamp(), listed[0].id, 0)
         self.strays = [post for post in posts[::200] if post.text[0] != "#"]
-        return Commit(StreamState(self.count, self.now, time.time(), encoder="none"), changes, posts)
+        return Commit(StreamState(self.count, self.now, time.time(), encoder="none"), changes, Batch.of(posts))
 
     def _story(self, changes):
         rng = self.rng

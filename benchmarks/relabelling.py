@@ -15,6 +15,7 @@ from measure import print_table
 from rigs.fake_http import fake_server, name_by_keywords
 from stores import durable_at, settings_for
 from streams import in_order
+from tingchao.core.batch import Batch
 from tingchao.ingest.files import read_file
 from tingchao.models.llm.client import Llm
 from tingchao.storage.read.queries import Reader
@@ -43,7 +44,7 @@ def main():
         settings, reader = settings_for(folder, llm="vllm", llm_url=vendor.url, llm_budget=0), Reader(durable.store)
         labeller, tracker, seen = Labeller(durable.store, Llm(settings), settings), durable.tracker, 0
         for start in range(0, len(posts), BATCH_POSTS):
-            durable.place(posts[start : start + BATCH_POSTS])
+            durable.place(Batch.of(posts[start : start + BATCH_POSTS]))
             if lane := tracker.lane_to_refit():
                 durable.apply(tracker.plan_refit(lane)())
                 counts["Refits"] += 1

@@ -19,14 +19,12 @@ from unittest.mock import patch
 from firehose import Firehose
 from measure import TINGCHAO, measure, megabytes, print_table
 from stores import database_at, durable_at
-from streams import as_lines, encoder, write_json_lines
+from streams import annotated, as_lines, encoder, write_json_lines
 from tingchao.cli.process import tune_process
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import NO_HINTS
-from tingchao.models.batch import encode_batch
 from tingchao.storage.write.writer import Writer
-from tingchao.stream import durable as durable
-from tingchao.stream import replay
+from tingchao.stream import durable, replay
 from tingchao.tracking import tracker
 
 RATE = 1_000_000 / 86_400
@@ -139,9 +137,9 @@ def main():
     }
     print_table(["", ""], (speeds | found).items())
     alone = Stopwatch()
-    encode_batch(sample, encoder("static"))
+    annotated(sample, encoder("static"))
     alone.timed("Read and clean", read_json)("\n".join(as_lines(sample)).encode(), "", NO_HINTS, SAMPLE)
-    alone.timed("Encode", encode_batch)(sample, encoder("static"))
+    alone.timed("Encode", annotated)(sample, encoder("static"))
     costs = {stage: seconds / SAMPLE for stage, seconds in alone.seconds.items()} | {
         s: watch.seconds[s] / total for s in STAGES
     }

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from streams import START
+from tingchao.core.batch import Batch
 from tingchao.core.changes import Assignment, Changes, TopicDescription
 from tingchao.core.post import Post
 from tingchao.core.settings import load_settings
@@ -48,7 +49,7 @@ def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, topic) for p, topic in arrivals}
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, 0) for p, topic in moves}
     changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", id, 0.0) for id in listed}
-    return Commit(StreamState(), changes, [post for post, _ in arrivals], **others)
+    return Commit(StreamState(), changes, Batch.of([post for post, _ in arrivals]), **others)
 
 
 def stored(place):

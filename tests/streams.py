@@ -7,14 +7,16 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import count
 
+from tingchao.core.batch import Batch
 from tingchao.core.entries import Describe
 from tingchao.core.post import Post
 from tingchao.demo.stream import invented_records
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.records import PostMaker
-from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.models.encoders import load_encoder
 from tingchao.text.words import Segmenter
+from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 START = datetime(2026, 3, 2, 1, tzinfo=UTC)
@@ -61,6 +63,10 @@ def write_json_lines(path, stream):
     return path
 
 
+def annotated(stream, model):
+    return annotate(Batch.of(stream), standard_annotators(model))
+
+
 class Run:
     """Feeds a Tracker as `tingchao run` does, and keeps its log and all that it published."""
 
@@ -81,8 +87,8 @@ class Run:
         received_at, start = 0 if received is None else START.timestamp() + 60 * received, 0
         while times := [post.created_at.timestamp() for post in stream[start : start + self.batch]]:
             end = start + self.tracker.batch_size(times, 200)
-            batch, start = encode_batch(stream[start:end], self.encoder), end
-            self.apply(Batch(batch.posts, batch.vectors, received_at))
+            batch, start = annotated(stream[start:end], self.encoder), end
+            self.apply(NewPosts.of(batch, received_at))
             while lane := self.tracker.lane_to_refit(200):
                 self.refit(lane)
         self.apply(Describe())

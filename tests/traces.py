@@ -5,9 +5,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from stores import database_at
-from streams import encoder
+from streams import annotated, encoder
 from tingchao.core.post import Post
-from tingchao.models.batch import encode_batch
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
 
 
@@ -46,7 +45,7 @@ def hashed(name):
 
 def vector_of(post):
     """As the `static` encoder gives it to the Tracker."""
-    return encode_batch([post], encoder("static")).vectors[0].tobytes()
+    return annotated([post], encoder("static")).matrix("vector")[0].tobytes()
 
 
 def holding(place, traces):

@@ -13,12 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, fit_several, save, track
+from fitting import Streams, dimensions, fit_several, save, track, tracker_with
 from tingchao.text.words import Segmenter
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.placement.readiness import JUDGED_POSTS, READINESS, is_news, readiness_of
 from tingchao.tracking.placement.turns import TURN, TURN_POSTS, is_turn, turn_features
-from tingchao.tracking.tracker import Tracker, TrackerState
 
 ROUNDS = 2
 TEMPLATED_STREAMS = 40
@@ -55,12 +54,10 @@ class RecordingMethod(FusedMethod, dict=True):
 
 
 def recording(batch, subjects, networks, examples):
-    method = RecordingMethod.new(batch.vectors.shape[1])
+    method = RecordingMethod.new(dimensions(batch))
     method.networks, method.subjects, method.examples = networks, subjects, examples
     method.alerted, method.alerts_read = set(), 0
-    state = TrackerState.new("fused", 0)
-    state.present.method = method
-    return state
+    return method
 
 
 def main():
@@ -70,14 +67,15 @@ def main():
     networks, examples = {}, {name: [] for name in NETWORKS}
     for number in range(1, ROUNDS + 1):
         for batch, subjects in streams.draw(rng, TEMPLATED_STREAMS):
-            track(batch, Tracker(recording(batch, subjects, networks, examples), segmenter))
-        for name, directions in NETWORKS.items():
+            track(batch, tracker_with(recording(batch, subjects, networks, examples), segmenter))
+        for name, feature_set in NETWORKS.items():
             features, targets = map(np.array, zip(*examples[name], strict=True))
-            networks[name] = fit_several(features, targets, directions)
+            networks[name] = fit_several(features, targets, feature_set)
             error = np.abs(networks[name](features) - targets).mean()
             print(f"round {number}, {name}: {len(targets):,} examples, error {error:.4f}")
-    for name, directions in NETWORKS.items():
-        save(networks[name], directions, f"{name}.json")
+    for name, feature_set in NETWORKS.items():
+        features, targets = map(np.array, zip(*examples[name], strict=True))
+        save(networks[name], feature_set, f"{name}.json", __file__, features, targets)
 
 
 if __name__ == "__main__":

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, fit, save, track
+from fitting import Streams, dimensions, fit, save, track, tracker_with
 from tingchao.text.words import Segmenter
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.method import JOIN_SCORE, FusedMethod
-from tingchao.tracking.tracker import Tracker, TrackerState
+from tingchao.tracking.placement.routine import Stop
 
 TEMPLATED_STREAMS = 150
 ROUNDS = 4
@@ -33,6 +33,11 @@ class RecordingMethod(FusedMethod, dict=True):
     def has_turned(self, topic, registry):
         return False
 
+    def place_routine(self, posts, start, stop, min_authors):
+        """None is routine, so that every choice goes through `best_topic`."""
+        worded = (position for position in range(start, stop) if posts.records["length"][position])
+        return Stop(next(worded, stop), -1, 0)
+
     def best_topic(self, slot):
         topics = self.exemplars.shortlists([slot])
         features = self.exemplars.compare([slot], topics)[0]
@@ -42,28 +47,27 @@ class RecordingMethod(FusedMethod, dict=True):
 
 
 def starting_scorer(features):
-    named = dict(zip(FEATURES, features.T, strict=True))
+    named = FEATURES.by_name(features)
     similarity = named["centre_terms"] ** 2 + 0.2 * named["centre_vector"]
     return (similarity + 0.3 * (named["shared_tag"] - named["rival_tags"])) * (1.2 - 0.4 * named["gap"])
 
 
 def examples(batch, searches, scorer, segmenter):
-    method = RecordingMethod.new(batch.vectors.shape[1])
+    method = RecordingMethod.new(dimensions(batch))
     method.scorer, method.choices = scorer, {}
-    tracker = Tracker(TrackerState.new("fused", 0), segmenter)
-    tracker.state.present.method = method
+    tracker = tracker_with(method, segmenter)
     track(batch, tracker)
     assignments = tracker.take_changes().assignments
     size, both, largest = Counter(), Counter(), Counter()
-    for number, post in enumerate(batch.posts, 1):
-        if number not in method.choices or len(searches[post.id]) > 1:
+    for number, post_id in enumerate(batch["id"], 1):
+        if number not in method.choices or len(searches[post_id]) > 1:
             continue
-        search = (searches[post.id] or [None])[0]
+        search = (searches[post_id] or [None])[0]
         for topic, features in zip(*method.choices[number], strict=True):
-            if size[topic] and features[0]:
+            if size[topic] and features[FEATURES.gate]:
                 shared = both[topic, search] if search else 0
                 yield features, shared / size[topic] * shared / max(largest[search], 1)
-        topic = assignments[post.id].first_topic
+        topic = assignments[post_id].first_topic
         size[topic] += 1
         both[topic, search] += 1
         largest[search] = max(largest[search], both[topic, search])
@@ -80,7 +84,7 @@ def main():
         features, targets = map(np.array, zip(*(example for found in rounds for example in found), strict=True))
         scorer = fit(features, targets, FEATURES)
         print(f"round {number}: {len(targets):,} examples, error {np.abs(scorer(features) - targets).mean():.4f}")
-    save(scorer, FEATURES, "scorer.json")
+    save(scorer, FEATURES, "scorer.json", __file__, features, targets)
 
 
 if __name__ == "__main__":

@@ -2,21 +2,36 @@
 
 import gzip
 import json
+from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
 from templated import templated_stream
+from tingchao.core.batch import Batch, matrix_column
 from tingchao.ingest.files import read_file
-from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.models.encoders import load_encoder
 from tingchao.models.whitening import Whitening
+from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.placement.scorer import Scorer
+from tingchao.tracking.tracker import Tracker, TrackerState
 
 FILES = ("posts", "posts-mixed", "posts-untagged")
+DATA = "The three files of the tuning stream (13-14 August 2026), variations of them, and invented templated streams"
 HIDDEN_UNITS = 16
 STEPS = 8000
+
+
+def annotated(posts, encoder):
+    return annotate(Batch.of(posts), standard_annotators(encoder))
+
+
+def tracker_with(method, segmenter):
+    state = TrackerState.new("fused", 0)
+    return Tracker(replace(state, present=replace(state.present, method=method)), segmenter)
 
 
 class Streams:
@@ -24,23 +39,27 @@ class Streams:
         truth = json.loads(gzip.decompress((folder / "truth.json.gz").read_bytes()))
         self.searches = {post_id: post["searches"] for post_id, post in truth["posts"].items()}
         self.encoder = load_encoder("static")
-        self.whole = [encode_batch(list(read_file(str(folder / f"{name}.jsonl.gz"))), self.encoder) for name in FILES]
+        self.whole = [annotated(list(read_file(str(folder / f"{name}.jsonl.gz"))), self.encoder) for name in FILES]
 
     def draw(self, rng, templated):
         """Batches, each with its posts' subjects by id."""
         for stream in self.whole:
             yield from ((batch, self.searches) for batch in variations(stream, self.searches, rng))
         for posts, stories in (templated_stream(rng) for _ in range(templated)):
-            yield encode_batch(posts, self.encoder if rng.random() < 0.7 else load_encoder("none")), stories
+            yield annotated(posts, self.encoder if rng.random() < 0.7 else load_encoder("none")), stories
+
+
+def dimensions(batch):
+    return batch.matrix("vector").shape[1]
 
 
 def track(batch, tracker):
     """Without refits, but with the whitening that they would renew."""
     start, method = 0, tracker.state.present.method
-    while start < len(batch.posts):
+    while start < len(batch):
         end = start + min(max(start, 200), 3000)
-        tracker.apply(Batch(batch.posts[start:end], batch.vectors[start:end]))
-        if batch.vectors.shape[1]:
+        tracker.apply(NewPosts.of(batch.slice(start, end)))
+        if dimensions(batch):
             method.whitening = Whitening.fit(method.raw_vectors[: method.raw_count])
         start = end
 
@@ -49,10 +68,11 @@ def variations(batch, searches, rng):
     """The stream as it is, and as other users' streams would be: thinner, noisier, short, and without vectors."""
 
     def select(positions, *, vectors=True):
-        return Batch([batch.posts[i] for i in positions], batch.vectors[positions, : None if vectors else 0])
+        chosen = batch.take(positions)
+        return chosen if vectors else chosen.with_columns(vector=matrix_column(chosen.matrix("vector")[:, :0]))
 
-    everything = list(range(len(batch.posts)))
-    subjects = [(searches[post.id] or [None])[0] for post in batch.posts]
+    everything = list(range(len(batch)))
+    subjects = [(searches[post_id] or [None])[0] for post_id in batch["id"]]
     yield select(everything)
     for share in (0.25, 0.05):
         kept = {subject for subject in sorted(set(subjects) - {None}) if rng.random() < share} | {None}
@@ -66,9 +86,9 @@ def variations(batch, searches, rng):
         yield select(everything[start : start + 500])
 
 
-def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5, seed=0, steps=STEPS):
+def fit(features, targets, feature_set, units=HIDDEN_UNITS, decay=5e-5, seed=0, steps=STEPS):
     """Adam on the log loss, projected after each step onto the weights that keep the scorer monotone."""
-    rng = np.random.default_rng(seed)
+    rng, directions = np.random.default_rng(seed), feature_set.directions
     mean, spread = features.mean(axis=0), features.std(axis=0)
     inputs = (features - mean) / spread
     signs = np.array(list(directions.values()))[:, None]
@@ -94,18 +114,26 @@ def fit(features, targets, directions, units=HIDDEN_UNITS, decay=5e-5, seed=0, s
         hidden[signs * hidden < 0] = 0
         output[output < 0] = 0
     hidden /= spread[:, None]
-    return Scorer(hidden, bias - mean @ hidden, output, float(offset[0]))
+    return Scorer(hidden, bias - mean @ hidden, output, float(offset[0]), feature_set.gate)
 
 
-def fit_several(features, targets, directions, count=4):
+def fit_several(features, targets, feature_set, count=4):
     """Few examples leave much to chance. The mean of several small networks' logits is one wider network."""
-    fits = [fit(features, targets, directions, 4, 2e-3, seed, steps=2000) for seed in range(count)]
-    hidden, bias, output, offset = map(np.hstack, zip(*fits, strict=True))
-    return Scorer(hidden, bias, output / count, float(offset.mean()))
+    fits = [fit(features, targets, feature_set, 4, 2e-3, seed, steps=2000) for seed in range(count)]
+    hidden, bias, output, offset, _ = map(np.hstack, zip(*fits, strict=True))
+    return Scorer(hidden, bias, output / count, float(offset.mean()), feature_set.gate)
 
 
-def save(scorer, directions, file):
-    weights = dict(zip(directions, scorer.hidden, strict=True))
+def save(scorer, feature_set, file, script, features, targets):
+    """With a record of the fit. The error is the mean absolute one, on the examples that it was fitted on."""
+    weights = dict(zip(feature_set.directions, scorer.hidden, strict=True))
     weights |= {"hidden_bias": scorer.hidden_bias, "output": scorer.output, "output_bias": scorer.output_bias}
-    lines = [f'  "{name}": {json.dumps(np.round(values, 4).tolist())}' for name, values in weights.items()]
+    error = float(np.abs(scorer(features) - targets).mean())
+    fitted = {
+        "script": f"training/{Path(script).name}",
+        "data": DATA,
+        "score": {"examples": len(targets), "mean_absolute_error": round(error, 4)},
+    }
+    model = {"fitted": fitted} | {name: np.round(values, 4).tolist() for name, values in weights.items()}
+    lines = [f'  "{name}": {json.dumps(values)}' for name, values in model.items()]
     files("tingchao.tracking.placement").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")

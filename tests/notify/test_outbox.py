@@ -12,6 +12,7 @@ from rigs.fake_http import fake_server
 from rigs.processes import Server
 from stores import database_at, durable_at, run, settings_for
 from streams import DAY, START, as_lines, in_order, posts, texts, write_json_lines
+from tingchao.core.batch import Batch
 from tingchao.core.changes import TopicEdit
 from tingchao.core.entries import Edit
 from tingchao.notify.daily import send_due_briefings
@@ -88,7 +89,7 @@ def test_bot_with_keyword_protection_takes_an_alert_a_digest_and_a_briefing(tmp_
 )
 def test_only_a_bot_that_blocks_is_left_alone_for_ten_minutes(tmp_path, kind, answer, attempts):
     with durable_at(tmp_path, encoder="none") as durable:
-        durable.place(durable.admit(story(0)).new)
+        durable.place(Batch.of(durable.admit(story(0)).new))
         durable.commit()
     with fake_server(lambda _: answer) as bot:
         for minute in (10, 10.01, 10.1):
@@ -107,7 +108,7 @@ def test_old_muted_and_replayed_messages_are_not_pushed(tmp_path, hook):
 
 def test_failure_is_retried_with_backoff_and_the_backlog_becomes_a_digest(tmp_path, hook):
     with durable_at(tmp_path, encoder="none") as durable:
-        durable.place(durable.admit(in_order(*(story(n, start=n) for n in range(5)))).new)
+        durable.place(Batch.of(durable.admit(in_order(*(story(n, start=n) for n in range(5)))).new))
         durable.commit()
     hook.status = 500
     for minute in (10, 10.01, 10.1, 10.2):
@@ -147,7 +148,7 @@ def test_run_pushes_only_when_asked_retries_next_time_and_survives_overlap(hook)
 def test_cron_run_that_brings_nothing_for_hours_raises_the_silence(tmp_path, hook):
     stream = posts(texts(None, 150), every=0.1)
     with durable_at(tmp_path, encoder="none") as durable:
-        durable.place(durable.admit(stream).new)
+        durable.place(Batch.of(durable.admit(stream).new))
         durable._advanced_at -= 3 * 3600
         durable.commit()
     Path("crawl.json").write_text('{"ok": -100, "url": "signin"}')

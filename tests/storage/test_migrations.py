@@ -15,7 +15,7 @@ from tingchao.errors import InputError
 from tingchao.storage.database import connect
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
-from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_checkpoint
+from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_state
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 
@@ -76,7 +76,7 @@ def test_checkpoint_is_upgraded_once_whichever_write_is_killed(tmp_path):
         assert dies(write, "before", "run", file, "--data", folder)
         assert stored(folder) == before
         with database_at(folder) as database:
-            if upgraded_checkpoint(read_checkpoint(database, last_checkpoint(database))) is None:
+            if upgraded_state(read_checkpoint(database, last_checkpoint(database)), []) is None:
                 break
     assert write > 4
     assert "Upgrading" not in tingchao("run", file, "--data", folder).stderr

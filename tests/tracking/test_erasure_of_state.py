@@ -5,10 +5,9 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from streams import DAY, START, Run, in_order, posts, texts
+from streams import DAY, START, Run, annotated, in_order, posts, texts
 from tingchao.core.entries import Erase
 from tingchao.core.packing import pack
-from tingchao.models.batch import encode_batch
 from tingchao.text.terms import TERM_SHIFT
 from traces import hashed, parts_of, vector_of, written
 
@@ -62,7 +61,7 @@ def test_words_vectors_and_key_leave_the_checkpoint_and_tracking_goes_on(method,
 def test_fused_keeps_no_term_tag_or_sum_of_the_posts(by_age):
     run, gone = tracked("fused")
     ((method, _),), (unseen,) = parts_of(run.tracker), posts(["鹈鹕巷保险柜 犀牛桥"])
-    terms = np.frombuffer(encode_batch([unseen], run.encoder).posts[0].terms, np.uint32) >> TERM_SHIFT
+    terms = annotated([unseen], run.encoder).ragged("terms")[0] >> TERM_SHIFT
     prior, postings = parts_of(Run().tracker)[0][0].weighting.rarity.counts, method.exemplars.postings
     tag = method.exemplars.records["tags"][method.exemplars.slots(run.main_topic(gone[:14]))[0], 0]
     method.announced_tags[int(tag)] = None

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 from opencc import OpenCC
 
-from streams import DAY, Run, demo_posts, in_order, posts, records, texts
+from streams import DAY, Run, annotated, demo_posts, in_order, posts, records, texts
 from tingchao.core.changes import TopicEdit
 from tingchao.core.entries import Describe, Edit, Merge
 from tingchao.core.packing import pack
-from tingchao.models.batch import encode_batch
 from tingchao.tracking import registry
 from tingchao.tracking.method import Proposal
-from tingchao.tracking.placement.features import FEATURES
-from tingchao.tracking.placement.scorer import fitted_scorer
+from tingchao.tracking.new_posts import NewPosts
+from tingchao.tracking.placement.features import FEATURES, fitted_scorer
 from tingchao.tracking.topic import RECENT_POSTS
 
 either_encoder = pytest.mark.parametrize("encoder_name", ["static", "none"])
@@ -195,7 +194,7 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
     flood, tea = posts(texts("metro_flood", 14)), posts(texts("milk_tea", 14), start=14)
     run = Run(flood + tea)
     mixed, other = (run.registry.topics[run.main_topic(group)] for group in (flood, tea))
-    run.lane.method.merge(other, mixed, run.registry)
+    run.registry.merge(other, mixed)
     propose(run, flood, tea)
     child = run.main_topic(tea)
     assert run.main_topic(flood) == mixed.id
@@ -224,15 +223,15 @@ def test_state_stops_growing_with_history(monkeypatch):
 def test_topic_that_waits_for_keywords_does_not_hold_its_texts_without_bound():
     run, longest = Run(posts(["#云澜暴雨#地铁停了"] * 10), encoder_name="none"), 0
     for start in range(10, 130, 20):
-        run.apply(encode_batch(posts(["#云澜暴雨#地铁停了"] * 200, start=start, every=0.1), run.encoder))
+        run.apply(NewPosts.of(annotated(posts(["#云澜暴雨#地铁停了"] * 200, start=start, every=0.1), run.encoder)))
         run.apply(Describe(0))
         longest = max(longest, sum(map(len, run.registry.undescribed.values())))
     assert longest == 400
 
 
 def test_scorer_is_monotone_where_a_feature_has_a_direction():
-    features = np.random.default_rng(0).uniform(0.01, 1, (500, len(FEATURES)))
-    for step, direction in zip(np.eye(len(FEATURES)) * 0.1, FEATURES.values(), strict=True):
+    features = np.random.default_rng(0).uniform(0.01, 1, (500, len(FEATURES.directions)))
+    for step, direction in zip(np.eye(len(FEATURES.directions)) * 0.1, FEATURES.directions.values(), strict=True):
         assert (direction * (fitted_scorer()(features + step) - fitted_scorer()(features)) >= -1e-9).all()
 
 
@@ -267,9 +266,9 @@ def test_refit_undoes_nothing_that_an_analyst_said():
 def test_refit_merges_into_a_named_topic_and_never_away_from_one(edits, survivors):
     story = posts(["#云澜暴雨#地铁停了"] * 24)
     run = Run(story)
-    method, large = run.lane.method, run.registry.topics[run.main_topic(story)]
+    large = run.registry.topics[run.main_topic(story)]
     small = run.registry.open(large.recent[-1])
-    method.move(method.exemplars.slots(large.id)[-9:], large, small, run.registry)
+    run.registry.move(large.recent[-9:], large, small)
     run.registry.promote(small, small.id)
     ids = {"large": large.id, "small": small.id, "muted": small.id}
     for name in edits:

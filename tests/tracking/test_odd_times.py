@@ -7,12 +7,14 @@ from functools import cache
 
 import pytest
 
-from streams import DAY, START, Run, demo_posts, in_order, posts, segmenter, texts
+from streams import DAY, START, Run, annotated, demo_posts, in_order, posts, segmenter, texts
 from tingchao.core.changes import TopicEdit
 from tingchao.core.entries import Describe, Edit, Erase, Merge, SetWatch, Tick
 from tingchao.core.packing import pack, unpack
 from tingchao.core.watch import Watch
-from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.annotators import WatchRelevance, annotate
+from tingchao.models.relevance import Relevance
+from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 RAIN, TEA, GLASS = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块", "蓝莓酱里吃出了玻璃渣"
@@ -190,10 +192,8 @@ def watching():
 
 
 def feed_watched(run, stream, received):
-    batch = encode_batch(stream, run.encoder)
-    for post in batch.posts:
-        post.relevance["异物"] = float("玻璃渣" in post.text)
-    run.apply(Batch(batch.posts, batch.vectors, START.timestamp() + 60 * received))
+    watched = WatchRelevance(Relevance(run.encoder, segmenter()), list(run.tracker.watches.values()))
+    run.apply(NewPosts.of(annotate(annotated(stream, run.encoder), [watched]), START.timestamp() + 60 * received))
     return [(minutes(m.at), minutes(m.dated or m.at), m.first_post) for m in run.changes.messages if m.watch]
 
 
@@ -226,7 +226,9 @@ def test_story_that_comes_hours_late_is_as_old_as_its_posts():
 def test_waiting_posts_and_history_survive_a_checkpoint():
     run = Run(posts([RAIN] * 100) + posts([TEA] * 20, start=-9 * DAY) + posts([GLASS] * 6, start=9 * DAY))
     restored = Tracker(unpack(pack(run.tracker.state), TrackerState), segmenter())
-    more = encode_batch(posts([TEA] * 5, start=30 - 9 * DAY) + posts([GLASS] * 6, start=9 * DAY + 6), run.encoder)
+    more = NewPosts.of(
+        annotated(posts([TEA] * 5, start=30 - 9 * DAY) + posts([GLASS] * 6, start=9 * DAY + 6), run.encoder)
+    )
     assert restored.waiting_posts == 6
     for tracker in (run.tracker, restored):
         tracker.apply(more)

@@ -2,8 +2,7 @@
 
 import pytest
 
-from streams import Run, in_order, posts, texts
-from tingchao.models.batch import encode_batch
+from streams import Run, annotated, in_order, posts, texts
 from tingchao.models.encoders import load_encoder
 
 REACTIONS = (
@@ -14,7 +13,7 @@ SUBJECTS = ["武汉加油", "哈尔滨", "哈哈哈地铁停了", "#加油#", "�
 
 
 def has_words(written):
-    return [post.has_words for post in encode_batch(posts(written), load_encoder("none")).posts]
+    return list(map(bool, annotated(posts(written), load_encoder("none"))["terms"]))
 
 
 def test_reactions_have_no_words_and_the_shortest_subjects_do():

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from stores import database_at, durable_at
 from streams import DAY, START, Run, in_order, posts
+from tingchao.core.batch import Batch
 from tingchao.core.entries import Describe, Merge, Tick
 from tingchao.storage.dashboard.board import leading_topics
 from tingchao.storage.read.periods import Period
@@ -16,7 +17,7 @@ def board_at(database, minute):
 
 def store(directory, stream, *commands):
     with durable_at(directory, encoder="none") as durable:
-        durable.place(durable.admit(stream).new)
+        durable.place(Batch.of(durable.admit(stream).new))
         durable.commit()
         for command in commands:
             durable.run_command(command)

@@ -14,11 +14,12 @@ import numpy as np
 def pack(value: object) -> bytes:
     arrays: dict[str, Any] = {}
 
-    def set_aside(array: Any) -> object:
-        if not isinstance(array, np.ndarray):
-            return array.to_plain()
+    def set_aside(other: Any) -> object:
+        plain = other if isinstance(other, np.ndarray) else other.to_plain()
+        if not isinstance(plain, np.ndarray):
+            return plain
         name = f"array{len(arrays)}"
-        arrays[name] = array
+        arrays[name] = plain
         return name
 
     return _archive(msgspec.json.encode(value, enc_hook=set_aside), arrays)
@@ -28,7 +29,8 @@ def unpack(packed: bytes, kind: Any) -> Any:
     with np.load(io.BytesIO(packed), allow_pickle=False) as archive:
 
         def restore(own_kind: Any, plain: Any) -> Any:
-            return archive[plain] if isinstance(plain, str) else own_kind.from_plain(plain)
+            plain = archive[plain] if isinstance(plain, str) else plain
+            return plain if own_kind is np.ndarray else own_kind.from_plain(plain)
 
         return msgspec.json.decode(archive["document"].data, type=kind, dec_hook=restore)
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from tingchao.core.compiled import compiled
 
 NOISE = -1
 NEIGHBOURS = 15
@@ -20,7 +21,7 @@ QUICK_EPOCHS = 30  # enough where the layout only proposes
 Neighbours = tuple[np.ndarray, np.ndarray]  # for each point, itself and its nearest: their positions and distances
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def nearest_neighbours(distances: np.ndarray) -> Neighbours:
     """The NEIGHBOURS smallest of each row, in order. Several times quicker than partitioning."""
     positions = np.zeros((len(distances), NEIGHBOURS), np.int32)

@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.word_table import ABSENT, EMPTY_HASH, WordTable, code_points, extended, place_of
 
 _WORD_START = "▁"
@@ -29,7 +29,7 @@ class Pieces:
         return _cut(code_points("".join(marked)), np.cumsum([0, *map(len, marked)]), *tables, self._unknown)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _cut(
     text: np.ndarray,
     text_ends: np.ndarray,
@@ -63,7 +63,7 @@ def _cut(
     return pieces[:length], ends
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def pooled(rows: np.ndarray, ends: np.ndarray, table: np.ndarray) -> np.ndarray:
     """For each text, the sum of its rows of the table. A row that comes n times counts √n."""
     sums, uses = np.zeros((len(ends) - 1, table.shape[1]), np.float32), np.zeros(len(table), np.int32)

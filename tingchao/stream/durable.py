@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
+from tingchao.core.batch import Batch
 from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
@@ -15,20 +16,21 @@ from tingchao.errors import InputError
 from tingchao.ingest.duplicates import Deduplicated, deduplicate
 from tingchao.ingest.files import read_words
 from tingchao.ingest.records import storable
-from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.annotators import Annotator, WatchRelevance, annotate, standard_annotators
 from tingchao.models.encoders import Encoder
 from tingchao.models.relevance import Relevance
 from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.erasure.screening import screen_posts, screen_rejects
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.migrations import MIGRATIONS
-from tingchao.storage.migrations.upgrade import upgraded_checkpoint
+from tingchao.storage.migrations.upgrade import upgraded_state
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.placements import Recount
 from tingchao.storage.write.writer import Commit, StreamState, Writer
 from tingchao.stream.profile import Profile, open_encoder
 from tingchao.text.words import Segmenter
+from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 LOG_ENTRIES = 2000
@@ -53,9 +55,10 @@ class DurableTracker:
         self._writer, self._settings, self.store = writer, settings, writer.store
         packed, log = writer.read_state()
         self._replay_seconds, self._logged = 0.0, len(log)
-        upgraded = upgraded_checkpoint(packed) if packed else None
+        upgraded = upgraded_state(packed, log) if packed else None
+        packed, log = upgraded or (packed, log)
         if packed:
-            stored: Checkpoint = unpack(upgraded or packed, Checkpoint)
+            stored: Checkpoint = unpack(packed, Checkpoint)
             stored.profile.check(settings)
             self._recover(stored, log)
         else:
@@ -74,7 +77,7 @@ class DurableTracker:
         self.tracker = Tracker(stored.state, self._segmenter)
         self._advanced_at = writer.stream_state.advanced_at
         self._log: list[LogEntry] = []
-        self._posts: list[Post] = []
+        self._batches: list[Batch] = []
         self._recounts: list[Recount] = []
         self._rejects: list[Reject] = []
         self._tombstones = Tombstones(self.store)
@@ -82,6 +85,10 @@ class DurableTracker:
     @cached_property
     def encoder(self) -> Encoder:
         return open_encoder(self._settings, self.profile)[1]
+
+    @cached_property
+    def annotators(self) -> list[Annotator]:
+        return standard_annotators(self.encoder)
 
     @cached_property
     def _relevance(self) -> Relevance:
@@ -100,7 +107,7 @@ class DurableTracker:
         """Loads the model and the compiled code, and writes any first checkpoint, so that no post waits for that."""
         sample = [Post(str(number), datetime.now(UTC), _SAMPLE, _SAMPLE) for number in range(10)]
         scratch = Tracker(TrackerState.new(self.profile.method, len(self.profile.probe)), self._segmenter)
-        for entry in (encode_batch(sample, self.encoder), Describe()):
+        for entry in (NewPosts.of(annotate(Batch.of(sample), self.annotators)), Describe()):
             scratch.apply(entry)
         if self._needs_checkpoint_first:
             self.plan_checkpoint()()
@@ -134,14 +141,12 @@ class DurableTracker:
             ]
         return deduplicated
 
-    def place(self, posts: list[Post], encoded: Batch | None = None) -> None:
-        batch = encoded or encode_batch(posts, self.encoder)
-        if watches := list(self.tracker.watches.values()):
-            scores = self._relevance.of([post.text for post in posts], watches)
-            scored = [replace(post, relevance=found) for post, found in zip(batch.posts, scores, strict=True)]
-            batch = Batch(scored, batch.vectors)
-        self._posts += posts
-        self.apply(Batch(batch.posts, batch.vectors, time.time()))
+    def place(self, batch: Batch) -> None:
+        """Adds the columns that were not worked out beforehand, and tracks the posts."""
+        watches = list(self.tracker.watches.values())
+        batch = annotate(batch, [*self.annotators, *([WatchRelevance(self._relevance, watches)] if watches else [])])
+        self._batches.append(batch)
+        self.apply(NewPosts.of(batch, time.time()))
 
     def commit(self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False) -> None:
         """Publishes what was admitted and applied. With `defer_keywords`, only a few known topics are described."""
@@ -159,9 +164,10 @@ class DurableTracker:
         model = self.profile.encoder, self.profile.dimensions or 0
         stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions or self.positions, *model)
         log = [pack(entry) for entry in self._log]
-        commit = Commit(stream_state, changes, self._posts, self._recounts, self._rejects, log, is_replay)
+        posts = Batch.concat(self._batches or [Batch.of([])])
+        commit = Commit(stream_state, changes, posts, self._recounts, self._rejects, log, is_replay)
         self._logged += len(log)
-        self._log, self._posts, self._recounts, self._rejects = [], [], [], []
+        self._log, self._batches, self._recounts, self._rejects = [], [], [], []
         return partial(self._writer.commit, commit)
 
     def run_command(self, command: Command) -> None:
@@ -200,7 +206,7 @@ class DurableTracker:
     def _topics_to_describe(self, is_replay: bool) -> int:
         """A replay ends by describing all, and most topics change again before that. So it lets some wait."""
         waiting = self.tracker.undescribed_topics - _DEFERRED_IN_REPLAY * is_replay
-        return max(min(_LEAST_DESCRIBED + len(self._posts) // 250, waiting), 0)
+        return max(min(_LEAST_DESCRIBED + sum(map(len, self._batches)) // 250, waiting), 0)
 
     def _gains(self) -> dict[int, int]:
         risen = [recount for recount in self._recounts if recount.gain]

@@ -4,10 +4,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
+from tingchao.core.batch import Batch
 from tingchao.core.post import Post, Reject
-from tingchao.models.batch import EncodedPost
 from tingchao.stream.progress import Progress
 
 _BYTES_PER_POST = 2000
@@ -54,4 +52,4 @@ class Parcel:
 class Item(NamedTuple):
     record: Post | Reject
     parcel: Parcel
-    encoded: tuple[EncodedPost, np.ndarray] | None = None
+    annotations: tuple[Batch, int] | None = None  # the columns that an encoder added, and its row there

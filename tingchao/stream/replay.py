@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
+from tingchao.core.batch import Batch
 from tingchao.core.entries import HealthSample, Tick
 from tingchao.core.post import Post, Reject
-from tingchao.models.batch import Batch, encode_batch
+from tingchao.models.annotators import annotate
 from tingchao.storage.read.queries import Reader
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.progress import Progress
@@ -18,7 +19,7 @@ from tingchao.tracking.lane import Lane
 BATCH_POSTS = 200
 COMMIT_POSTS = 4000
 RECOVERY_SECONDS = 20.0
-_ENCODED_AT_ONCE = 3 * BATCH_POSTS
+_ANNOTATED_AT_ONCE = 3 * BATCH_POSTS
 
 T = TypeVar("T")
 
@@ -73,29 +74,33 @@ def check_feed(durable: DurableTracker, progress: Progress, rejects: int) -> Non
 def _track(posts: list[Post], durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
     tracker = durable.tracker
     # Counting from the stream's first post puts refits where they would fall had all files come in one run.
-    for piece, encoded in _encoded_ahead(_cut(posts, _ENCODED_AT_ONCE, tracker.present_posts), durable):
-        times, start = [post.time for post in encoded.posts], 0
+    for piece in _annotated_ahead(_cut(posts, _ANNOTATED_AT_ONCE, tracker.present_posts), durable):
+        times, start = piece["time"], 0
         while start < len(piece):
-            batch, before = slice(start, start + tracker.batch_size(times[start:], BATCH_POSTS)), tracker.present_posts
-            durable.place(list(piece[batch]), Batch(encoded.posts[batch], encoded.vectors[batch]))
-            progress.new, start = progress.new + batch.stop - start, batch.stop
+            size, before = tracker.batch_size(times[start:], BATCH_POSTS), tracker.present_posts
+            durable.place(piece.slice(start, start + size))
+            progress.new, start = progress.new + size, start + size
             progress.current += tracker.present_posts - before
             report(progress)
             while lane := tracker.lane_to_refit(BATCH_POSTS):
                 _refit(lane, durable, progress, report)
 
 
-def _encoded_ahead(pieces: list[Sequence[Post]], durable: DurableTracker) -> Iterator[tuple[Sequence[Post], Batch]]:
-    """Encoding mostly leaves the interpreter free, so the next piece is done while this one is placed."""
+def _annotated_ahead(pieces: list[Sequence[Post]], durable: DurableTracker) -> Iterator[Batch]:
+    """Annotating mostly leaves the interpreter free, so the next piece is done while this one is placed."""
     if not pieces:
         return
-    with ThreadPoolExecutor(1, "encode") as pool:
-        ahead = pool.submit(encode_batch, pieces[0], durable.encoder)
-        for piece, later in zip_longest(pieces, pieces[1:]):
-            encoded = ahead.result()
-            if later:
-                ahead = pool.submit(encode_batch, later, durable.encoder)
-            yield piece, encoded
+    annotators = durable.annotators
+
+    def annotated(piece: Sequence[Post]) -> Batch:
+        return annotate(Batch.of(piece), annotators)
+
+    with ThreadPoolExecutor(1, "annotate") as pool:
+        ahead = pool.submit(annotated, pieces[0])
+        for later in pieces[1:]:
+            batch, ahead = ahead.result(), pool.submit(annotated, later)
+            yield batch
+        yield ahead.result()
 
 
 def _cut(items: Sequence[T], size: int, before: int) -> list[Sequence[T]]:

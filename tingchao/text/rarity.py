@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.lexicon import dictionary_text
-from tingchao.text.terms import TERM_SHIFT, TERM_SPACE, joined, packed_terms
+from tingchao.text.terms import TERM_SHIFT, TERM_SPACE, packed_terms
 from tingchao.text.word_table import dictionary_table
 
 PRIOR_POSTS = 2000.0  # general Chinese counts as this many posts, so a story that fills a small file stays rare
@@ -30,7 +30,7 @@ def _prior_counts() -> np.ndarray:
         as_last[word[-1]] += share
     enders, starters = ([pair for pair in side.items() if pair[1] > 5e-4] for side in (as_last, as_first))
     shares += [(last + first, share * other) for last, share in enders for first, other in starters]
-    terms, ends = joined(packed_terms([[word] for word, _ in shares]))
+    terms, ends = packed_terms([[word] for word, _ in shares])
     chance = np.bincount(terms >> TERM_SHIFT, np.repeat([share for _, share in shares], np.diff(ends)), TERM_SPACE)
     return (np.minimum(chance * _WORDS_PER_POST, 0.5) * PRIOR_POSTS).astype(np.float32)
 
@@ -44,14 +44,14 @@ class Rarity:
         return np.array([rarity_of(count, self.posts) for count in self.counts[terms].tolist()], np.float32)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def rarity_of(count: float, posts: float) -> float:
     """IDF to the power of 1.5: events differ by their rarest terms."""
     idf = math.log(np.float32((posts + 2) / (count + 1)))
     return idf * math.sqrt(idf)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def observe(distinct_terms: np.ndarray, counts: np.ndarray, posts: float) -> float:
     """Counts one post. Returns the new number of posts."""
     for term in distinct_terms:

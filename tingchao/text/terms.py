@@ -7,11 +7,10 @@ story's own words, which are just as frequent in a small or copy-heavy file.
 import math
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.lexicon import PARTICLES, STOP_WORDS
 from tingchao.text.word_table import ABSENT, EMPTY_HASH, WordTable, code_points, dictionary_table, extended, place_of
 
@@ -28,20 +27,13 @@ _COMMON_POWER = 0.25
 _OTHER, _LETTER, _HAN, _PARTICLE = range(4)
 
 
-def packed_terms(posts: Sequence[Sequence[str]]) -> list[bytes]:
-    """For each post, given as folded parts: each part's distinct terms, which are those of `text.terms`."""
+def packed_terms(posts: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+    """Of posts that are given as folded parts: each part's distinct terms in one array, and the posts' bounds in it."""
     parts = [part for post in posts for part in post]
     part_ends, post_ends = np.cumsum([0, *map(len, parts)]), np.cumsum([0, *map(len, posts)])
     stop_words, kinds = _tables()
     tables = *dictionary_table()[:2], *stop_words[:2], kinds
-    terms, ends = _find_terms(code_points("".join(parts)), part_ends, post_ends, *tables)
-    packed = terms.tobytes()
-    return [packed[start:end] for start, end in pairwise((ends * terms.itemsize).tolist())]
-
-
-def joined(packed: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """The terms of several posts in one array, and where each post's begin and end."""
-    return np.frombuffer(b"".join(packed), np.uint32), np.cumsum([0, *map(len, packed)]) // 4
+    return _find_terms(code_points("".join(parts)), part_ends, post_ends, *tables)
 
 
 def weighted_terms(folded: str) -> dict[int, float]:
@@ -50,7 +42,7 @@ def weighted_terms(folded: str) -> dict[int, float]:
     >>> list(weighted_terms("大家怎么看 奶茶").values())
     [0.2, 0.2, 0.2, 0.2, 1.0]
     """
-    terms = np.frombuffer(packed_terms([[folded]])[0], np.uint32).tolist()
+    terms = packed_terms([[folded]])[0].tolist()
     return {term >> TERM_SHIFT: (term & 0xFF) / SALIENCE_SCALE for term in terms}
 
 
@@ -62,7 +54,7 @@ def _tables() -> tuple[WordTable, np.ndarray]:
     return WordTable.of(dict.fromkeys(sorted(STOP_WORDS), 1)), kinds
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _find_terms(
     text: np.ndarray,
     part_ends: np.ndarray,
@@ -118,7 +110,7 @@ def _find_terms(
     return terms[:length], ends
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _mark_stop_words(
     text: np.ndarray, start: int, end: int, kind: np.ndarray, hashes: np.ndarray, counts: np.ndarray, marks: np.ndarray
 ) -> None:

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.lexicon import dictionary_text
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
@@ -49,13 +49,13 @@ def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def extended(word_hash: np.uint64, character: int) -> np.uint64:
     mixed = (word_hash ^ np.uint64(character)) * np.uint64(0x9E3779B97F4A7C15)
     return mixed ^ (mixed >> np.uint64(32))
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def place_of(word_hash: np.uint64, hashes: np.ndarray) -> int:
     """Where the word is, or else would be."""
     place = int(np.int64(word_hash & np.uint64(len(hashes) - 1)))
@@ -64,7 +64,7 @@ def place_of(word_hash: np.uint64, hashes: np.ndarray) -> int:
     return place
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _fill(lines: np.ndarray, hashes: np.ndarray, counts: np.ndarray) -> int:
     word_hash, column, place, count, total = EMPTY_HASH, 0, 0, 0, 0
     for character in lines:
@@ -83,7 +83,7 @@ def _fill(lines: np.ndarray, hashes: np.ndarray, counts: np.ndarray) -> int:
     return total
 
 
-@njit(cache=True)
+@compiled()
 def _count_of(word: np.ndarray, hashes: np.ndarray, counts: np.ndarray) -> int:
     word_hash = EMPTY_HASH
     for character in word:
@@ -91,7 +91,7 @@ def _count_of(word: np.ndarray, hashes: np.ndarray, counts: np.ndarray) -> int:
     return int(counts[place_of(word_hash, hashes)])
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _cut(text: np.ndarray, hashes: np.ndarray, counts: np.ndarray, log_total: float) -> np.ndarray:
     likelihood, ends = np.zeros(len(text) + 1), np.arange(1, len(text) + 2)
     for start in range(len(text) - 1, -1, -1):
@@ -118,6 +118,6 @@ def _cut(text: np.ndarray, hashes: np.ndarray, counts: np.ndarray, log_total: fl
     return spaced[:length]
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _is_latin(character: int) -> bool:
     return 48 <= character <= 57 or 97 <= (character | 32) <= 122

@@ -26,7 +26,7 @@ class EventClock:
 
     >>> clock = EventClock()
     >>> for minute in range(400):
-    ...     clock.follow(1000 * DAY + minute * MINUTE)
+    ...     _ = clock.follow(1000 * DAY + minute * MINUTE)
     >>> [clock.is_early(clock.now + ahead, 0) for ahead in (10 * MINUTE, 2 * HOUR)]
     [False, True]
     >>> [clock.witnesses_needed(clock.now + ahead, 0) for ahead in (2 * HOUR, 30 * DAY)]
@@ -68,7 +68,8 @@ class EventClock:
         """The wall clock vouches for posts that were just written, so fewer will do, and not in a row."""
         return min(_FEWEST_WITNESSES + int((time - self.now) / DAY), _MOST_FRESH_WITNESSES)
 
-    def follow(self, time: float) -> None:
+    def follow(self, time: float) -> float:
+        """Takes a post that is neither late nor early, or that has been confirmed. Returns `now`."""
         if time >= self.watermark:
             gap = min(time - self.watermark, max(self.step, _LEAST_STEP))  # so that one jump does not excuse the next
             self.step += _GAP_FADING * (_GAPS_IN_A_STEP * gap - self.step) if self.posts else 0
@@ -76,6 +77,7 @@ class EventClock:
             # Ticks have run far ahead of a stream that was only paused.
             self.now = time if time < self.now - LONGEST_DELAY else max(self.now, time)
         self.posts += 1
+        return self.now
 
 
 def is_fresh(time: float, received: float) -> bool:

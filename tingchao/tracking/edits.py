@@ -14,13 +14,13 @@ def edit_topic(edit: TopicEdit, registry: TopicRegistry) -> None:
         topic.is_muted = topic.is_muted if edit.muted is None else edit.muted
 
 
-def merge_topics(absorbed_id: int, survivor_id: int, method: Method, registry: TopicRegistry) -> None:
+def merge_topics(absorbed_id: int, survivor_id: int, registry: TopicRegistry) -> None:
     absorbed, survivor = registry.topics.get(absorbed_id), registry.topics.get(survivor_id)
     for topic in filter(None, (absorbed, survivor)):
         topic.is_pinned = True
     if absorbed and survivor:
         is_live = not absorbed.has_ended
-        method.merge(absorbed, survivor, registry)
+        registry.merge(absorbed, survivor)
         if is_live and survivor.has_ended:
             registry.revive(survivor)
     else:

@@ -1,7 +1,7 @@
 """GLMTopic made incremental: embeddings only, `umap.transform` and `approximate_predict` between refits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from statistics import mode
@@ -9,8 +9,8 @@ from statistics import mode
 import msgspec
 import numpy as np
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC
-from tingchao.models.batch import Batch
 from tingchao.models.clustering import (
     MIN_CLUSTER_SIZE,
     MIN_POINTS,
@@ -95,7 +95,7 @@ class Match:
     parent: int = NO_TOPIC  # the topic that it splits from, if it has no heir
 
 
-class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
+class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
     whiten: bool  # only static vectors need it; a transformer's are just centred
     vectors: np.ndarray  # a ring of the latest posts that have words, with `members` and `topics`
     members: list[Member] = []
@@ -108,22 +108,16 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def new(cls, dimensions: int, *, whiten: bool) -> "GlmTopicMethod":
         return cls(whiten, np.zeros((MAX_SAMPLE, dimensions), np.float16))
 
-    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
-        for post, vector, cluster, member in zip(
-            batch.posts, batch.vectors, self._predict(batch), members, strict=True
-        ):
-            topic = registry.topics.get(self._topic_of(cluster))
-            registry.arrive(member, topic)
-            if post.has_words:
-                slot = self.posts % MAX_SAMPLE
-                self.vectors[slot] = vector
-                self.members[slot : slot + 1] = [member]
-                self.topics[slot : slot + 1] = [topic.id if topic else NO_TOPIC]
-                self.posts += 1
-            yield topic
+    def start(self, batch: Batch, members: list[Member], registry: TopicRegistry) -> "GlmTopicPlacement":
+        return GlmTopicPlacement(self, registry, members, batch.matrix("vector"), self._predict(batch), _worded(batch))
+
+    def add(self, member: Member, vector: np.ndarray, topic: int) -> None:
+        slot = self.posts % MAX_SAMPLE
+        self.vectors[slot], self.members[slot : slot + 1], self.topics[slot : slot + 1] = vector, [member], [topic]
+        self.posts += 1
 
     def match(self, batch: Batch) -> list[int]:
-        return [self._topic_of(cluster) for cluster in self._predict(batch)]
+        return [self.topic_of(cluster) for cluster in self._predict(batch)]
 
     def same_as(self, topic: Topic, other: Method, registry: TopicRegistry) -> int:
         assert isinstance(other, GlmTopicMethod)
@@ -136,10 +130,11 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         return GlmTopicMethod.new(self.vectors.shape[1], whiten=self.whiten)
 
     def _predict(self, batch: Batch) -> list[int]:
-        clusters = self.model.predict(batch.vectors) if self.model else np.full(len(batch.posts), NOISE)
-        return [cluster if post.has_words else NOISE for post, cluster in zip(batch.posts, clusters, strict=True)]
+        clusters = self.model.predict(batch.matrix("vector")) if self.model else np.full(len(batch), NOISE)
+        predicted: list[int] = np.where(_worded(batch), clusters, NOISE).tolist()
+        return predicted
 
-    def _topic_of(self, cluster: int) -> int:
+    def topic_of(self, cluster: int) -> int:
         return self.model.topics[cluster] if self.model and cluster != NOISE else NO_TOPIC
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
@@ -152,7 +147,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         if not len(proposal.numbers):
             return
         model = self.model = FittedModel(proposal, [NO_TOPIC] * (int(proposal.clusters.max()) + 1))
-        slot_of = {member.number: slot for slot, member in enumerate(self.members)}
+        slot_of = self._slot_of = {member.number: slot for slot, member in enumerate(self.members)}
         clusters: defaultdict[int, list[int]] = defaultdict(list)
         for number, cluster in zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True):
             if number in slot_of:
@@ -162,7 +157,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
             for topic in match.absorbed:
                 if topic.can_merge(heir):
                     heir, absorbed = (topic, heir) if topic.seniority[:2] > heir.seniority[:2] else (heir, topic)
-                    self.merge(absorbed, heir, registry)
+                    registry.merge(absorbed, heir)
             model.topics[match.cluster] = heir.id
             self._gather(match.slots, heir, registry)
 
@@ -198,12 +193,9 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def _gather(self, slots: list[int], target: Topic, registry: TopicRegistry) -> None:
         self.centres[target.id] = self._centre(slots)
         for slot in slots:
-            source, member = registry.topics.get(self.topics[slot]), self.members[slot]
-            if source is not target and (source is None or (source.can_spare(member) and not source.is_pinned)):
-                registry.move(member, source, target)
-                self.topics[slot] = target.id
-                if source and not source.size:
-                    self._rename(source.id, target.id)
+            source = registry.topics.get(self.topics[slot])
+            if source is not target and not (source and source.is_pinned):
+                registry.move([self.members[slot]], source, target)
 
     def _nearest(self, centre: np.ndarray, registry: TopicRegistry) -> tuple[int, float]:
         """The listed topic, and its cosine."""
@@ -230,14 +222,20 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
     def announce(self, topic: Topic) -> None:
         pass
 
-    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None:
-        registry.merge(absorbed, survivor)
+    def moved(self, members: list[Member], source: Topic | None, target: Topic) -> None:
+        """Only `adopt` moves posts."""
+        for member in members:
+            self.topics[self._slot_of[member.number]] = target.id
+        if source and not source.size:
+            self._rename(source.id, target.id)
+
+    def merged(self, absorbed: Topic, survivor: Topic) -> None:
         self._rename(absorbed.id, survivor.id)
 
-    def archive(self, topic: Topic) -> None:
+    def ended(self, topic: Topic) -> None:
         pass  # one centre is all that is kept of any topic
 
-    def forget(self, topic: Topic) -> None:
+    def dropped(self, topic: Topic) -> None:
         self.centres.pop(topic.id, None)
 
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
@@ -261,6 +259,30 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic"):
         self.centres.pop(old, None)
         for ids in (self.topics, self.model.topics if self.model else []):
             ids[:] = [new if topic_id == old else topic_id for topic_id in ids]
+
+
+@dataclass
+class GlmTopicPlacement:
+    method: GlmTopicMethod
+    registry: TopicRegistry
+    members: list[Member]
+    vectors: np.ndarray
+    clusters: list[int]
+    worded: np.ndarray
+
+    def place_routine(self, start: int, stop: int) -> list[int]:
+        return []  # the costly step, the prediction, is done for the whole batch already
+
+    def place_one(self, position: int) -> Topic | None:
+        member, topic = self.members[position], self.registry.topics.get(self.method.topic_of(self.clusters[position]))
+        self.registry.arrive(member, topic)
+        if self.worded[position]:
+            self.method.add(member, self.vectors[position], topic.id if topic else NO_TOPIC)
+        return topic
+
+
+def _worded(batch: Batch) -> np.ndarray:
+    return np.diff(batch.ragged("terms")[1]) > 0
 
 
 def _propose(numbers: np.ndarray, vectors: np.ndarray, whiten: bool) -> Proposal:

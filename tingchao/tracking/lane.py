@@ -1,16 +1,16 @@
 """One stretch of the stream with all that tracks it: a clock reading, topics, a method, refits and alerts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from tingchao.core.changes import LineageEvent
+from tingchao.core.batch import Batch
 from tingchao.tracking.alerting.alerter import Alerter
 from tingchao.tracking.clock import DAY, HOUR
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.new_posts import members_of
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
-from tingchao.tracking.routing import Arrival, batch_of
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -30,6 +30,9 @@ class Lane:
     posts: int = 0
     swept_at: float = 0.0
 
+    def __post_init__(self) -> None:
+        self.registry.index = self.method
+
     def new_history(self) -> "Lane":
         schedule = RefitSchedule(self.schedule.period, self.schedule.busy_period, self.schedule.overlap)
         registry = TopicRegistry(self.registry.min_authors, is_history=True)
@@ -45,41 +48,42 @@ class Lane:
         """Whether the latest posts can find their topics only through another refit."""
         return isinstance(self.method, GlmTopicMethod) and self.schedule.posts > 0
 
-    def place(self, arrivals: list[Arrival]) -> None:
-        registry = self.registry
-        members: list[Member] = []
-        placed = self.method.place(batch_of(arrivals), self._admit(arrivals, members), registry)
-        for arrival, topic in zip(arrivals, placed, strict=True):
-            member = members.pop()
-            self.schedule.observe(placed=topic is not None and topic.size > 1)
-            self.alerter.post_arrived(arrival.post, topic, registry)
-            if topic:
-                topic.rewind(registry.now)
-                topic.touch(registry.now, member.number)
-                topic = self._settle(topic, member.time)
-            self.alerter.post_settled(arrival, topic, registry)
+    def place(self, batch: Batch) -> None:
+        """The batch is as `Routes.present` describes it. Where batches are cut makes no difference to the result."""
+        registry, members = self.registry, members_of(batch, self.posts + 1)
+        nows, ids, engagements, waited = (batch[name] for name in ("now", "reserved_id", "engagement", "has_waited"))
+        placement, sweeps = self.method.start(batch, members, registry), self._sweeps(nows)
+        for start, stop in pairwise(sorted({0, *sweeps, len(batch)})):
+            if start in sweeps:
+                self._sweep(nows[start])
+            while start < stop:
+                routine = placement.place_routine(start, stop)
+                for position in range(start, min(start + len(routine) + 1, stop)):
+                    member, registry.now, registry.next_id = members[position], nows[position], ids[position]
+                    is_routine = position - start < len(routine)
+                    topic = (
+                        self._record(member, routine[position - start]) if is_routine else placement.place_one(position)
+                    )
+                    topic = self._arrived(member, topic, engagements[position])
+                    self.alerter.post_settled(member, ids[position], topic, registry, is_checked=waited[position])
+                start += len(routine) + 1
 
-    def match(self, arrivals: list[Arrival]) -> list[Topic | None]:
+    def match(self, batch: Batch) -> list[Topic | None]:
         """The listed topic that each of these posts from another time is about. Changes nothing."""
-        topics = map(self.registry.topics.get, self.method.match(batch_of(arrivals)))
+        topics = map(self.registry.topics.get, self.method.match(batch))
         return [
-            topic if topic and topic.is_listed and arrival.post.time >= topic.first.time - _LEAD_TIME else None
-            for arrival, topic in zip(arrivals, topics, strict=True)
+            topic if topic and topic.is_listed and time >= topic.first.time - _LEAD_TIME else None
+            for time, topic in zip(batch["time"], topics, strict=True)
         ]
 
     def hand_over(self, topic: Topic, present: "Lane") -> None:
         """If a topic of this lane is the beginning of that new one, its posts are counted there from now on."""
         own = self.registry.topics.get(self.method.same_as(topic, present.method, self.registry))
         if own and not own.is_pinned and abs(topic.first.time - own.touched_at) <= _LEAD_TIME:
-            self.registry.changes.merges[own.id] = topic.id
-            self.registry.changes.lineage.append(LineageEvent(present.registry.now, "merged", own.id, topic.id))
-            self.method.forget(own)
-            del self.registry.topics[own.id]
-            self.registry.undescribed.pop(own.id, None)
+            self.registry.hand_over(own, topic.id, present.registry.now)
 
     def let_pass(self, now: float) -> None:
-        self.registry.now = now
-        self._sweep()
+        self._sweep(now)
         self.alerter.time_passed(self.registry)
 
     def adopt(self, proposal: Proposal) -> None:
@@ -89,24 +93,35 @@ class Lane:
         for topic in [topic for topic in self.registry.topics.values() if topic.size != sizes.get(topic.id)]:
             self._settle(topic, self.registry.now)
 
-    def _admit(self, arrivals: list[Arrival], admitted: list[Member]) -> Iterator[Member]:
-        """Time passes post by post, so the result does not depend on where batches are cut."""
-        for arrival in arrivals:
-            post, self.registry.next_id, self.registry.now = arrival.post, arrival.id, arrival.now
-            if abs(arrival.now - self.swept_at) >= HOUR or self.posts % _SWEEP_POSTS == 0:
-                self._sweep()
-            self.posts += 1
-            admitted.append(
-                Member(self.posts, post.id, post.time, post.author, post.text, dict(post.relevance) or None)
-            )
-            yield admitted[-1]
+    def _record(self, member: Member, topic_id: int) -> Topic | None:
+        topic = (self.registry.topics.get(topic_id) or self.registry.open(member)) if topic_id else None
+        self.registry.arrive(member, topic)
+        return topic
 
-    def _sweep(self) -> None:
-        self.swept_at = self.registry.now
-        for topic in self.registry.fade():
-            self.method.archive(topic)
-        for topic in self.registry.expire(self.posts):
-            self.method.forget(topic)
+    def _arrived(self, member: Member, topic: Topic | None, engagement: int) -> Topic | None:
+        """Returns the topic that holds the post once its arrival has had its effects."""
+        self.posts += 1
+        self.schedule.observe(placed=topic is not None and topic.size > 1)
+        self.alerter.post_arrived(member, engagement, topic, self.registry)
+        if topic is None:
+            return None
+        topic.rewind(self.registry.now)
+        topic.touch(self.registry.now, member.number)
+        return self._settle(topic, member.time)
+
+    def _sweeps(self, nows: list[float]) -> set[int]:
+        """The positions of the posts before which a sweep is due."""
+        positions, swept_at = set(), self.swept_at
+        for position, now in enumerate(nows):
+            if abs(now - swept_at) >= HOUR or (self.posts + position) % _SWEEP_POSTS == 0:
+                positions.add(position)
+                swept_at = now
+        return positions
+
+    def _sweep(self, now: float) -> None:
+        self.swept_at = self.registry.now = now
+        self.registry.fade()
+        self.registry.expire(self.posts)
 
     def _settle(self, topic: Topic, at: float) -> Topic:
         """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
@@ -114,7 +129,7 @@ class Lane:
             verdict = self.method.judge(topic, self.registry)
             if (related := verdict.related) and related.is_same and not topic.parent:
                 related.topic.rewind(self.registry.now)
-                self.method.merge(topic, related.topic, self.registry)
+                self.registry.merge(topic, related.topic)
                 topic = related.topic
             elif verdict.is_news or self.registry.is_too_large_to_wait(topic):
                 self.registry.promote(topic, story=related.topic.story if related else topic.id)

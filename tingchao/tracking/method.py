@@ -1,16 +1,16 @@
 """What the Tracker asks of a way of finding topics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import msgspec
 import numpy as np
 
-from tingchao.models.batch import Batch
+from tingchao.core.batch import Batch
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
-from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.registry import MemberIndex, TopicRegistry
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
@@ -42,9 +42,35 @@ class Verdict:
     related: RelatedTopic | None = None
 
 
-class Method(Protocol):
-    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
-        """For each post in turn: takes its member, records its arrival in the registry, and yields where it went."""
+class Placement(Protocol):
+    """The placing of one batch, from its first post to its last.
+
+    Most posts are routine: they open a candidate or join a group, and nothing follows from that. `place_routine` does
+    any number of those on the method's own arrays, so it can be one compiled call. It stops at a post that might list,
+    revive or split a topic, since that bears on the posts after it. `place_one` does that post, with the registry.
+    """
+
+    def place_routine(self, start: int, stop: int) -> list[int]:
+        """The group of each post from `start` on, for as long as they are routine, which may be none.
+
+        A post that opens a candidate gets its own `reserved_id`, and one that joins nothing NO_TOPIC. The caller
+        records the arrivals in the registry.
+        """
+
+    def place_one(self, position: int) -> Topic | None:
+        """Places the post at which `place_routine` stopped, and records its arrival and any split."""
+
+
+class Method(MemberIndex, Protocol):
+    """A way of placing posts and of refitting, such as `fused` or `glmtopic`.
+
+    A method is a msgspec struct, whose fields are its part of the checkpoint. It must be deterministic, with no clock,
+    randomness or I/O. It changes topics only through the registry, which tells it of every change as a MemberIndex.
+    tests/tracking/test_methods.py holds each method to this contract.
+    """
+
+    def start(self, batch: Batch, members: list[Member], registry: TopicRegistry) -> Placement:
+        """Does the work that does not depend on where the posts go. The batch has a `reserved_id` for each."""
 
     def match(self, batch: Batch) -> list[int]:
         """The group that each post would join, or NO_TOPIC. Changes nothing, and learns nothing."""
@@ -66,13 +92,6 @@ class Method(Protocol):
 
     def announce(self, topic: Topic) -> None:
         """The topic is being alerted on, so its subject is no longer news."""
-
-    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None: ...
-
-    def archive(self, topic: Topic) -> None:
-        """The topic has ended: keep just enough to know it again."""
-
-    def forget(self, topic: Topic) -> None: ...
 
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
         """Drops all that was computed from those posts. The registry's topics still hold them.

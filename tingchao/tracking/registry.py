@@ -1,8 +1,10 @@
 """The registry of topics: who holds which post, and each id's life from candidate to archive."""
 
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Protocol
 
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes, LineageEvent
 from tingchao.tracking.clock import DAY
@@ -17,8 +19,25 @@ MAX_LIVE_TOPICS = 4000
 MAX_ARCHIVED_TOPICS = 2000
 
 
+class MemberIndex(Protocol):
+    """Keeps something for each post that a group holds, such as its exemplar. The registry keeps it in step."""
+
+    def moved(self, members: list[Member], source: Topic | None, target: Topic) -> None:
+        """A source that has no post left is gone from the registry."""
+
+    def merged(self, absorbed: Topic, survivor: Topic) -> None: ...
+
+    def ended(self, topic: Topic) -> None:
+        """The topic keeps only its last few posts, which are enough to know it again."""
+
+    def dropped(self, topic: Topic) -> None:
+        """The group has left memory."""
+
+
 @dataclass
 class TopicRegistry:
+    """The one place where a placed post changes its group. Its lane gives it an `index`."""
+
     min_authors: int
     now: float = 0.0
     next_id: int = 1
@@ -29,6 +48,7 @@ class TopicRegistry:
 
     def __post_init__(self) -> None:
         self.changes = Changes()
+        self.index: MemberIndex
         self._index_stories()
 
     def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
@@ -45,8 +65,23 @@ class TopicRegistry:
             topic.add(member)
             self._note_change(topic, [member])
 
-    def move(self, member: Member, source: Topic | None, target: Topic) -> None:
-        """The source must be able to spare the post."""
+    def move(self, members: list[Member], source: Topic | None, target: Topic) -> None:
+        """Moves those that the source can spare."""
+        moved = []
+        for member in members:
+            if source is None or source.can_spare(member):
+                self._move(member, source, target)
+                moved.append(member)
+        if moved:
+            self.index.moved(moved, source, target)
+
+    def split(self, members: list[Member], parent: Topic) -> Topic:
+        """These posts leave as a candidate."""
+        child = self.open(members[0], parent=parent.id if parent.is_listed else parent.parent)
+        self.move(members, parent, child)
+        return child
+
+    def _move(self, member: Member, source: Topic | None, target: Topic) -> None:
         target.touch(min(self.now, member.time), member.number)
         target.add(member)
         self._reassign(member, target)
@@ -72,9 +107,24 @@ class TopicRegistry:
             self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
         del self.topics[absorbed.id]
         self.undescribed.pop(absorbed.id, None)
+        self.index.merged(absorbed, survivor)
+
+    def hand_over(self, absorbed: Topic, survivor_id: int, at: float) -> None:
+        """A merge into a topic of another lane, which takes effect in storage alone."""
+        self.changes.merges[absorbed.id] = survivor_id
+        self.changes.lineage.append(LineageEvent(at, "merged", absorbed.id, survivor_id))
+        del self.topics[absorbed.id]
+        self.undescribed.pop(absorbed.id, None)
+        self.index.dropped(absorbed)
 
     def is_ready(self, topic: Topic) -> bool:
         return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors
+
+    def routine_posts(self, topic: Topic) -> int:
+        """How many posts can join it before one might list or revive it."""
+        if topic.is_listed:
+            return 0 if topic.has_ended else sys.maxsize
+        return self.min_authors - 1 - topic.size
 
     def is_too_large_to_wait(self, topic: Topic) -> bool:
         """Then even a candidate is listed that is loose, or much like a listed topic. Most such stop short of it."""
@@ -103,7 +153,7 @@ class TopicRegistry:
         topic.ended_at, topic.active_since = None, self.now
         self.changes.lineage.append(LineageEvent(self.now, "revived", topic.id))
 
-    def fade(self) -> list[Topic]:
+    def fade(self) -> None:
         """Ends the topics that fell silent, and the stalest ones beyond the cap."""
         live = _stalest_first([t for t in self.topics.values() if t.born_at is not None and t.ended_at is None])
         excess = len(live) - MAX_LIVE_TOPICS
@@ -113,9 +163,9 @@ class TopicRegistry:
             at = max(topic.touched_at + FADE_AFTER if is_silent else self.now, topic.born_at or 0.0)
             topic.end(at)
             self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
-        return faded
+            self.index.ended(topic)
 
-    def expire(self, posts_seen: int) -> list[Topic]:
+    def expire(self, posts_seen: int) -> None:
         """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
         candidates = _stalest_first([t for t in self.topics.values() if t.born_at is None])
         excess = len(candidates) - MAX_CANDIDATES
@@ -129,9 +179,9 @@ class TopicRegistry:
         self.departed |= {topic.id: topic for topic in oldest}
         for topic in expired + oldest:
             del self.topics[topic.id]
+            self.index.dropped(topic)
         if oldest:
             self._index_stories()
-        return expired + oldest
 
     def _index_stories(self) -> None:
         self._stories = defaultdict[int, list[int]](list)

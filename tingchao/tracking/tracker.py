@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import msgspec
+import numpy as np
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes
 from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, HealthSample, Loss, Merge, SetWatch, Tick
 from tingchao.core.settings import MethodName
 from tingchao.core.watch import Watch
-from tingchao.models.batch import Batch
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.words import Segmenter
 from tingchao.tracking import edits
@@ -20,15 +21,17 @@ from tingchao.tracking.descriptions import describe_topics
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.lane import Lane
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.new_posts import NewPosts, members_of, without_watch
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
-from tingchao.tracking.routing import Arrival, Router
+from tingchao.tracking.routing import Router
 from tingchao.tracking.schedule import RefitSchedule
+from tingchao.tracking.topic import Topic
 
 DEFAULT_MIN_AUTHORS = 4
 _FALSE_START_POSTS = 10
 
-LogEntry = Batch | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
+LogEntry = NewPosts | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
 
 
 @dataclass
@@ -72,7 +75,7 @@ class Tracker:
     def apply(self, entry: LogEntry) -> None:
         state, present, events = self.state, self.state.present, len(self._changes.lineage)
         match entry:
-            case Batch():
+            case NewPosts():
                 self._place(entry)
             case Proposal():
                 self._adopt(entry)
@@ -94,8 +97,8 @@ class Tracker:
             case SetWatch(name, watch):
                 for lane in state.lanes:
                     lane.alerter.set_watch(name, watch, lane.registry)
-                for arrival in state.router.waiting:
-                    arrival.post.relevance.pop(name, None)
+                if state.router.waiting:
+                    state.router.waiting = without_watch(state.router.waiting, name)
             case Erase():
                 self._erase(entry)
         if state.history:
@@ -124,7 +127,7 @@ class Tracker:
 
     @property
     def waiting_posts(self) -> int:
-        return len(self.state.router.waiting)
+        return len(self.state.router.waits)
 
     @property
     def unplaced_posts(self) -> int:
@@ -165,44 +168,40 @@ class Tracker:
     def _lane_of(self, topic: int) -> Lane:
         return next((lane for lane in self.state.lanes if topic in lane.registry.topics), self.state.present)
 
-    def _place(self, batch: Batch) -> None:
-        state, first_id = self.state, self.state.present.registry.next_id
-        ids = range(first_id, first_id + len(batch.posts))
-        routes = state.router.route(list(map(Arrival, batch.posts, batch.vectors, ids)), batch.received_at)
+    def _place(self, entry: NewPosts) -> None:
+        # Each post uses up an id, whether it opens a candidate or not. If another CPU replays the log and rounds one
+        # decision the other way, no later id shifts and none is issued twice.
+        state, first_id, count = self.state, self.state.present.registry.next_id, len(entry.batch)
+        batch = entry.batch.with_columns(reserved_id=first_id + np.arange(count))
+        routes = state.router.route(batch, entry.received_at)
         if routes.present:
             state.present.place(routes.present)
         if routes.early:
-            self._hold(routes.early, batch.received_at)
+            self._count_aside(routes.early, state.present.match(routes.early), entry.received_at, is_news=True)
         if routes.late:
-            self._place_late(routes.late, batch.received_at)
-        state.posts, state.present.registry.next_id = state.posts + len(ids), ids.stop
+            self._place_late(routes.late, entry.received_at)
+        state.posts, state.present.registry.next_id = state.posts + count, first_id + count
 
-    def _hold(self, arrivals: list[Arrival], received: float) -> None:
-        """Until its time is confirmed, an early post counts under the topic that it matches, and changes nothing."""
+    def _count_aside(self, batch: Batch, topics: list[Topic | None], received: float, *, is_news: bool) -> None:
+        """Counts posts from another time under those topics of the present, which they do not change."""
         present = self.state.present
-        for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
-            self._count_under(topic.id if topic else NO_TOPIC, arrival)
-            present.alerter.post_passed(arrival, topic, present.registry, received, is_news=True)
-            # So that it keeps no other post's vector, and shares nothing with its entry in the log.
-            arrival.post = replace(arrival.post, relevance=dict(arrival.post.relevance))
-            arrival.vector, arrival.is_checked = arrival.vector.copy(), True
+        for member, serial, topic in zip(members_of(batch, 0), batch["reserved_id"], topics, strict=True):
+            topic_id = topic.id if topic else NO_TOPIC
+            self._changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
+            present.alerter.post_passed(member, serial, topic, present.registry, received, is_news=is_news)
 
-    def _place_late(self, arrivals: list[Arrival], received: float) -> None:
-        state, present, unmatched = self.state, self.state.present, []
-        for arrival, topic in zip(arrivals, present.match(arrivals), strict=True):
-            if topic:
-                self._count_under(topic.id, arrival)
-                present.alerter.post_passed(arrival, topic, present.registry, received, is_news=False)
-            else:
-                unmatched.append(arrival)
-        if not unmatched:
+    def _place_late(self, batch: Batch, received: float) -> None:
+        state, present = self.state, self.state.present
+        topics = present.match(batch)
+        matched = batch.take([row for row, topic in enumerate(topics) if topic])
+        self._count_aside(matched, list(filter(None, topics)), received, is_news=False)
+        if not (batch := batch.take([row for row, topic in enumerate(topics) if not topic])):
             return
         history = state.history = state.history or present.new_history()
         now = history.registry.now
-        for arrival in unmatched:  # history comes in any order, so its clock needs no witnesses
-            time = arrival.post.time
-            arrival.now = now = now if now - LONGEST_DELAY <= time <= now else time
-        history.place(unmatched)
+        # History comes in any order, so its clock needs no witnesses.
+        nows = [now := now if now - LONGEST_DELAY <= time <= now else time for time in batch["time"]]
+        history.place(batch.with_columns(now=nows, has_waited=[False] * len(batch)))
         if self._began_with_wrong_dates(history, received):
             present.registry.is_history, history.registry.is_history = True, False
             history.alerter.health = replace(present.alerter.health, last_post_at=now)
@@ -216,9 +215,6 @@ class Tracker:
             return True
         is_outvoted = present.posts <= _FALSE_START_POSTS and history.posts > 2 * present.posts
         return is_outvoted and not any(topic.is_listed for topic in present.registry.topics.values())
-
-    def _count_under(self, topic: int, arrival: Arrival) -> None:
-        self._changes.assignments[arrival.post.id] = Assignment(arrival.post.id, arrival.post.time, topic, topic)
 
     def _let_pass(self, seconds: float) -> None:
         present, router = self.state.present, self.state.router
@@ -240,12 +236,10 @@ class Tracker:
         """Across lanes it is a merge in storage alone."""
         if topic := self._lane_of(absorbed).registry.topics.get(absorbed):
             topic.is_pinned = True
-        lane = self._lane_of(survivor)
-        edits.merge_topics(absorbed, survivor, lane.method, lane.registry)
+        edits.merge_topics(absorbed, survivor, self._lane_of(survivor).registry)
 
     def _erase(self, entry: Erase) -> None:
-        router, ids = self.state.router, set(entry.ids)
-        router.waiting = [each for each in router.waiting if each.post.id not in ids and each.post.time >= entry.before]
+        self.state.router.drop(set(entry.ids), entry.before)
         for lane in self.state.lanes:
             edits.erase(entry, lane.method, lane.registry)
 

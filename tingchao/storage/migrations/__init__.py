@@ -4,7 +4,13 @@ To change a table, a view or the Tracker's state, add a module here and put its 
 reorder the list, or change a migration that has been released.
 """
 
-from tingchao.storage.migrations import m001_post_origins, m002_sign_outs, m003_tombstones, m004_lanes
+from tingchao.storage.migrations import (
+    m001_post_origins,
+    m002_sign_outs,
+    m003_tombstones,
+    m004_lanes,
+    m005_batch_columns,
+)
 from tingchao.storage.migrations.migration import Migration
 
 MIGRATIONS: list[Migration] = [
@@ -12,5 +18,6 @@ MIGRATIONS: list[Migration] = [
     m002_sign_outs.MIGRATION,
     m003_tombstones.MIGRATION,
     m004_lanes.MIGRATION,
+    m005_batch_columns.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

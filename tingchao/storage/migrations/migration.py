@@ -23,9 +23,11 @@ class Migration:
 
     `checkpoint` edits the Tracker's checkpoint in memory, as `packing.repack` describes, when a writer next loads it.
     That writer stores the result as a new checkpoint, and the old one stands until the new one is whole.
+    `log_entry` does the same for each entry of the log that follows that checkpoint.
     """
 
     format: int  # the one that it is part of
     title: str
     tables: Callable[[DirectStore], None] = lambda store: None
     checkpoint: Callable[[Document, Arrays], None] = lambda document, arrays: None
+    log_entry: Callable[[Document, Arrays], None] = lambda document, arrays: None

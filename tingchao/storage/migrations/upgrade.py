@@ -77,19 +77,23 @@ def upgrade(store: DirectStore, place: str) -> None:
         raise HeldError("", f"{why} If that is an older Tingchao, stop it.") from None
 
 
-def upgraded_checkpoint(packed: bytes) -> bytes | None:
-    """None if it is of the present format."""
-    pending = MIGRATIONS[unpack(packed, _Heading).migrations :]
+def upgraded_state(checkpoint: bytes, log: list[bytes]) -> tuple[bytes, list[bytes]] | None:
+    """A checkpoint and the log after it. None if they are of the present format."""
+    pending = MIGRATIONS[unpack(checkpoint, _Heading).migrations :]
     if not pending:
         return None
 
-    def change(document: Document, arrays: Arrays) -> None:
+    def change_checkpoint(document: Document, arrays: Arrays) -> None:
         for migration in pending:
             migration.checkpoint(document, arrays)
         document["migrations"] = len(MIGRATIONS)
 
+    def change_entry(document: Document, arrays: Arrays) -> None:
+        for migration in pending:
+            migration.log_entry(document, arrays)
+
     logger.info("Upgrading the tracker's checkpoint to format %d.", FORMAT_VERSION)
-    return repack(packed, change)
+    return repack(checkpoint, change_checkpoint), [repack(entry, change_entry) for entry in log]
 
 
 def _highest(store: Store, table: str) -> int:

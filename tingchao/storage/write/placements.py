@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC, Assignment
-from tingchao.core.post import Post
 from tingchao.storage.store import Row, Store, in_chunks, ticks
 from tingchao.storage.write.cache import WriterCache
 
@@ -37,16 +37,16 @@ class Placements:
         self._resolve, self._is_committed, self._assignments = cache.resolve, cache.is_committed, assignments
         self._recounts = {recount.id: recount for recount in recounts}
 
-    def arrivals(self, posts: Sequence[Post]) -> Iterator[tuple[object, ...]]:
-        for post in posts:
-            assignment, recount = self._assignments.get(post.id), self._recounts.get(post.id)
+    def arrivals(self, posts: Batch) -> Iterator[tuple[object, ...]]:
+        columns = (posts[name] for name in ("id", "time", "author_key", "reposts", "comments", "likes"))
+        for post_id, time, author_key, *given in zip(*columns, strict=True):
+            assignment, recount = self._assignments.get(post_id), self._recounts.get(post_id)
             topic, first = (assignment.topic, assignment.first_topic) if assignment else (NO_TOPIC, NO_TOPIC)
-            counts = recount.counts if recount else (post.reposts, post.comments, post.likes)
-            yield ticks(post.created_at), post.id, *self._resolve(topic), first, post.author_key, *counts, 1
+            counts = recount.counts if recount else given
+            yield ticks(time), post_id, *self._resolve(topic), first, author_key, *counts, 1
 
-    def revisions(self, store: Store, arrived: Sequence[Post], topics: Sequence[int]) -> Iterator[tuple[object, ...]]:
+    def revisions(self, store: Store, new: set[str], topics: Sequence[int]) -> Iterator[tuple[object, ...]]:
         """For the stored posts that moved or were recounted, and for all posts of `topics`, merged or newly listed."""
-        new = {post.id for post in arrived}
         times = {key: ticks(moved.created_at) for key, moved in self._assignments.items() if key not in new}
         times |= {key: recount.ticks for key, recount in self._recounts.items() if key not in new}
         for ids in in_chunks(times):

@@ -1,12 +1,13 @@
 """Posts and the Tracker's changes as the rows of tables.sql, without their last column, the commit's number."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import Alert, TopicDescription, WindowKeywords
-from tingchao.core.post import Post, Reject
+from tingchao.core.post import Reject
 from tingchao.storage.store import ticks
 from tingchao.storage.word_index import BLOCK_POSTS
 from tingchao.storage.write.cache import WriterCache
@@ -14,11 +15,16 @@ from tingchao.storage.write.cache import WriterCache
 Rows = Iterator[tuple[object, ...]]
 
 
-def post_rows(posts: Sequence[Post], stored_before: int) -> Rows:
-    for number, post in enumerate(posts, stored_before):
-        who = post.author or "", post.region or ""
-        origin = post.repost_of, post.parent, post.original_author or ""
-        yield post.id, ticks(post.created_at), post.text, post.raw_text, *who, *origin, number // BLOCK_POSTS
+def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> Rows:
+    """`columns` are the table's, with their types. Each is filled from the batch's column of that name."""
+    numbers = range(stored_before, stored_before + len(posts))
+    made = {"created_at": list(map(ticks, posts["time"])), "block": [number // BLOCK_POSTS for number in numbers]}
+
+    def values(name: str) -> Sequence[object]:
+        given = made[name] if name in made else posts[name] if name in posts else [None] * len(posts)
+        return [value or "" for value in given] if columns[name] == "String" else given
+
+    return zip(*map(values, columns), strict=True)
 
 
 def topic_rows(topics: Iterable[TopicDescription], cache: WriterCache, clock: int, commit: int) -> Rows:

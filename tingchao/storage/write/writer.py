@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from itertools import chain, islice
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import Changes
 from tingchao.core.post import Copy, Post, Reject
 from tingchao.errors import StorageError
@@ -63,7 +64,7 @@ class _Totals:
 class Commit:
     stream_state: StreamState
     changes: Changes
-    posts: Sequence[Post] = ()
+    posts: Batch = field(default_factory=lambda: Batch.of([]))
     recounts: Sequence[Recount] = ()
     rejects: Sequence[Reject] = ()
     log: Sequence[bytes] = ()
@@ -81,6 +82,7 @@ class Writer:
         # This empty commit uses the epoch up, so that no later writer can make this one's leftovers visible.
         self._publish(self.last, StreamState(**last), ticks(time.time()))
         self._cache = WriterCache(store)
+        self._post_columns = {row["name"]: row["type"] for row in store.rows("DESCRIBE post_rows")[:-1]}
         self._indexed_blocks, self._reported_minute = first_unindexed(store), 0
 
     def read_state(self) -> tuple[bytes, list[bytes]]:
@@ -162,7 +164,7 @@ class Writer:
         promoted = set(cache.unlisted(changes.topics))
         topics = list(topic_rows(changes.topics.values(), cache, ticks(commit.stream_state.clock), self.last + 1))
         placements = Placements(cache, changes.assignments, commit.recounts)
-        arrivals = list(placements.arrivals(posts))
+        arrivals, ids = list(placements.arrivals(posts)), set(posts["id"])
         rejects = {reject_key(reject): reject for reject in commit.rejects}
         for key in self._committed("SELECT key, commit FROM reject_rows WHERE key IN {keys:Array(String)}", rejects):
             del rejects[key]
@@ -172,8 +174,8 @@ class Writer:
         for key in self._committed(query, [key for key, alert in alerts.items() if alert.topic not in promoted]):
             del alerts[key]
         tables: dict[str, Iterable[Sequence[object]]] = {
-            "placement_rows": chain(arrivals, placements.revisions(self.store, posts, list({*promoted, *merged}))),
-            "post_rows": post_rows(posts, totals.stored),
+            "placement_rows": chain(arrivals, placements.revisions(self.store, ids, list({*promoted, *merged}))),
+            "post_rows": post_rows(posts, self._post_columns, totals.stored),
             "tracker_log": [(self._segment, position, entry) for position, entry in enumerate(commit.log)],
             "topic_rows": topics,
             "keyword_rows": keyword_rows(changes.keywords, cache, self.last + 1),
@@ -187,7 +189,7 @@ class Writer:
         totals.stored += len(posts)
         totals.unplaced += sum(not arrival[IS_LISTED] for arrival in arrivals)
         totals.rejects += len(rejects)
-        totals.highest_id = max([totals.highest_id, *(post.id for post in posts)])
+        totals.highest_id = max([totals.highest_id, *ids])
         return tables
 
     def _committed(self, query: str, keys: Iterable[str]) -> set[str]:

@@ -7,14 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import msgspec
-import numpy as np
 
+from tingchao.core.batch import Batch
 from tingchao.core.entries import Erase, HealthSample, Loss, Tick
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.ingest.records import Hints
-from tingchao.models.batch import Batch, EncodedPost
 from tingchao.storage.read.queries import Reader
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
@@ -99,18 +98,18 @@ class LiveRunner:
         posted = [item for item in items if isinstance(item.record, Post)]
         rejects = [item.record for item in items if isinstance(item.record, Reject)]
         deduplicated = self.durable.admit([item.record for item in posted if isinstance(item.record, Post)], rejects)
-        encodings = []
+        annotations = []
         for item, verdict in zip(posted, deduplicated.verdicts, strict=True):
             progress = item.parcel.progress
             progress.new += isinstance(verdict, Post)
             progress.known += verdict is None
             progress.clashing += isinstance(verdict, Reject)
             if isinstance(verdict, Post):
-                encodings.append(item.encoded if verdict is item.record else None)
+                annotations.append(item.annotations if verdict is item.record else None)
         tracker = self.durable.tracker
         unplaced, present_posts = tracker.unplaced_posts, tracker.present_posts
         if deduplicated.new:
-            self.durable.place(deduplicated.new, _batch_of(encodings))
+            self.durable.place(_batch_of(deduplicated.new, annotations))
             self._placed_at = time.monotonic()
         if tracker.present_posts != present_posts:  # a backfill is no sign of life
             self._advanced_at = time.monotonic()
@@ -212,8 +211,6 @@ class LiveRunner:
         return opened
 
 
-def _batch_of(encodings: list[tuple[EncodedPost, np.ndarray] | None]) -> Batch | None:
-    ready = [encoding for encoding in encodings if encoding]
-    if len(ready) < len(encodings):
-        return None
-    return Batch([post for post, _ in ready], np.stack([vector for _, vector in ready]))
+def _batch_of(posts: list[Post], annotations: list[tuple[Batch, int] | None]) -> Batch:
+    ready = list(filter(None, annotations))
+    return Batch.of(posts).with_columns(**Batch.gather(ready).columns if len(ready) == len(posts) else {})

@@ -9,7 +9,6 @@ import msgspec
 from tingchao.core.changes import NO_TOPIC, SEVERITIES, Alert
 from tingchao.core.entries import HealthSample, Loss
 from tingchao.core.watch import Watch, topic_relevance
-from tingchao.models.batch import EncodedPost
 from tingchao.tracking.alerting.evidence import alert_on, size_in_words
 from tingchao.tracking.alerting.health import Health
 from tingchao.tracking.alerting.memory import LastMessage
@@ -18,8 +17,7 @@ from tingchao.tracking.alerting.severity import Ranking
 from tingchao.tracking.alerting.surges import Surges
 from tingchao.tracking.clock import HOUR
 from tingchao.tracking.registry import TopicRegistry
-from tingchao.tracking.routing import Arrival
-from tingchao.tracking.topic import Topic
+from tingchao.tracking.topic import Member, Topic
 
 _ESCALATING_GROWTH = 2
 _NEW_WAVE_AFTER = 12 * HOUR
@@ -34,31 +32,36 @@ class Alerter:
     ranking: Ranking = field(default_factory=Ranking)
     health: Health = field(default_factory=Health)
 
-    def post_arrived(self, post: EncodedPost, topic: Topic | None, registry: TopicRegistry) -> None:
+    def post_arrived(self, post: Member, engagement: int, topic: Topic | None, registry: TopicRegistry) -> None:
         self.surges.advance(registry.now, registry.topics.values())
         if registry.now - post.time < _LATE:  # a backlog that comes at once is no surge
-            self.surges.count(topic, 1, post.engagement)
+            self.surges.count(topic, 1, engagement)
         if not registry.is_history:
             registry.changes.alerts += self.health.observe_post(
                 registry.now
             )  # that silence is over, so it is not pushed
 
-    def post_settled(self, arrival: Arrival, topic: Topic | None, registry: TopicRegistry) -> None:
-        """After the post's topic has been promoted or revived, if it was due."""
-        for watch in self._matched_by(arrival.post):
-            self._watched_post(watch, arrival, topic, registry)
+    def post_settled(
+        self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, *, is_checked: bool
+    ) -> None:
+        """After the post's topic has been promoted or revived, if it was due.
+
+        `serial` is the post's reserved id. `is_checked` says that it has been through `post_passed` while it waited.
+        """
+        for watch in self._matched_by(post):
+            self._watched_post(watch, post, serial, topic, registry, is_checked=is_checked)
         if topic and topic.is_listed and not topic.has_ended:
-            self._check_watches(topic, arrival.post.time, registry)
-            self._check_surge(topic, arrival.post.time, registry)
-            self._check_growth(topic, arrival.post.time, registry)
+            self._check_watches(topic, post.time, registry)
+            self._check_surge(topic, post.time, registry)
+            self._check_growth(topic, post.time, registry)
 
     def post_passed(
-        self, arrival: Arrival, topic: Topic | None, registry: TopicRegistry, received: float, *, is_news: bool
+        self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, received: float, *, is_news: bool
     ) -> None:
         """For a post from another time. It is not remembered, or it would silence a current one on its subject."""
-        for watch in self._matched_by(arrival.post):
+        for watch in self._matched_by(post):
             if not topic or watch.name not in topic.alerts.hits:
-                alert = _alert_on_post(watch, arrival, topic, min(arrival.post.time, received or math.inf))
+                alert = _alert_on_post(watch, post, serial, topic, min(post.time, received or math.inf))
                 registry.changes.alerts.append(alert)
                 if is_news and not (topic and topic.is_muted):
                     registry.changes.messages.append(alert)
@@ -131,33 +134,35 @@ class Alerter:
                 registry.changes.alerts.append(alert := replace(alert, watch=watch.name))
                 _queue_message(alert, topic, registry)
 
-    def _matched_by(self, post: EncodedPost) -> list[Watch]:
+    def _matched_by(self, post: Member) -> list[Watch]:
+        if not post.relevance:
+            return []
         return [w for w in self.watches.values() if w.on_posts and post.relevance.get(w.name, 0) >= w.threshold]
 
-    def _watched_post(self, watch: Watch, arrival: Arrival, topic: Topic | None, registry: TopicRegistry) -> None:
+    def _watched_post(
+        self, watch: Watch, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, *, is_checked: bool
+    ) -> None:
         """The first match in a group is told, and the tenth, as an escalation."""
         hits = topic.alerts.hits.get(watch.name, 0) + 1 if topic else 1
         if topic:
             topic.alerts.hits[watch.name] = hits
-        if hits == 1 and not arrival.is_checked:
-            alert = _alert_on_post(watch, arrival, topic, arrival.post.time)
+        if hits == 1 and not is_checked:
+            alert = _alert_on_post(watch, post, serial, topic, post.time)
         elif topic and hits == _SPREADING_HITS:
             why, alert_id = (
                 reason("watched_spread", hits=hits, watch=watch.name),
-                f"watch-{watch.name}-many-{arrival.id}",
+                f"watch-{watch.name}-many-{serial}",
             )
-            alert = replace(
-                alert_on(topic, arrival.post.time, registry.now, alert_id, "watch", "high", why), watch=watch.name
-            )
+            alert = replace(alert_on(topic, post.time, registry.now, alert_id, "watch", "high", why), watch=watch.name)
         else:
             return
         registry.changes.alerts.append(alert)
         _queue_message(alert, topic, registry)
 
 
-def _alert_on_post(watch: Watch, arrival: Arrival, topic: Topic | None, at: float) -> Alert:
-    post, alert_id = arrival.post, f"watch-{watch.name}-post-{arrival.id}"
-    why = reason("watched_post", watch=watch.name, relevance=f"{post.relevance[watch.name]:.2f}")
+def _alert_on_post(watch: Watch, post: Member, serial: int, topic: Topic | None, at: float) -> Alert:
+    alert_id = f"watch-{watch.name}-post-{serial}"
+    why = reason("watched_post", watch=watch.name, relevance=f"{(post.relevance or {})[watch.name]:.2f}")
     alert = Alert(
         alert_id, "watch", at, watch.severity, *why, topic.id if topic else NO_TOPIC, [post.id], post.id, 1, 1
     )

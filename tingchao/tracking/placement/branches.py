@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Container
 
+import numpy as np
+
+from tingchao.core.compiled import compiled
 from tingchao.tracking.clock import HOUR
 from tingchao.tracking.placement.exemplars import Exemplars
 
@@ -16,14 +19,20 @@ def branch_of(slot: int, topic: int, exemplars: Exemplars, announced: Container[
     """The topic's exemplars that leave with the newcomer in `slot`, since they lead with its tag. Mostly none."""
     records, tags = exemplars.records, exemplars.records["tags"]
     tag = tags.item(slot, 0)
-    if not tag or tag in announced or records["trust"].item(slot, 0) < _LEAST_TRUST:
+    if not tag or tag in announced or not could_branch(slot, np.array(slots := exemplars.slots(topic)), records):
         return []
-    slots = exemplars.slots(topic)
     leading = tags[slots, 0].tolist()
-    if not BRANCH_AUTHORS - 1 <= leading.count(tag) < _MOST_POSTS:
-        return []
     if max(Counter(other for other in leading if other not in (tag, 0)).values(), default=0) < 2:
         return []
     leaving = [held for held, other in zip(slots, leading, strict=True) if other == tag]
     burst = [held for held in [*leaving, slot] if abs(records["time"][held] - records["time"][slot]) <= _BURST]
     return leaving if len(set(records["author"][burst].tolist())) >= BRANCH_AUTHORS else []
+
+
+@compiled()
+def could_branch(slot: int, held: np.ndarray, records: np.ndarray) -> bool:
+    """Whether a few of the `held` exemplars lead with the newcomer's tag, and that is trusted."""
+    post, sharing = records[slot], 0
+    for other in held:
+        sharing += records[other].tags[0] == post.tags[0]
+    return bool(post.tags[0] and post.trust[0] >= _LEAST_TRUST and BRANCH_AUTHORS - 1 <= sharing < _MOST_POSTS)

@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SPACE
 from tingchao.tracking.placement import index
 from tingchao.tracking.placement.features import compare, term_product
+from tingchao.tracking.placement.free_list import FreeList
 from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, weight_of
 from tingchao.tracking.placement.scorer import Scorer, scores
-from tingchao.tracking.topic import ARCHIVED_POSTS, RECENT_POSTS
+from tingchao.tracking.topic import ARCHIVED_POSTS, RECENT_POSTS, Member, Topic
 
 _GROWTH = 2048
 _ARCHIVE_TERMS = 12
@@ -22,18 +23,21 @@ _VECTOR_SCALE = 32  # a typical component, as an int8. Sums of integers do not d
 
 @dataclass
 class Exemplars:
-    """Exemplars live in slots and groups in rows; both are reused. A group mirrors its Topic's `recent`."""
+    """Exemplars live in slots and groups in rows; both are reused. A group's exemplars are its Topic's `recent`."""
 
     vectors: np.ndarray
     records: np.ndarray = field(default_factory=lambda: np.zeros(0, EXEMPLAR))
     groups: np.ndarray = field(default_factory=lambda: np.zeros(1, GROUP))
     postings: np.ndarray = field(default_factory=lambda: np.zeros((index.BUCKETS, index.POSTINGS), np.uint16))
-    free_slots: list[int] = field(default_factory=list)
-    free_rows: list[int] = field(default_factory=list)
+    free_slots: FreeList = field(default_factory=FreeList)
+    free_rows: FreeList = field(default_factory=FreeList)
 
     def __post_init__(self) -> None:
         self._scratch = np.zeros(TERM_SPACE, np.int32)
-        self._tally = np.zeros(np.iinfo(np.uint16).max + 1, np.int32)
+        self._tally = np.zeros(len(self.groups), np.int32)
+        self.quotas = np.zeros(len(self.groups), np.int64)  # how many more posts each group may take as routine
+        self.free_slots.reserve(len(self.records))
+        self.free_rows.reserve(len(self.groups))
         self._centres = np.zeros((len(self.groups), self.vectors.shape[1]), np.int16)
         self._latest = np.zeros(len(self.groups), LATEST)
         self._row_of = {int(self.groups["topic"][row]): int(row) for row in np.flatnonzero(self.groups["count"])}
@@ -44,12 +48,27 @@ class Exemplars:
     def new(cls, dimensions: int) -> "Exemplars":
         return cls(np.zeros((0, dimensions), np.int8))
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        """As `best_row` takes them."""
+        held = self.records, self.vectors, self.groups, self._centres, self._latest
+        return *held, self.postings, self._tally, self._scratch
+
+    def note_rows(self, topics: list[int], rows: list[int]) -> None:
+        """Of the groups that compiled code has added to, or opened."""
+        self._row_of.update(pair for pair in zip(topics, rows, strict=True) if pair[0])
+
+    def set_quota(self, topic: int, posts: int) -> None:
+        """It holds until the group changes in any other way than by a new post."""
+        self.quotas[self._row_of.get(topic, 0)] = posts
+
     def store(self, records: np.ndarray, vectors: np.ndarray, position: int) -> int:
         """The slot of a new exemplar, which `append` must put into a group. The vectors are `quantised`."""
         if not self.free_slots:
             held = len(self.records)
             self.records, self.vectors = _grown(self.records), _grown(self.vectors)
-            self.free_slots = list(reversed(range(held, len(self.records))))
+            self.free_slots.reserve(len(self.records))
+            self.free_slots.extend(range(held, len(self.records))[::-1])
         slot = self.free_slots.pop()
         self.records[slot], self.vectors[slot] = records[position], vectors[position]
         return slot
@@ -63,15 +82,15 @@ class Exemplars:
 
     def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
         """0 if none scores as much as `least`."""
-        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
-        return _best_topic(slot, least, *arrays, self._tally, self._scratch, *scorer)
+        row = best_row(slot, least, *self.arrays, *scorer)
+        return int(self.groups["topic"][row]) if row else 0
 
     def append(self, slot: int, topic: int) -> None:
-        """As `join`, for the newest exemplar of all."""
+        """Adds the newest exemplar of all to a group."""
         row = self._row_of.get(topic) or self._open(topic)
         arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
-        if (freed := _append(slot, row, topic, *arrays, self._scratch)) >= 0:
-            self.free_slots.append(freed)
+        if (freed := append_exemplar(slot, row, topic, *arrays, self._scratch)) >= 0:
+            self.free_slots.extend([freed])
 
     def slots(self, topic: int) -> list[int]:
         if topic not in self._row_of:
@@ -86,8 +105,13 @@ class Exemplars:
     def topic_of(self, slot: int) -> int:
         return int(self.groups["topic"][self.records["row"][slot]])
 
-    def join(self, slots: list[int], topic: int) -> None:
-        """Adds exemplars that are in no group. The oldest beyond the cap are freed."""
+    def members(self, slots: list[int], topic: Topic) -> list[Member]:
+        by_number = {member.number: member for member in topic.recent}
+        return [by_number[number] for number in self.records["number"][slots].tolist()]
+
+    def transfer(self, slots: list[int], source: int, topic: int) -> None:
+        """Moves exemplars to another group. Its oldest beyond the cap are freed."""
+        self._set_members(source, [slot for slot in self.slots(source) if slot not in slots])
         held = self.slots(topic)
         if topic not in self._row_of:
             self._open(topic)
@@ -98,9 +122,6 @@ class Exemplars:
         self._free(ordered[:-RECENT_POSTS])
         self._set_members(topic, ordered[-RECENT_POSTS:])
 
-    def leave(self, slots: list[int], topic: int) -> None:
-        self._set_members(topic, [slot for slot in self.slots(topic) if slot not in slots])
-
     def archive(self, topic: int) -> None:
         slots = self.slots(topic)
         self._free(slots[:-ARCHIVED_POSTS])
@@ -108,10 +129,8 @@ class Exemplars:
 
     def forget(self, topic: int) -> None:
         if row := self._row_of.pop(topic, 0):
-            self.free_slots += _empty(
-                row, self.records, self.vectors, self.groups, self._centres, self._latest
-            ).tolist()
-            self.free_rows.append(row)
+            self.free_slots.extend(_empty(row, self.records, self.vectors, self.groups, self._centres, self._latest))
+            self.free_rows.extend([row])
 
     def blank(self, topic: int, authors: dict[int, int]) -> None:
         """The exemplars of these numbers get these authors. They keep their place, and resemble nothing."""
@@ -161,24 +180,32 @@ class Exemplars:
 
     def _open(self, topic: int) -> int:
         if not self.free_rows:
-            held = len(self.groups)
-            self.groups, self._centres, self._latest = map(_grown, (self.groups, self._centres, self._latest))
-            self.free_rows = list(reversed(range(held, len(self.groups))))
+            self._add_rows()
         row = self._row_of[topic] = self.free_rows.pop()
+        self.quotas[row] = 0
         return row
+
+    def _add_rows(self) -> None:
+        held, by_row = len(self.groups), (self.groups, self._centres, self._latest, self._tally, self.quotas)
+        self.groups, self._centres, self._latest, self._tally, self.quotas = map(_grown, by_row)
+        self.free_rows.reserve(len(self.groups))
+        self.free_rows.extend(range(held, len(self.groups))[::-1])
+        if len(self.groups) - 1 > np.iinfo(self.postings.dtype).max:  # narrow postings are quicker, while rows fit
+            self.postings = self.postings.astype(np.uint32)
 
     def _set_members(self, topic: int, slots: list[int]) -> None:
         if (row := self._row_of.get(topic)) is None:
             return
         self.groups[row] = topic, self._product(slots, slots), len(slots), slots + [0] * (RECENT_POSTS - len(slots))
         _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
+        self.quotas[row] = 0
         if not slots:
-            self.free_rows.append(self._row_of.pop(topic))
+            self.free_rows.extend([self._row_of.pop(topic)])
 
     def _free(self, slots: list[int]) -> None:
         if slots:
             self.records[slots], self.vectors[slots] = np.zeros((), EXEMPLAR), 0
-            self.free_slots += slots
+            self.free_slots.extend(slots)
 
 
 def quantised(unit_vectors: np.ndarray) -> np.ndarray:
@@ -191,8 +218,8 @@ def _grown(array: np.ndarray) -> np.ndarray:
     return np.concatenate([array, np.zeros((max(_GROWTH, len(array) // 8), *array.shape[1:]), array.dtype)])
 
 
-@njit(cache=True)
-def _best_topic(
+@compiled()
+def best_row(
     slot: int,
     least: float,
     records: np.ndarray,
@@ -207,15 +234,17 @@ def _best_topic(
     hidden_bias: np.ndarray,
     output: np.ndarray,
     output_bias: float,
+    gate: int,
 ) -> int:
+    """0 if no group scores as much as `least`."""
     rows = index.shortlist(slot, records, latest, postings, tally)
     features = compare(slot, rows, records, vectors, groups, centres, scratch)
-    found = scores(features, hidden, hidden_bias, output, output_bias)
-    return int(groups[rows[found.argmax()]].topic) if len(rows) and found.max() >= least else 0
+    found = scores(features, hidden, hidden_bias, output, output_bias, gate)
+    return int(rows[found.argmax()]) if len(rows) and found.max() >= least else 0
 
 
-@njit(cache=True)
-def _append(
+@compiled()
+def append_exemplar(
     slot: int,
     row: int,
     topic: int,
@@ -251,13 +280,13 @@ def _append(
     return int(freed)
 
 
-@njit(cache=True)
+@compiled()
 def _index_group(row: int, records: np.ndarray, groups: np.ndarray, postings: np.ndarray) -> None:
     for slot in groups[row].slots[: groups[row].count]:
         index.index(slot, _ARCHIVE_TERMS, records, postings)
 
 
-@njit(cache=True)
+@compiled()
 def _empty(
     row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
 ) -> np.ndarray:
@@ -270,7 +299,7 @@ def _empty(
     return slots
 
 
-@njit(cache=True)
+@compiled()
 def _sum_up(
     row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
 ) -> None:
@@ -281,7 +310,7 @@ def _sum_up(
             centres[row, k] += vectors[slot, k]
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _own_product(record: np.record) -> int:
     product = 0
     for k in range(record.length):
@@ -289,7 +318,7 @@ def _own_product(record: np.record) -> int:
     return product
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _wipe(slot: int, records: np.ndarray, vectors: np.ndarray) -> None:
     """Nothing is left from which an erased post could be guessed."""
     record = records[slot]

@@ -1,12 +1,14 @@
 """Compares a post with groups of exemplars, in compiled loops."""
 
 import math
+from functools import cache
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import TAGS, WEIGHT_SCALE, gap_between, term_of, weight_of
+from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import RECENT_POSTS
 
 _UNIT = float(WEIGHT_SCALE**2)
@@ -14,33 +16,39 @@ _SIEVE = 1 << 14  # most terms are told absent here, in the CPU's nearest cache
 _STRIDE = 8  # terms that are sieved without a branch between them; it divides TERMS
 _AHEAD = 4  # exemplars
 
-# What `compare` says of a post and a group, and whether more of it may only help (1) or only harm (-1).
-FEATURES = {
-    "nearest_terms": 1,  # the three most similar exemplars
-    "centre_terms": 1,
-    "recent_terms": 1,  # weighted by closeness in time
-    "centre_vector": 1,
-    "has_vectors": 0,
-    "gap": -1,
-    "traffic": 1,  # the group's part in the stream around the post
-    "size": 0,
-    "cohesion": 0,
-    "shared_tag": 1,
-    "post_tag": 0,
-    "group_tag": 0,
-    "rival_tags": -1,
-    "generic_tag": -1,  # shared, but untrusted: it makes the vectors alike for no reason
-    "body_length": 0,
-    "same_author": 1,
-    "closest_terms": 1,
-    "shared_terms": 1,  # how many
-    "leading_tag": 1,  # the part of its recent tagged posts that lead with the post's
-    "group_body_length": 0,
-}
-_FEATURE_COUNT = len(FEATURES)
+# What `compare` says of a post and a group.
+FEATURES = FeatureSet(
+    "nearest_terms",  # time and vectors alone never place a post: it must share a term with the group
+    nearest_terms=1,  # the three most similar exemplars
+    centre_terms=1,
+    recent_terms=1,  # weighted by closeness in time
+    centre_vector=1,
+    has_vectors=0,
+    gap=-1,
+    traffic=1,  # the group's part in the stream around the post
+    size=0,
+    cohesion=0,
+    shared_tag=1,
+    post_tag=0,
+    group_tag=0,
+    rival_tags=-1,
+    generic_tag=-1,  # shared, but untrusted: it makes the vectors alike for no reason
+    body_length=0,
+    same_author=1,
+    closest_terms=1,
+    shared_terms=1,  # how many
+    leading_tag=1,  # the part of its recent tagged posts that lead with the post's
+    group_body_length=0,
+)
+_ROW, _FEATURE_COUNT = FEATURES.record, len(FEATURES.directions)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@cache
+def fitted_scorer() -> Scorer:
+    return Scorer.load("scorer.json", FEATURES)
+
+
+@compiled(fastmath=True, error_model="numpy")
 def compare(
     slot: int,
     rows: np.ndarray,
@@ -52,7 +60,7 @@ def compare(
 ) -> np.ndarray:
     """FEATURES of one post against each group, leaving the post out of its own. All zero if nothing is left."""
     post = exemplars[slot]
-    features = np.zeros((len(rows), _FEATURE_COUNT), np.float32)
+    features = np.zeros(len(rows), _ROW)
     sieve = np.zeros(_SIEVE, np.bool_)
     for row in rows:
         prefetch(groups, row)
@@ -107,31 +115,31 @@ def compare(
         cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], is_member)
         shared_tag, group_tag = shared_tag / count, group_tag / count
         out = features[position]
-        out[0] = math.sqrt((first + second + third) / min(count, 3))
-        out[1] = math.sqrt(total / math.sqrt(mass))
-        out[2] = math.sqrt(recent / nearness)
-        out[3] = cosine
-        out[4] = has_vectors
-        out[5] = math.log1p(min(gap, 86400.0) / 60) / 5
-        out[6] = math.log(traffic + 0.05) / 3
-        out[7] = math.log(count) / 3
-        out[8] = math.sqrt(max(mass - count, 0.0) / max(count * (count - 1), 1))
-        out[9] = min(shared_tag / max(group_tag, 0.3), 1.0)
-        out[10] = post.trust[0]
-        out[11] = group_tag
-        out[12] = max(min(post.trust[0], group_tag) - shared_tag, 0.0)
-        out[13] = generic_tag / count
-        out[14] = math.log1p(post.body_length) / 5
-        out[15] = same_author
-        out[16] = math.sqrt(first)
-        out[17] = math.log1p(shared / count) / 3
-        out[18] = post.trust[0] * leading / (tagged + 0.05 * nearness)
-        out[19] = math.log1p(body_length / count) / 5
+        out.nearest_terms = math.sqrt((first + second + third) / min(count, 3))
+        out.centre_terms = math.sqrt(total / math.sqrt(mass))
+        out.recent_terms = math.sqrt(recent / nearness)
+        out.centre_vector = cosine
+        out.has_vectors = has_vectors
+        out.gap = math.log1p(min(gap, 86400.0) / 60) / 5
+        out.traffic = math.log(traffic + 0.05) / 3
+        out.size = math.log(count) / 3
+        out.cohesion = math.sqrt(max(mass - count, 0.0) / max(count * (count - 1), 1))
+        out.shared_tag = min(shared_tag / max(group_tag, 0.3), 1.0)
+        out.post_tag = post.trust[0]
+        out.group_tag = group_tag
+        out.rival_tags = max(min(post.trust[0], group_tag) - shared_tag, 0.0)
+        out.generic_tag = generic_tag / count
+        out.body_length = math.log1p(post.body_length) / 5
+        out.same_author = same_author
+        out.closest_terms = math.sqrt(first)
+        out.shared_terms = math.log1p(shared / count) / 3
+        out.leading_tag = post.trust[0] * leading / (tagged + 0.05 * nearness)
+        out.group_body_length = math.log1p(body_length / count) / 5
     _clear(post, scratch)
-    return features
+    return features.view(np.float32).reshape(len(rows), _FEATURE_COUNT)
 
 
-@njit(cache=True)
+@compiled()
 def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> int:
     """The dot product of two sums of term vectors."""
     for slot in other_slots:
@@ -147,7 +155,7 @@ def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarr
     return product
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None:
     for k in range(exemplar.length):
         term = np.uint64(term_of(exemplar.terms[k]))
@@ -155,7 +163,7 @@ def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None
         scratch[term] += weight_of(exemplar.terms[k])
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
     """The dot product with what is spread, and the number of terms in common."""
     product, matches, terms = 0, 0, exemplar.terms
@@ -171,13 +179,13 @@ def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> tupl
     return product, matches
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _clear(exemplar: np.record, scratch: np.ndarray) -> None:
     for k in range(exemplar.length):
         scratch[term_of(exemplar.terms[k])] = 0
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
     """How much trust, and how much distrust, there is in the tags that both carry. Leading tags count most."""
     trusted = untrusted = 0.0
@@ -191,7 +199,7 @@ def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
     return trusted, untrusted
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _centre_cosine(vector: np.ndarray, centre: np.ndarray, is_member: bool) -> tuple[float, float]:
     product = own = other = np.float32(0)
     for k in range(len(vector)):

@@ -7,8 +7,8 @@ A generic tag (#日常#) shows none of this, and a campaign's tag rides along wi
 import math
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
 
 MAX_HASHTAGS = 1 << 14
@@ -32,7 +32,7 @@ USAGE = np.dtype(
 )
 
 
-@njit(cache=True)
+@compiled()
 def observe_tag(
     usages: np.ndarray, tag_terms: np.ndarray, tag_count: int, body: np.ndarray, spread_body: np.ndarray, number: int
 ) -> tuple[int, float]:
@@ -59,7 +59,7 @@ def observe_tag(
     return key, _sigmoid(evidence - 5.2) * _sigmoid(5.1 * usage.alone - 2.0)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _place(usages: np.ndarray, key: int) -> int:
     """A new tag starts from what is usual for one."""
     first = stalest = key % (len(usages) // _WAYS) * _WAYS
@@ -74,7 +74,7 @@ def _place(usages: np.ndarray, key: int) -> int:
     return stalest
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _resembles(bodies: np.ndarray, spread_body: np.ndarray) -> bool:
     for start in range(0, len(bodies), _BODY_TERMS):
         product = 0
@@ -85,6 +85,6 @@ def _resembles(bodies: np.ndarray, spread_body: np.ndarray) -> bool:
     return False
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _sigmoid(x: float) -> float:
     return 1 / (1 + math.exp(-x))

@@ -1,8 +1,8 @@
 """The inverted index from terms to groups. Each loop's cost is capped by the constants below, whatever the history."""
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import gap_between, term_of, weight_of
 
@@ -13,7 +13,7 @@ SHORTLIST = 12
 _ASKED_TERMS = 96
 
 
-@njit(cache=True)
+@compiled()
 def index(slot: int, term_limit: int, exemplars: np.ndarray, postings: np.ndarray) -> None:
     """Puts the exemplar's group at the front of the postings of its heaviest terms. Row 0 is never used."""
     exemplar = exemplars[slot]
@@ -25,7 +25,7 @@ def index(slot: int, term_limit: int, exemplars: np.ndarray, postings: np.ndarra
                 break
 
 
-@njit(cache=True)
+@compiled()
 def shortlist(
     slot: int, exemplars: np.ndarray, latest: np.ndarray, postings: np.ndarray, tally: np.ndarray
 ) -> np.ndarray:
@@ -33,7 +33,7 @@ def shortlist(
     post = exemplars[slot]
     for k in range(min(post.length, _ASKED_TERMS)):
         prefetch(postings, term_of(post.terms[k]) % BUCKETS)
-    found, count = np.empty(_ASKED_TERMS * POSTINGS + 1, np.uint16), 0
+    found, count = np.empty(_ASKED_TERMS * POSTINGS + 1, postings.dtype), 0
     for k in range(min(post.length, _ASKED_TERMS)):
         bucket, weight = term_of(post.terms[k]) % BUCKETS, weight_of(post.terms[k]) ** 2 + 1
         for position in range(POSTINGS):

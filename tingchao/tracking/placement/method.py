@@ -1,7 +1,7 @@
 """Places each post on arrival against the exemplars of live and archived topics."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from operator import itemgetter
@@ -10,19 +10,20 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
+from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC
-from tingchao.models.batch import Batch
 from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
+from tingchao.tracking.placement import routine
 from tingchao.tracking.placement.branches import branch_of
 from tingchao.tracking.placement.exemplars import Exemplars, quantised
+from tingchao.tracking.placement.features import fitted_scorer
 from tingchao.tracking.placement.hashtags import MAX_HASHTAGS
 from tingchao.tracking.placement.readiness import FITTED_AUTHORS, fitted_readiness, is_news, naming_tag, readiness_of
 from tingchao.tracking.placement.reconcile import reconcile
 from tingchao.tracking.placement.refit import propose
-from tingchao.tracking.placement.scorer import fitted_scorer
 from tingchao.tracking.placement.turns import FOUNDERS, TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.placement.weighting import Weighting
 from tingchao.tracking.registry import TopicRegistry
@@ -51,40 +52,39 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def new(cls, dimensions: int) -> "FusedMethod":
         return cls(Exemplars.new(dimensions), np.zeros((MAX_SAMPLE, dimensions), np.float16))
 
-    def place(self, batch: Batch, members: Iterator[Member], registry: TopicRegistry) -> Iterator[Topic | None]:
-        records = self.weighting.exemplars(batch.posts, self.posts + 1)
+    def start(self, batch: Batch, members: list[Member], registry: TopicRegistry) -> "FusedPlacement":
+        records = self.weighting.exemplars(batch, self.posts + 1)
         self.posts += len(records)
-        vectors = self._quantised(batch)
         worded = np.flatnonzero(records["length"])
         places = (self.raw_count + np.arange(len(worded))) % MAX_SAMPLE
-        self.raw_vectors[places] = batch.vectors[worded]
-        self.raw_origins["id"][places] = [crc32(batch.posts[position].id.encode()) for position in worded.tolist()]
+        self.raw_vectors[places] = batch.matrix("vector")[worded]
+        self.raw_origins["id"][places] = [crc32(members[position].id.encode()) for position in worded.tolist()]
         self.raw_origins["time"][places] = records["time"][worded]
         self.raw_count += len(worded)
-        for position, (post, member) in enumerate(zip(batch.posts, members, strict=True)):
-            topic = None
-            if post.terms:
-                slot = self.exemplars.store(records, vectors, position)
-                best = self.best_topic(slot)
-                topic = registry.topics[best] if best else registry.open(member)
-                if (
-                    best
-                    and not topic.is_pinned
-                    and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags))
-                ):
-                    topic = self.split(leaving, topic, registry)
-                self.exemplars.append(slot, topic.id)
-            registry.arrive(member, topic)
-            if topic and may_turn(topic, registry.now) and self.has_turned(topic, registry):
-                topic = self._turn(topic, registry)
-            yield topic
+        results = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
+        posts = routine.Posts(records, self._quantised(batch), batch.array("reserved_id"), *results)
+        return FusedPlacement(self, posts, members, registry)
+
+    def place_routine(self, posts: routine.Posts, start: int, stop: int, min_authors: int) -> routine.Stop:
+        return routine.place_routine(posts, start, stop, self.exemplars, fitted_scorer(), JOIN_SCORE, min_authors)
+
+    def join(self, member: Member, slot: int, best: int, registry: TopicRegistry) -> Topic:
+        """Puts a stored exemplar into its best group, or a new one. Returns where it is after any branch or turn."""
+        topic = registry.topics[best] if best else registry.open(member)
+        if best and not topic.is_pinned and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags)):
+            topic = registry.split(self.exemplars.members(leaving, topic), topic)
+        self.exemplars.append(slot, topic.id)
+        registry.arrive(member, topic)
+        if may_turn(topic, registry.now, self.exemplars) and self.has_turned(topic, registry):
+            return self._turn(topic, registry)
+        return topic
 
     def match(self, batch: Batch) -> list[int]:
-        records, vectors = deepcopy(self.weighting).exemplars(batch.posts, self.posts + 1), self._quantised(batch)
+        records, vectors = deepcopy(self.weighting).exemplars(batch, self.posts + 1), self._quantised(batch)
         topics = []
-        for position, post in enumerate(batch.posts):
+        for position, length in enumerate(records["length"].tolist()):
             with self.exemplars.visiting(records, vectors, [position]) as (slot,):
-                topics.append(self.best_topic(slot) if post.terms else NO_TOPIC)
+                topics.append(self.best_topic(slot) if length else NO_TOPIC)
         return topics
 
     def same_as(self, topic: Topic, other: Method, registry: TopicRegistry) -> int:
@@ -101,7 +101,8 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return FusedMethod(exemplars, np.zeros_like(self.raw_vectors), weighting=weighting, whitening=self.whitening)
 
     def _quantised(self, batch: Batch) -> np.ndarray:
-        return quantised(self.whitening.apply(batch.vectors) if self.whitening else np.zeros_like(batch.vectors))
+        vectors = batch.matrix("vector")
+        return quantised(self.whitening.apply(vectors) if self.whitening else np.zeros_like(vectors))
 
     def _listed_near(self, slots: list[int], registry: TopicRegistry) -> list[Topic]:
         nearby = Counter(self.exemplars.shortlists(slots[-_ASKING_POSTS:]))
@@ -113,7 +114,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         slots = self.exemplars.slots(parent.id)
         earlier, run = slots[FOUNDERS:-TURN_POSTS], slots[-TURN_POSTS:]
         copies = [slot for slot in earlier if self.exemplars.overlap([slot], run) >= _COPY_OVERLAP]
-        turn = self.split(copies + run, parent, registry)
+        turn = registry.split(self.exemplars.members(copies + run, parent), parent)
         turn.is_turn = True
         return turn
 
@@ -122,9 +123,6 @@ class FusedMethod(msgspec.Struct, tag="fused"):
 
     def best_topic(self, slot: int) -> int:
         return self.exemplars.best_topic(slot, fitted_scorer(), JOIN_SCORE)
-
-    def score(self, slots: list[int], topic: int) -> np.ndarray:
-        return fitted_scorer()(self.exemplars.compare(slots, [topic])[:, 0])
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         records = self.exemplars.records
@@ -137,7 +135,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
 
     def adopt(self, proposal: Proposal, registry: TopicRegistry) -> None:
         self.whitening = proposal.whitening or self.whitening
-        reconcile(proposal, self, registry)
+        reconcile(proposal, self.exemplars, registry)
         first_sampled = min(proposal.numbers.tolist(), default=0)
         for topic in registry.topics.values():
             if topic.is_listed and topic.touched_number < first_sampled:
@@ -170,36 +168,18 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             return None
         return RelatedTopic(nearest, is_same=nearest.has_ended and overlap >= SAME_STORY_OVERLAP)
 
-    def split(self, slots: list[int], parent: Topic, registry: TopicRegistry) -> Topic:
-        """These exemplars leave as a candidate."""
-        child = registry.open(self._member(slots[0], parent), parent=parent.id if parent.is_listed else parent.parent)
-        self.move(slots, parent, child, registry)
-        return child
+    def moved(self, members: list[Member], source: Topic | None, target: Topic) -> None:
+        assert source
+        slot_of = {self.exemplars.records["number"].item(slot): slot for slot in self.exemplars.slots(source.id)}
+        self.exemplars.transfer([slot_of[member.number] for member in members], source.id, target.id)
 
-    def _member(self, slot: int, topic: Topic) -> Member:
-        number = self.exemplars.records["number"][slot]
-        return next(member for member in topic.recent if member.number == number)
+    def merged(self, absorbed: Topic, survivor: Topic) -> None:
+        self.exemplars.transfer(self.exemplars.slots(absorbed.id), absorbed.id, survivor.id)
 
-    def move(self, slots: list[int], source: Topic, target: Topic, registry: TopicRegistry) -> None:
-        moved = []
-        for slot in slots:
-            if source.can_spare(member := self._member(slot, source)):
-                registry.move(member, source, target)
-                moved.append(slot)
-        if moved:
-            self.exemplars.leave(moved, source.id)
-            self.exemplars.join(moved, target.id)
-
-    def merge(self, absorbed: Topic, survivor: Topic, registry: TopicRegistry) -> None:
-        registry.merge(absorbed, survivor)
-        slots = self.exemplars.slots(absorbed.id)
-        self.exemplars.leave(slots, absorbed.id)
-        self.exemplars.join(slots, survivor.id)
-
-    def archive(self, topic: Topic) -> None:
+    def ended(self, topic: Topic) -> None:
         self.exemplars.archive(topic.id)
 
-    def forget(self, topic: Topic) -> None:
+    def dropped(self, topic: Topic) -> None:
         self.exemplars.forget(topic.id)
 
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
@@ -223,3 +203,26 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             ring[len(kept) :] = 0
         can_fit = self.whitening and len(kept) >= MIN_POINTS
         self.whitening = Whitening.fit(self.raw_vectors[: len(kept)]) if can_fit else None
+
+
+class FusedPlacement:
+    def __init__(
+        self, method: FusedMethod, posts: routine.Posts, members: list[Member], registry: TopicRegistry
+    ) -> None:
+        self._method, self._posts, self._members, self._registry = method, posts, members, registry
+        self._last: Topic | None = None
+
+    def place_routine(self, start: int, stop: int) -> list[int]:
+        if self._last:  # only now is it known whether that post listed or revived it
+            self._method.exemplars.set_quota(self._last.id, self._registry.routine_posts(self._last))
+        self._stop, self._last = self._method.place_routine(self._posts, start, stop, self._registry.min_authors), None
+        topics: list[int] = self._posts.topics[start : self._stop.position].tolist()
+        return topics
+
+    def place_one(self, position: int) -> Topic | None:
+        _, slot, best = self._stop
+        if slot < 0:
+            slot = self._method.exemplars.store(self._posts.records, self._posts.vectors, position)
+            best = self._method.best_topic(slot)
+        self._last = self._method.join(self._members[position], slot, best, self._registry)
+        return self._last

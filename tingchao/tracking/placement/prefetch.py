@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
+
+from tingchao.core.compiled import compiled
 
 _LINE_BYTES = 64
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def prefetch(array: np.ndarray, row: int) -> None:
     size = array.strides[0]
     for offset in range(0, size, _LINE_BYTES):

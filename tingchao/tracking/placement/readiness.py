@@ -9,39 +9,40 @@ import numpy as np
 
 from tingchao.tracking.clock import MINUTE
 from tingchao.tracking.placement.exemplars import Exemplars
-from tingchao.tracking.placement.features import FEATURES
-from tingchao.tracking.placement.scorer import Scorer, fitted_scorer
+from tingchao.tracking.placement.features import FEATURES, fitted_scorer
+from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import Topic
 
-# What `readiness_of` says of a candidate, and whether more of it may only help (1) or only harm (-1).
-READINESS = {
-    "own_score": 1,  # of its posts, each against the rest
-    "least_own_score": 1,
-    "median_own_score": 1,
-    "rival_score": -1,  # against the nearest listed topic
-    "nearest_rival_score": -1,  # for each post, whichever topic that is
-    "rival_overlap": -1,
-    "founders_overlap": -1,  # with that topic's oldest exemplars, which its alert showed
-    "rival_tagged": 0,
-    "rival_age": 1,
-    "rival_size": 0,
-    "authors": 0,
-    "odd": 1,  # two subjects cannot tie in it
-    "branch": 0,
-    "terms": 1,
-    "vector": 1,
-    "has_vectors": 0,
-    "gap": 0,
-    "traffic": 1,
-    "body_length": 0,
-    "tagged": 0,
-    "new_tag": 1,  # the trust in its main tag among those that named no topic yet
-    "new_tag_leads": 1,
-    "new_tag_in_most": 1,
-    "new_tag_elsewhere": -1,  # how many of a listed topic's posts carry it
-    "other_tags": 0,
-    "old_tag_leads": -1,
-}
+# What `readiness_of` says of a candidate.
+READINESS = FeatureSet(
+    "own_score",
+    own_score=1,  # of its posts, each against the rest
+    least_own_score=1,
+    median_own_score=1,
+    rival_score=-1,  # against the nearest listed topic
+    nearest_rival_score=-1,  # for each post, whichever topic that is
+    rival_overlap=-1,
+    founders_overlap=-1,  # with that topic's oldest exemplars, which its alert showed
+    rival_tagged=0,
+    rival_age=1,
+    rival_size=0,
+    authors=0,
+    odd=1,  # two subjects cannot tie in it
+    branch=0,
+    terms=1,
+    vector=1,
+    has_vectors=0,
+    gap=0,
+    traffic=1,
+    body_length=0,
+    tagged=0,
+    new_tag=1,  # the trust in its main tag among those that named no topic yet
+    new_tag_leads=1,
+    new_tag_in_most=1,
+    new_tag_elsewhere=-1,  # how many of a listed topic's posts carry it
+    other_tags=0,
+    old_tag_leads=-1,
+)
 FITTED_AUTHORS = 4  # and more
 JUDGED_POSTS = 20  # as many as an alert shows
 # The scores needed without hashtags, and with them on its own posts or its rival's. Tags leave less excuse for doubt.
@@ -50,10 +51,11 @@ _LIKELY_IS_ENOUGH = 8  # authors; the more there are, the more is lost by waitin
 _NEARLY_COPIES, _NO_RIVAL = 0.9, 0.02  # the tuning streams hold too few such clear cases for the fit to learn them
 _FOUNDERS = 5
 _OLDEST = 7.0  # as a logarithm of minutes
-_MEANS = [
-    list(FEATURES).index(name)
-    for name in ("centre_terms", "centre_vector", "has_vectors", "gap", "traffic", "body_length")
-]
+# Each is the mean of a placement feature over its own posts.
+_MEANS = {"terms": "centre_terms", "vector": "centre_vector"} | {
+    name: name for name in ("has_vectors", "gap", "traffic", "body_length")
+}
+_WITHOUT_RIVAL = {name: 0.0 for name in READINESS.directions if "rival" in name or name == "founders_overlap"}
 
 
 @dataclass(slots=True)
@@ -72,7 +74,7 @@ def fitted_readiness() -> Scorer:
 
 
 def is_news(readiness: np.ndarray, scorer: Scorer) -> bool:
-    named = dict(zip(READINESS, readiness[0].tolist(), strict=True))
+    named = dict(zip(READINESS.directions, readiness[0].tolist(), strict=True))
     if named["terms"] >= _NEARLY_COPIES and named["nearest_rival_score"] <= _NO_RIVAL:
         return True
     score, tagged = scorer(readiness)[0], math.sqrt(max(named["tagged"], named["rival_tagged"]))
@@ -95,35 +97,43 @@ def readiness_of(
     slots = exemplars.slots(candidate.id)[-JUDGED_POSTS:]
     count, records = len(slots), exemplars.records[slots]
     compared = exemplars.compare(slots, [topic.id for topic in (candidate, *near)])
-    scores = fitted_scorer()(compared.reshape(-1, len(FEATURES))).reshape(count, -1)
+    scores = fitted_scorer()(compared.reshape(-1, compared.shape[-1])).reshape(count, -1)
     own, leading = sorted(scores[:, 0].tolist()), records["tags"][:, 0].tolist()
     main = _main_new_tag(records, announced)
-    against, elsewhere = [0.0, 0.0, 0.0, 0.0, 0.0, _OLDEST, 0.0], 0
+    against, elsewhere = _WITHOUT_RIVAL | {"rival_age": _OLDEST}, 0
     if near:
         totals = scores[:, 1:].sum(axis=0)
         rival, tags = near[int(totals.argmax())], exemplars.records["tags"]
         rival_slots = exemplars.slots(rival.id)
-        against = [
-            totals.max() / count,
-            scores[:, 1:].max(axis=1).sum() / count,
-            exemplars.overlap_of(candidate.id, rival.id),
-            exemplars.overlap(slots, rival_slots[:_FOUNDERS]),
-            np.count_nonzero(tags[rival_slots, 0]) / len(rival_slots),
-            min(math.log1p(max(now - rival.active_since, 0) / MINUTE), _OLDEST),
-            math.log(rival.size),
-        ]
+        against = {
+            "rival_score": totals.max() / count,
+            "nearest_rival_score": scores[:, 1:].max(axis=1).sum() / count,
+            "rival_overlap": exemplars.overlap_of(candidate.id, rival.id),
+            "founders_overlap": exemplars.overlap(slots, rival_slots[:_FOUNDERS]),
+            "rival_tagged": int(np.count_nonzero(tags[rival_slots, 0])) / len(rival_slots),
+            "rival_age": min(math.log1p(max(now - rival.active_since, 0) / MINUTE), _OLDEST),
+            "rival_size": math.log(rival.size),
+        }
         if main.tag:
             elsewhere = max(int((tags[exemplars.slots(topic.id)] == main.tag).sum()) for topic in near)
-    row = [
-        *(sum(own) / count, own[0], own[(count - 1) // 2], *against),
-        *(math.log(candidate.authors), count % 2 / count, candidate.parent > 0),
-        *(compared[:, 0, _MEANS].sum(axis=0) / count).tolist(),
-        *(1 - leading.count(0) / count, main.trust / count, main.leads / count, 2 * main.posts > count),
-        math.log1p(elsewhere),
-        (records["trust"].sum() - main.trust) / count,
-        sum(tag in announced for tag in leading) / count,
-    ]
-    return np.array([row], np.float32)
+    means = FEATURES.by_name(compared[:, 0].sum(axis=0) / count)
+    return READINESS.row(
+        own_score=sum(own) / count,
+        least_own_score=own[0],
+        median_own_score=own[(count - 1) // 2],
+        authors=math.log(candidate.authors),
+        odd=count % 2 / count,
+        branch=candidate.parent > 0,
+        tagged=1 - leading.count(0) / count,
+        new_tag=main.trust / count,
+        new_tag_leads=main.leads / count,
+        new_tag_in_most=2 * main.posts > count,
+        new_tag_elsewhere=math.log1p(elsewhere),
+        other_tags=(records["trust"].sum() - main.trust) / count,
+        old_tag_leads=sum(tag in announced for tag in leading) / count,
+        **against,
+        **{name: means[feature] for name, feature in _MEANS.items()},
+    )
 
 
 def _main_new_tag(records: np.ndarray, announced: Container[int]) -> _Uses:

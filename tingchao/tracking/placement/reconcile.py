@@ -1,17 +1,15 @@
 """The refit proposes; the fused score decides which posts move and which topics merge or split."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tingchao.models.clustering import MIN_CLUSTER_SIZE, NOISE
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.placement.exemplars import Exemplars
+from tingchao.tracking.placement.features import fitted_scorer
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Topic
-
-if TYPE_CHECKING:
-    from tingchao.tracking.placement.method import FusedMethod
 
 ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
 MERGE_SCORE = 0.22  # for two topics to merge
@@ -20,49 +18,49 @@ TWIN_OVERLAP = 0.68  # HDBSCAN cuts a large story by its phrasings, so no cluste
 SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap less
 
 
-def reconcile(proposal: Proposal, method: "FusedMethod", registry: TopicRegistry) -> None:
+def reconcile(proposal: Proposal, exemplars: Exemplars, registry: TopicRegistry) -> None:
     cluster_of = dict(zip(proposal.numbers.tolist(), proposal.clusters.tolist(), strict=True))
-    numbers = method.exemplars.records["number"]
+    numbers = exemplars.records["number"]
     clusters: defaultdict[int, list[int]] = defaultdict(list)
     for slot in np.flatnonzero(np.isin(numbers, proposal.numbers[proposal.clusters != NOISE])).tolist():
         clusters[cluster_of[numbers.item(slot)]].append(slot)
     main_parts: dict[int, list[int]] = {}
     for slots in sorted(clusters.values(), key=len, reverse=True):
-        parts = _parts(slots, method)
+        parts = _parts(slots, exemplars)
         if not parts:
             continue
         anchor_id, anchor_part = parts.pop(0)
         anchor = registry.topics[anchor_id]
         if anchor_id in main_parts:
-            anchor = _split(anchor, anchor_part, main_parts[anchor_id], method, registry)
+            anchor = _split(anchor, anchor_part, main_parts[anchor_id], exemplars, registry)
         for topic_id, part in parts:
-            anchor = _draw_in(registry.topics[topic_id], part, anchor, cluster_of, method, registry)
+            anchor = _draw_in(registry.topics[topic_id], part, anchor, cluster_of, exemplars, registry)
         main_parts.setdefault(anchor.id, slots)
 
 
-def _parts(slots: list[int], method: "FusedMethod") -> list[tuple[int, list[int]]]:
+def _parts(slots: list[int], exemplars: Exemplars) -> list[tuple[int, list[int]]]:
     """The exemplars that are still held, by topic, largest part first."""
     parts: defaultdict[int, list[int]] = defaultdict(list)
     for slot in slots:
-        if method.exemplars.records["number"][slot]:
-            parts[method.exemplars.topic_of(slot)].append(slot)
+        if exemplars.records["number"][slot]:
+            parts[exemplars.topic_of(slot)].append(slot)
     return sorted(parts.items(), key=lambda part: (-len(part[1]), part[0]))
 
 
 def _split(
-    topic: Topic, part: list[int], main_cluster: list[int], method: "FusedMethod", registry: TopicRegistry
+    topic: Topic, part: list[int], main_cluster: list[int], exemplars: Exemplars, registry: TopicRegistry
 ) -> Topic:
     """Returns the topic that now holds `part`."""
-    slots = method.exemplars.slots(topic.id)
+    slots = exemplars.slots(topic.id)
     main_part = [slot for slot in slots if slot in main_cluster]
     if not topic.is_listed or topic.is_pinned or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
         return topic
-    if method.exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
+    if exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
         return topic
     # The id stays with what the topic has been about: the part with more of the older exemplars.
     older = set(slots[: len(slots) // 2])
     staying, leaving = sorted((main_part, part), key=lambda slots: -len(older.intersection(slots)))
-    child = method.split(leaving, topic, registry)
+    child = registry.split(exemplars.members(leaving, topic), topic)
     return topic if part is staying else child
 
 
@@ -71,23 +69,26 @@ def _draw_in(
     part: list[int],
     anchor: Topic,
     cluster_of: dict[int, int],
-    method: "FusedMethod",
+    exemplars: Exemplars,
     registry: TopicRegistry,
 ) -> Topic:
     """Merges `topic` with the cluster's anchor, or moves some of its posts there. Returns the anchor."""
-    slots = method.exemplars.slots(topic.id)
+    slots = exemplars.slots(topic.id)
     sampled = sum(member.number in cluster_of for member in topic.recent)
     both_listed = topic.is_listed and anchor.is_listed
-    is_twin = both_listed and method.exemplars.overlap_of(topic.id, anchor.id) >= TWIN_OVERLAP
+    is_twin = both_listed and exemplars.overlap_of(topic.id, anchor.id) >= TWIN_OVERLAP
     if (2 * len(part) > sampled or is_twin) and topic.can_merge(anchor):
         needed = MERGE_SCORE if both_listed else ADOPT_SCORE
-        if method.score(slots, anchor.id).sum() >= needed * len(slots):
+        if _scores(slots, anchor, exemplars).sum() >= needed * len(slots):
             absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
-            method.merge(absorbed, survivor, registry)
+            registry.merge(absorbed, survivor)
             return survivor
     if anchor.is_listed and not topic.is_pinned:
-        gains = method.score(part, anchor.id) - method.score(part, topic.id)
-        method.move(
-            [slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE], topic, anchor, registry
-        )
+        gains = _scores(part, anchor, exemplars) - _scores(part, topic, exemplars)
+        moving = [slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE]
+        registry.move(exemplars.members(moving, topic), topic, anchor)
     return anchor
+
+
+def _scores(slots: list[int], topic: Topic, exemplars: Exemplars) -> np.ndarray:
+    return fitted_scorer()(exemplars.compare(slots, [topic.id])[:, 0])

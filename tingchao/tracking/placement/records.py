@@ -1,8 +1,8 @@
 """How exemplars and groups lie in arrays."""
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SHIFT
 from tingchao.tracking.topic import RECENT_POSTS
 
@@ -36,16 +36,16 @@ GROUP = np.dtype(
 LATEST = np.dtype([("time", "f8"), ("number", "i8")])
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def term_of(packed: int) -> int:
     return packed >> TERM_SHIFT
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def weight_of(packed: int) -> int:
     return packed & WEIGHT_SCALE
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def gap_between(post: np.record, other: np.record) -> float:
     return float(min(abs(post.time - other.time), abs(post.number - other.number) * SECONDS_PER_POST))

@@ -3,9 +3,9 @@
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from tingchao.core.compiled import compiled
 from tingchao.models.clustering import (
     MIN_POINTS,
     NOISE,
@@ -58,7 +58,7 @@ def _neighbours(records: np.ndarray, vectors: np.ndarray, pool: Executor) -> Nei
     return positions, distances
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _fuse(
     start: int, by_terms: np.ndarray, by_vectors: np.ndarray, scales: np.ndarray, times: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray:

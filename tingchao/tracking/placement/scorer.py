@@ -1,20 +1,41 @@
-"""Fuses the features of a post and a group into one score between 0 and 1: how surely the post belongs there.
+"""Fuses features into one score between 0 and 1, such as how surely a post belongs to a group.
 
 A network of a few units, monotone in every feature that has a direction, so that it stays sane on streams unlike
-those it was fitted on. `training/fit_scorer.py` writes its weights.
+those it was fitted on. The scripts in training/ write its weights, with a record of the fit, to a JSON file here.
 """
 
 import json
 import math
-from collections.abc import Iterable
-from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from tingchao.tracking.placement.features import FEATURES
+from tingchao.core.compiled import compiled
+
+
+class FeatureSet:
+    """The inputs of one network. Code and weights refer to each by its name, so their order never matters.
+
+    Each has a direction: more of it may only help (1), only harm (-1), or either (0). Without the `gate` feature, the
+    score is 0.
+
+    >>> features = FeatureSet("terms", gap=-1, terms=1)
+    >>> row = features.row(terms=0.5, gap=2)
+    >>> row.tolist(), features.by_name(row)["terms"].tolist()
+    ([[2.0, 0.5]], [0.5])
+    """
+
+    def __init__(self, gate: str, /, **directions: int) -> None:
+        self.directions, self.gate = directions, list(directions).index(gate)
+        self.record = np.dtype([(name, np.float32) for name in directions])  # how compiled code fills a row
+
+    def row(self, **values: Any) -> np.ndarray:
+        assert values.keys() == self.directions.keys()
+        return np.array([[values[name] for name in self.directions]], np.float32)
+
+    def by_name(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.directions, rows.T, strict=True))
 
 
 class Scorer(NamedTuple):
@@ -22,29 +43,25 @@ class Scorer(NamedTuple):
     hidden_bias: np.ndarray
     output: np.ndarray
     output_bias: float
+    gate: int
 
     @classmethod
-    def load(cls, file: str, features: Iterable[str]) -> "Scorer":
-        weights = json.loads(files("tingchao.tracking.placement").joinpath(file).read_bytes())
-        hidden = np.array([weights[feature] for feature in features])
-        return cls(hidden, np.array(weights["hidden_bias"]), np.array(weights["output"]), weights["output_bias"])
+    def load(cls, file: str, features: FeatureSet) -> "Scorer":
+        model = json.loads(files("tingchao.tracking.placement").joinpath(file).read_bytes())
+        hidden, biases = np.array([model[name] for name in features.directions]), np.array(model["hidden_bias"])
+        return cls(hidden, biases, np.array(model["output"]), model["output_bias"], features.gate)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return scores(features, *self)
 
 
-@cache
-def fitted_scorer() -> Scorer:
-    return Scorer.load("scorer.json", FEATURES)
-
-
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def scores(
-    features: np.ndarray, hidden: np.ndarray, hidden_bias: np.ndarray, output: np.ndarray, output_bias: float
+    features: np.ndarray, hidden: np.ndarray, hidden_bias: np.ndarray, output: np.ndarray, output_bias: float, gate: int
 ) -> np.ndarray:
     found, excitements = np.zeros(len(features)), np.empty(len(output))
     for row in range(len(features)):
-        if features[row, 0] > 0:  # time and vectors alone never place a post: it must share a term with the group
+        if features[row, gate] > 0:
             logit = output_bias
             for unit in range(len(output)):
                 excitements[unit] = hidden_bias[unit]

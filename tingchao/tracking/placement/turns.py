@@ -4,41 +4,42 @@ import math
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from tingchao.core.compiled import compiled
 from tingchao.tracking.clock import DAY, MINUTE
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
-from tingchao.tracking.placement.scorer import Scorer
+from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import Topic
 
-# What `turn_features` says of a topic's latest posts, and whether more of it may only help (1) or only harm (-1).
-TURN = {
-    "new_terms": 1,  # what they share that the earlier posts lack
-    "new_term_spread": 1,  # the part of them that has the commonest such term
-    "own_terms": 1,
-    "earlier_terms": -1,
-    "founding_terms": -1,
-    "earlier_cohesion": 0,
-    "own_vector": 1,
-    "earlier_vector": -1,
-    "span": 0,
-    "lull": 0,
-    "traffic": 0,
-    "tagged": 0,
-    "earlier_tagged": 0,
-    "body_length": 0,
-    "age": 0,
-    "size": 0,
-}
+# What `turn_features` says of a topic's latest posts.
+TURN = FeatureSet(
+    "new_terms",
+    new_terms=1,  # what they share that the earlier posts lack
+    new_term_spread=1,  # the part of them that has the commonest such term
+    own_terms=1,
+    earlier_terms=-1,
+    founding_terms=-1,
+    earlier_cohesion=0,
+    own_vector=1,
+    earlier_vector=-1,
+    span=0,
+    lull=0,
+    traffic=0,
+    tagged=0,
+    earlier_tagged=0,
+    body_length=0,
+    age=0,
+    size=0,
+)
 TURN_POSTS = 5
 _TURN_SCORE, _LEAST_SPREAD = 0.73, 0.3
 FOUNDERS = 4
 _LEAST_AGE = 10 * MINUTE  # a busy topic's exemplars are all of one moment, and any run among them is chance
 _PAIRS = TURN_POSTS * (TURN_POSTS - 1)
 _UNIT = float(WEIGHT_SCALE**2)
-_FEATURE_COUNT = len(TURN)
+_ROW, _FEATURE_COUNT = TURN.record, len(TURN.directions)
 _TABLE = 4096  # places for the latest posts' terms
 
 
@@ -47,20 +48,30 @@ def fitted_turn() -> Scorer:
     return Scorer.load("turn.json", TURN)
 
 
-def may_turn(topic: Topic, now: float) -> bool:
+def may_turn(topic: Topic, now: float, exemplars: Exemplars) -> bool:
     """A story that has only just returned stays one topic, and so does one that an analyst has touched."""
-    recent = topic.recent
-    if len(recent) < TURN_POSTS + FOUNDERS or not topic.is_listed or topic.is_pinned or topic.has_ended:
+    if not topic.is_listed or topic.is_pinned or topic.has_ended:
         return False
-    started_at = recent[-TURN_POSTS].time
-    if started_at - recent[0].time < _LEAST_AGE or now - recent[-TURN_POSTS - FOUNDERS].time > DAY:
+    slots = np.array(exemplars.slots(topic.id))
+    return could_turn(slots, exemplars.records) and now - topic.recent[-TURN_POSTS - FOUNDERS].time <= DAY
+
+
+@compiled()
+def could_turn(slots: np.ndarray, records: np.ndarray) -> bool:
+    """Whether a group's latest exemplars are by different authors, and came well after its oldest."""
+    earlier = len(slots) - TURN_POSTS
+    if earlier < FOUNDERS or records[slots[earlier]].time - records[slots[0]].time < _LEAST_AGE:
         return False
-    return len({member.author for member in recent[-TURN_POSTS:]}) == TURN_POSTS
+    for one in range(earlier, len(slots)):
+        for other in range(earlier, one):
+            if records[slots[one]].author == records[slots[other]].author:
+                return False
+    return True
 
 
 def is_turn(features: np.ndarray, scorer: Scorer) -> bool:
     """More of the same words is a surge, however sudden."""
-    return bool(features[0, 1] >= _LEAST_SPREAD and scorer(features)[0] >= _TURN_SCORE)
+    return bool(TURN.by_name(features)["new_term_spread"][0] >= _LEAST_SPREAD and scorer(features)[0] >= _TURN_SCORE)
 
 
 def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
@@ -70,7 +81,7 @@ def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
     return _measure(slots, exemplars.records, exemplars.vectors, exemplars.mass(topic.id), age, math.log(topic.size))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _measure(
     slots: np.ndarray, records: np.ndarray, vectors: np.ndarray, mass: int, age: float, size: float
 ) -> np.ndarray:
@@ -109,28 +120,28 @@ def _measure(
     own_vector, earlier_vector = _vector_likeness(slots, vectors)
     first, last = records[slots[earlier]], records[slots[-1]]
     earlier_pairs = (mass - own - 2 * across) / _UNIT - len(slots)
-    features = np.empty((1, _FEATURE_COUNT), np.float32)
+    features = np.zeros(1, _ROW)
     out = features[0]
-    out[0] = math.sqrt(new / _UNIT / _PAIRS)
-    out[1] = spread / TURN_POSTS
-    out[2] = math.sqrt(own / _UNIT / _PAIRS)
-    out[3] = math.sqrt(across / _UNIT / (TURN_POSTS * earlier))
-    out[4] = math.sqrt(founding / _UNIT / (TURN_POSTS * FOUNDERS))
-    out[5] = math.sqrt(max(earlier_pairs, 0.0) / (earlier * (earlier - 1)))
-    out[6] = own_vector
-    out[7] = earlier_vector
-    out[8] = math.log1p(abs(last.time - first.time) / 60)
-    out[9] = math.log1p(abs(first.time - records[slots[earlier - 2]].time) / 60)
-    out[10] = math.log(last.number - first.number)
-    out[11] = tagged / TURN_POSTS
-    out[12] = earlier_tagged / earlier
-    out[13] = body_length / TURN_POSTS
-    out[14] = age
-    out[15] = size
-    return features
+    out.new_terms = math.sqrt(new / _UNIT / _PAIRS)
+    out.new_term_spread = spread / TURN_POSTS
+    out.own_terms = math.sqrt(own / _UNIT / _PAIRS)
+    out.earlier_terms = math.sqrt(across / _UNIT / (TURN_POSTS * earlier))
+    out.founding_terms = math.sqrt(founding / _UNIT / (TURN_POSTS * FOUNDERS))
+    out.earlier_cohesion = math.sqrt(max(earlier_pairs, 0.0) / (earlier * (earlier - 1)))
+    out.own_vector = own_vector
+    out.earlier_vector = earlier_vector
+    out.span = math.log1p(abs(last.time - first.time) / 60)
+    out.lull = math.log1p(abs(first.time - records[slots[earlier - 2]].time) / 60)
+    out.traffic = math.log(last.number - first.number)
+    out.tagged = tagged / TURN_POSTS
+    out.earlier_tagged = earlier_tagged / earlier
+    out.body_length = body_length / TURN_POSTS
+    out.age = age
+    out.size = size
+    return features.view(np.float32).reshape(1, _FEATURE_COUNT)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _place(term: int, terms: np.ndarray) -> int:
     place = term & (_TABLE - 1)
     while terms[place] != 0 and terms[place] != term + 1:
@@ -138,7 +149,7 @@ def _place(term: int, terms: np.ndarray) -> int:
     return place
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _vector_likeness(slots: np.ndarray, vectors: np.ndarray) -> tuple[float, float]:
     """The mean cosine among the latest posts, and between them and the earlier ones."""
     earlier, dimensions = len(slots) - TURN_POSTS, vectors.shape[1]

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numba import njit
 
-from tingchao.models.batch import EncodedPost
+from tingchao.core.batch import Batch
+from tingchao.core.compiled import compiled
 from tingchao.text.rarity import Rarity, observe, rarity_of
-from tingchao.text.terms import MAX_PARTS, PART_SHIFT, SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE, joined
+from tingchao.text.terms import MAX_PARTS, PART_SHIFT, SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE
 from tingchao.tracking.placement.hashtags import MAX_HASHTAGS, USAGE, observe_tag
 from tingchao.tracking.placement.records import EXEMPLAR, TAGS, TERMS, WEIGHT_SCALE, term_of, weight_of
 
@@ -24,12 +24,12 @@ class Weighting:
     def __post_init__(self) -> None:
         self._scratch = np.zeros(TERM_SPACE, np.uint16)
 
-    def exemplars(self, posts: list[EncodedPost], first_number: int) -> np.ndarray:
+    def exemplars(self, batch: Batch, first_number: int) -> np.ndarray:
         """An EXEMPLAR record for each post. Also learns from each in turn."""
-        records, rarity = np.zeros(len(posts), EXEMPLAR), self.rarity
-        records["time"], records["author"] = [post.time for post in posts], [post.author for post in posts]
-        records["number"] = first_number + np.arange(len(posts))
-        terms, ends = joined([post.terms for post in posts])
+        records, rarity = np.zeros(len(batch), EXEMPLAR), self.rarity
+        records["time"], records["author"] = batch.array("time"), batch.array("author_key")
+        records["number"] = first_number + np.arange(len(batch))
+        terms, ends = batch.ragged("terms")
         rarity.posts = _weigh(terms, ends, records, rarity.counts, rarity.posts, self.hashtags, self._scratch)
         return records
 
@@ -43,7 +43,7 @@ class Weighting:
         self.hashtags[~np.isin(self.hashtags["key"], records["tags"])] = 0
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _weigh(
     all_terms: np.ndarray,
     ends: np.ndarray,
@@ -70,7 +70,7 @@ def _weigh(
     return posts
 
 
-@njit(cache=True)
+@compiled()
 def _keep_heaviest(
     terms: np.ndarray, saliences: np.ndarray, counts: np.ndarray, posts: float, record: np.record
 ) -> None:
@@ -88,7 +88,7 @@ def _keep_heaviest(
         record.terms[k] = (keys[-1 - k] & (TERM_SPACE - 1)) << TERM_SHIFT | weight
 
 
-@njit(cache=True)
+@compiled()
 def _add_hashtags(
     packed: np.ndarray,
     terms: np.ndarray,
@@ -129,6 +129,6 @@ def _add_hashtags(
     return int(length)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _part_of(packed: int) -> int:
     return packed >> PART_SHIFT & (MAX_PARTS - 1)

@@ -5,10 +5,11 @@ import threading
 from functools import partial
 from pathlib import Path
 
+from tingchao.core.batch import Batch
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.ingest.records import Hints
-from tingchao.models.batch import encode_batch
+from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.stream.parcels import Bookmark, Item
 from tingchao.stream.profile import open_encoder
 from tingchao.stream.sources.kafka.feed import Feed
@@ -27,7 +28,8 @@ class EncodingWorker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._profile, self._encoder = open_encoder(settings, None)
+        self._profile, encoder = open_encoder(settings, None)
+        self._annotators = standard_annotators(encoder)
         opener = partial(open_posts, topic=settings.topic, hints=Hints.of(settings))
         group = f"tingchao-encode-{settings.topic}"
         self._feed = Feed(settings, settings.topic, lambda: group, opener, partition_limit=_BUFFERED_POSTS)
@@ -62,7 +64,8 @@ class EncodingWorker:
         behind = {lane for lane in self._feed.lanes_behind if isinstance(lane, int)}
         has_more = {lane: lane in behind for lane in self._lanes | behind | set(lanes)}
         self._lanes = behind
-        batch = encode_batch(posts, self._encoder)
-        for message in sealed(Envelope(posts, rejects, batch, lanes, has_more, self._profile.probe, bookmarks)):
+        added = [name for annotator in self._annotators for name in annotator.columns]
+        annotations = annotate(Batch.of(posts), self._annotators).select(added)
+        for message in sealed(Envelope(posts, rejects, lanes, has_more, self._profile.probe, bookmarks, annotations)):
             sender.send(message, partition=0)
         sender.confirm()

@@ -8,19 +8,19 @@ from zipfile import BadZipFile
 import msgspec
 import numpy as np
 
+from tingchao.core.batch import Batch
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import Hints
-from tingchao.models.batch import Batch
 from tingchao.stream.parcels import Bookmark, Item, Parcel
 from tingchao.stream.profile import Profile
 from tingchao.stream.sources.kafka.consumer import Message
 
 MAX_MESSAGE_BYTES = 256_000  # so that a post, encoded, still fits a broker's default limit
 MAX_MESSAGE_RECORDS = 2000
-ENCODED_FORMAT = 1
+ENCODED_FORMAT = 2
 _MAX_PACKED_BYTES = 900_000
 _MAX_UNPACKED_BYTES = 64_000_000
 
@@ -36,11 +36,11 @@ class Opened:
 class Envelope:
     posts: list[Post]
     rejects: list[Reject]
-    batch: Batch
     lanes: list[int]  # the partition that each post came from
     has_more: dict[int, bool]  # by such partition
     probe: np.ndarray
     bookmarks: list[Bookmark] = field(default_factory=list)  # in the posts topic, for the tracker to count losses by
+    annotations: Batch | None = None  # the columns that the annotators added to the posts
     format: int = ENCODED_FORMAT
 
 
@@ -76,7 +76,7 @@ def open_envelope(message: Message, topic: str, profile: Profile) -> tuple[Opene
     own_lane = encoded_lane(message.partition)
     try:
         envelope: Envelope = unpack(zlib.decompressobj().decompress(message.value, _MAX_UNPACKED_BYTES), Envelope)
-        encodings = list(zip(envelope.posts, envelope.lanes, envelope.batch.posts, envelope.batch.vectors, strict=True))
+        laned = list(zip(envelope.lanes, envelope.posts, strict=True))
     except (zlib.error, BadZipFile, msgspec.DecodeError, ValueError, KeyError, EOFError, OSError, TypeError):
         parcel = Parcel(1, len(message.value), message.partition)
         reject = _rejected(message, topic, "not a batch from tingchao encode")
@@ -84,10 +84,13 @@ def open_envelope(message: Message, topic: str, profile: Profile) -> tuple[Opene
     parcel = Parcel(
         len(envelope.posts) + len(envelope.rejects), len(message.value), message.partition, envelope.bookmarks
     )
-    is_usable = envelope.format == ENCODED_FORMAT and profile.has_model_of(envelope.probe)
+    columns = envelope.annotations
+    is_whole = columns is not None and len(columns) == len(laned)
+    is_usable = is_whole and envelope.format == ENCODED_FORMAT and profile.has_model_of(envelope.probe)
     items: list[tuple[Hashable, Item]] = [(own_lane, Item(reject, parcel)) for reject in envelope.rejects]
     items += [
-        (lane, Item(post, parcel, (words, vector) if is_usable else None)) for post, lane, words, vector in encodings
+        (lane, Item(post, parcel, (columns, row) if columns and is_usable else None))
+        for row, (lane, post) in enumerate(laned)
     ]
     return Opened(parcel, items, {own_lane: message.has_more, **dict(envelope.has_more.items())}), is_usable
 
@@ -107,9 +110,10 @@ def sealed(envelope: Envelope) -> Iterator[bytes]:
     posts, rejects = (len(envelope.posts) + 1) // 2, len(envelope.rejects) // 2
     for part, rejected in ((slice(posts), slice(rejects)), (slice(posts, None), slice(rejects, None))):
         bookmarks = envelope.bookmarks if part.stop is None else []  # they hold only once both halves are stored
-        batch = Batch(envelope.batch.posts[part], envelope.batch.vectors[part])
-        half = envelope.posts[part], envelope.rejects[rejected], batch, envelope.lanes[part]
-        yield from sealed(Envelope(*half, envelope.has_more, envelope.probe, bookmarks))
+        rows = range(len(envelope.posts))[part]
+        annotations = None if envelope.annotations is None else envelope.annotations.take(rows)
+        half = envelope.posts[part], envelope.rejects[rejected], envelope.lanes[part]
+        yield from sealed(Envelope(*half, envelope.has_more, envelope.probe, bookmarks, annotations))
 
 
 def _source(topic: str, message: Message) -> str:

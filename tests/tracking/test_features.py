@@ -1,0 +1,61 @@
+"""The shipped networks were fitted on these features. After changing one, refit them (training/) and renew the file:
+
+python tests/tracking/test_features.py
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from streams import Run, in_order, posts, texts
+from tingchao.models.whitening import Whitening
+from tingchao.tracking.placement.features import FEATURES
+from tingchao.tracking.placement.readiness import READINESS, readiness_of
+from tingchao.tracking.placement.turns import TURN, turn_features
+
+REFERENCE = Path(__file__).with_name("features.json")
+
+
+def measured():
+    """For each network, each feature's values by name."""
+    stories = [posts(texts(story, 40), every=3 + n) for n, story in enumerate(("metro_flood", "milk_tea", "zoo_cub"))]
+    stream = in_order(*stories, posts(texts(None, 50), every=4), posts(texts("milk_tea", 6, 60), author="甲", every=30))
+    run = Run(stream[:60])
+    method = run.lane.method
+    method.whitening = Whitening.fit(method.raw_vectors[: method.raw_count])
+    run.feed(stream[60:])
+    exemplars, now = method.exemplars, run.registry.now
+    topics = [run.registry.topics[run.main_topic(story, share=0.5)] for story in stories]
+    slots = [slot for topic in topics for slot in exemplars.slots(topic.id)[::11]]
+    rows = {
+        "placement": (FEATURES, [row for each in exemplars.compare(slots, [topics[1].id]) for row in each]),
+        "turn": (TURN, [turn_features(topic, now, exemplars)[0] for topic in topics]),
+        "readiness": (
+            READINESS,
+            [
+                readiness_of(topic, [other for other in topics if other is not topic], now, exemplars, announced)[0]
+                for topic in topics
+                for announced in ({}, method.announced_tags)
+            ],
+        ),
+    }
+    return {
+        network: {name: [round(float(row[place]), 4) for row in found] for place, name in enumerate(names.directions)}
+        for network, (names, found) in rows.items()
+    }
+
+
+def test_features_are_those_that_the_networks_were_fitted_on():
+    expected = json.loads(REFERENCE.read_bytes())
+    for network, features in measured().items():
+        assert features.keys() == expected[network].keys()
+        for name, values in features.items():
+            assert values == pytest.approx(expected[network][name], abs=0.01), f"{network}: {name}"
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(json.dumps(measured()).replace("], ", "],\n").replace("}, ", "},\n") + "\n")
