@@ -16,10 +16,10 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from scoring import Stream, print_figures
 from streams import Run, encoder
 from study_embeddings import CACHE, CachedTransformer
+from tingchao.core.time import DAY, HOUR
 from tingchao.models.whitening import Whitening
 from tingchao.text.folding import abridge, fold, hashtags, terms
 from tingchao.text.word_table import dictionary_table
-from tingchao.tracking.clock import DAY, HOUR
 
 CHUNK = 3000  # posts for each step of BERTopic's online modes
 CLUSTERS = 700  # `partial_fit` must be told, and this is about right

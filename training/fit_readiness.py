@@ -6,18 +6,17 @@ Run it after fit_scorer.py. Each time that a candidate could be listed, or a top
 example. It is a good one if most of those posts are of one hot search that has had no alert yet.
 """
 
-import argparse
 import random
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, dimensions, fit_several, save, track, tracker_with
+from fitting import Streams, arguments, columns, dimensions, fit_several, save, track, tracker_with
 from tingchao.text.words import Segmenter
+from tingchao.tracking.parameters import LISTING, TURNS
 from tingchao.tracking.placement.method import FusedMethod
-from tingchao.tracking.placement.readiness import JUDGED_POSTS, READINESS, is_news, readiness_of
-from tingchao.tracking.placement.turns import TURN, TURN_POSTS, is_turn, turn_features
+from tingchao.tracking.placement.readiness import READINESS, fitted_readiness, is_news, readiness_of
+from tingchao.tracking.placement.turns import TURN, fitted_turn, is_turn, turn_features
 
 ROUNDS = 2
 TEMPLATED_STREAMS = 40
@@ -30,13 +29,13 @@ class RecordingMethod(FusedMethod, dict=True):
     def is_news(self, candidate, near, registry):
         features = readiness_of(candidate, near, registry.now, self.exemplars, self.announced_tags)
         self.examples["readiness"].append(
-            (features[0], self.is_new_subject(candidate.recent[-JUDGED_POSTS:], registry))
+            (features[0], self.is_new_subject(candidate.recent[-LISTING.judged_posts :], registry))
         )
         return is_news(features, self.networks["readiness"]) if self.networks else candidate.authors >= 5
 
     def has_turned(self, topic, registry):
         features = turn_features(topic, registry.now, self.exemplars)
-        self.examples["turn"].append((features[0], self.is_new_subject(topic.recent[-TURN_POSTS:], registry)))
+        self.examples["turn"].append((features[0], self.is_new_subject(topic.recent[-TURNS.posts :], registry)))
         return bool(self.networks) and is_turn(features, self.networks["turn"])
 
     def is_new_subject(self, members, registry):
@@ -60,22 +59,29 @@ def recording(batch, subjects, networks, examples):
     return method
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tune", type=Path)
-    streams, segmenter, rng = Streams(parser.parse_args().tune), Segmenter(), random.Random(0)
-    networks, examples = {}, {name: [] for name in NETWORKS}
+def fitted(streams, segmenter):
+    networks, examples, rng = {}, {name: [] for name in NETWORKS}, random.Random(0)
     for number in range(1, ROUNDS + 1):
         for batch, subjects in streams.draw(rng, TEMPLATED_STREAMS):
             track(batch, tracker_with(recording(batch, subjects, networks, examples), segmenter))
         for name, feature_set in NETWORKS.items():
-            features, targets = map(np.array, zip(*examples[name], strict=True))
+            features, targets = columns(examples[name])
             networks[name] = fit_several(features, targets, feature_set)
             error = np.abs(networks[name](features) - targets).mean()
             print(f"round {number}, {name}: {len(targets):,} examples, error {error:.4f}")
+    return networks
+
+
+def main():
+    given = arguments(__doc__)
+    streams, segmenter, met = Streams(given.tune), Segmenter(), {name: [] for name in NETWORKS}
+    networks = (
+        {"readiness": fitted_readiness(), "turn": fitted_turn()} if given.score_only else fitted(streams, segmenter)
+    )
+    for batch in streams.whole:
+        track(batch, tracker_with(recording(batch, streams.searches, networks, met), segmenter))
     for name, feature_set in NETWORKS.items():
-        features, targets = map(np.array, zip(*examples[name], strict=True))
-        save(networks[name], feature_set, f"{name}.json", __file__, features, targets)
+        save(networks[name], feature_set, f"{name}.json", __file__, *columns(met[name]))
 
 
 if __name__ == "__main__":

@@ -7,17 +7,16 @@ sees the kind of groups that it makes itself. A group's target is its purity for
 part of that search's largest group.
 """
 
-import argparse
 import random
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, dimensions, fit, save, track, tracker_with
+from fitting import Streams, arguments, columns, dimensions, fit, save, track, tracker_with
 from tingchao.text.words import Segmenter
-from tingchao.tracking.placement.features import FEATURES
-from tingchao.tracking.placement.method import JOIN_SCORE, FusedMethod
+from tingchao.tracking.parameters import PLACEMENT
+from tingchao.tracking.placement.features import FEATURES, fitted_scorer
+from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.placement.routine import Stop
 
 TEMPLATED_STREAMS = 150
@@ -43,7 +42,7 @@ class RecordingMethod(FusedMethod, dict=True):
         features = self.exemplars.compare([slot], topics)[0]
         self.choices[int(self.exemplars.records["number"][slot])] = topics, features
         scores = self.scorer(features)
-        return topics[scores.argmax()] if topics and scores.max() >= JOIN_SCORE else 0
+        return topics[scores.argmax()] if topics and scores.max() >= PLACEMENT.join_score else 0
 
 
 def starting_scorer(features):
@@ -73,18 +72,23 @@ def examples(batch, searches, scorer, segmenter):
         largest[search] = max(largest[search], both[topic, search])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tune", type=Path)
-    streams, segmenter, rng = Streams(parser.parse_args().tune), Segmenter(), random.Random(0)
-    scorer, rounds = starting_scorer, []
+def fitted(streams, segmenter):
+    scorer, rounds, rng = starting_scorer, [], random.Random(0)
     for number in range(1, ROUNDS + 1):
         drawn = streams.draw(rng, TEMPLATED_STREAMS)
         rounds = [*rounds[-1:], [example for stream in drawn for example in examples(*stream, scorer, segmenter)]]
-        features, targets = map(np.array, zip(*(example for found in rounds for example in found), strict=True))
+        features, targets = columns(example for found in rounds for example in found)
         scorer = fit(features, targets, FEATURES)
         print(f"round {number}: {len(targets):,} examples, error {np.abs(scorer(features) - targets).mean():.4f}")
-    save(scorer, FEATURES, "scorer.json", __file__, features, targets)
+    return scorer
+
+
+def main():
+    given = arguments(__doc__)
+    streams, segmenter = Streams(given.tune), Segmenter()
+    scorer = fitted_scorer() if given.score_only else fitted(streams, segmenter)
+    met = (example for batch in streams.whole for example in examples(batch, streams.searches, scorer, segmenter))
+    save(scorer, FEATURES, "scorer.json", __file__, *columns(met))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the two fits share: the tuning streams and their variations, and a small monotone network."""
 
+import argparse
 import gzip
 import json
 from dataclasses import replace
@@ -23,6 +24,18 @@ FILES = ("posts", "posts-mixed", "posts-untagged")
 DATA = "The three files of the tuning stream (13-14 August 2026), variations of them, and invented templated streams"
 HIDDEN_UNITS = 16
 STEPS = 8000
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tune", type=Path)
+    parser.add_argument("--score-only", action="store_true", help="keep the weights, and renew their recorded score")
+    return parser.parse_args()
+
+
+def columns(examples):
+    """Their features and their targets."""
+    return map(np.array, zip(*examples, strict=True))
 
 
 def annotated(posts, encoder):
@@ -125,15 +138,16 @@ def fit_several(features, targets, feature_set, count=4):
 
 
 def save(scorer, feature_set, file, script, features, targets):
-    """With a record of the fit. The error is the mean absolute one, on the examples that it was fitted on."""
+    """With a record of the fit. It is scored on the examples that it meets in the three tuning files."""
     weights = dict(zip(feature_set.directions, scorer.hidden, strict=True))
     weights |= {"hidden_bias": scorer.hidden_bias, "output": scorer.output, "output_bias": scorer.output_bias}
-    error = float(np.abs(scorer(features) - targets).mean())
-    fitted = {
-        "script": f"training/{Path(script).name}",
-        "data": DATA,
-        "score": {"examples": len(targets), "mean_absolute_error": round(error, 4)},
+    brier, by_guessing = np.mean((scorer(features) - targets) ** 2), np.var(targets)
+    score = {
+        "examples": len(targets),
+        "brier": round(float(brier), 4),
+        "brier_of_the_mean": round(float(by_guessing), 4),
     }
+    fitted = {"script": f"training/{Path(script).name}", "data": DATA, "score_on_the_tuning_files": score}
     model = {"fitted": fitted} | {name: np.round(values, 4).tolist() for name, values in weights.items()}
     lines = [f'  "{name}": {json.dumps(values)}' for name, values in model.items()]
     files("tingchao.tracking.placement").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
 import pytest
 
 from commands import tingchao
@@ -9,8 +10,9 @@ from formats import RELEASED, assert_exports_are_as_frozen, thaw
 from rigs.clickhouse import copy_to_server
 from rigs.dying import dies
 from stores import database_at, durable_at, run, settings_for, stored
-from streams import posts, texts, write_json_lines
-from tingchao.core.packing import repack
+from streams import annotated, encoder, posts, texts, write_json_lines
+from tingchao.core.entries import Tick
+from tingchao.core.packing import pack, repack, unpack
 from tingchao.errors import InputError
 from tingchao.storage.database import connect
 from tingchao.storage.lease import HeldError, take_lease
@@ -18,6 +20,8 @@ from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.upgrade import pending_migrations, stored_format, upgraded_state
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
+from tingchao.tracking.new_posts import NewPosts
+from tingchao.tracking.tracker import LogEntry
 
 
 def schema(place):
@@ -122,3 +126,19 @@ def test_clock_that_wrong_dates_led_astray_in_format_1_comes_back(tmp_path):
     assert next(t["state"] for t in stored(tmp_path)["topics"] if t["label"] == "地铁进水") == "emerging"
     with database_at(tmp_path) as database:
         assert Reader(database).stream_state()["clock"] == later[-1].created_at
+
+
+@pytest.mark.parametrize("model", ["static", "none"])
+def test_log_that_a_killed_format_1_tracker_left_is_read_as_todays(model, tmp_path):
+    expected = NewPosts.of(annotated(posts(["#云澜暴雨#地铁停了", "😀"]), encoder(model))).batch
+    logged = [
+        {"id": row["id"], "time": row["time"], "author": row["author_key"], "text": row["excerpt"], "engagement": 0}
+        | {"terms": np.array(row["terms"], np.uint32).tobytes(), "relevance": {"异物": 0.5}}
+        for row in expected.arrow.to_pylist()
+    ]
+    log = [pack({"type": "batch", "posts": logged, "vectors": expected.matrix("vector")}), pack(Tick(5))]
+    with database_at(thaw(1, tmp_path)) as database:
+        _, upgraded = upgraded_state(read_checkpoint(database, last_checkpoint(database)), log)
+    entry, tick = (unpack(packed, LogEntry) for packed in upgraded)
+    assert (entry.batch.arrow.schema, tick) == (expected.arrow.schema, Tick(5))
+    assert entry.batch.arrow.to_pylist() == [row | {"relevance": [("异物", 0.5)]} for row in expected.arrow.to_pylist()]

@@ -94,7 +94,7 @@ def test_muted_topic_is_counted_and_silent():
 
 @pytest.mark.parametrize("scale", [1, 3])
 def test_severe_stories_are_a_few_of_the_largest_at_any_traffic(scale, monkeypatch):
-    monkeypatch.setattr(severity, "LEADING_STORIES", 6)
+    monkeypatch.setattr(severity, "MESSAGES", severity.MESSAGES._replace(leading_stories=6))
     rng = random.Random(0)
     tags = ["#{}#".format("".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(6))) for _ in range(60)]
     groups = [

@@ -5,6 +5,7 @@ python tests/tracking/test_features.py
 
 import json
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from streams import Run, in_order, posts, texts
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.readiness import READINESS, readiness_of
+from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.placement.turns import TURN, turn_features
 
 REFERENCE = Path(__file__).with_name("features.json")
@@ -55,6 +57,23 @@ def test_features_are_those_that_the_networks_were_fitted_on():
         assert features.keys() == expected[network].keys()
         for name, values in features.items():
             assert values == pytest.approx(expected[network][name], abs=0.01), f"{network}: {name}"
+
+
+@pytest.mark.parametrize("network", ["scorer", "turn", "readiness"])
+def test_each_network_records_its_fit_and_beats_a_guess(network):
+    fitted = json.loads(files("tingchao.tracking.placement").joinpath(f"{network}.json").read_bytes())["fitted"]
+    assert (Path(__file__).parents[2] / fitted["script"]).is_file()
+    assert "tuning" in fitted["data"]
+    assert fitted["score_on_the_tuning_files"]["brier"] < fitted["score_on_the_tuning_files"]["brier_of_the_mean"]
+
+
+def test_order_of_the_features_makes_no_difference():
+    backwards = FeatureSet("new_terms", **dict(reversed(TURN.directions.items())))
+    for gate in (0.0, 0.4):
+        values = {name: number / 20 for number, name in enumerate(TURN.directions)} | {"new_terms": gate}
+        scores = [Scorer.load("turn.json", features)(features.row(**values))[0] for features in (TURN, backwards)]
+        assert scores[0] == pytest.approx(scores[1])
+        assert (scores[0] > 0) == (gate > 0)
 
 
 if __name__ == "__main__":

@@ -203,8 +203,7 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
 
 
 def test_state_stops_growing_with_history(monkeypatch):
-    monkeypatch.setattr(registry, "MAX_CANDIDATES", 100)
-    monkeypatch.setattr(registry, "MAX_ARCHIVED_TOPICS", 10)
+    monkeypatch.setattr(registry, "LIFECYCLE", registry.LIFECYCLE._replace(max_candidates=100, max_archived_topics=10))
     rng = np.random.default_rng(0)
     run, sizes = Run(encoder_name="none"), []
     for day in range(24):

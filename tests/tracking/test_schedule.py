@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from tingchao.tracking.clock import DAY, HOUR, MINUTE
-from tingchao.tracking.schedule import MAX_SAMPLE, MIN_SAMPLE, RefitSchedule
+from tingchao.core.time import DAY, HOUR, MINUTE
+from tingchao.tracking.parameters import REFITS
+from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_refits_of_a_firehose_come_early_and_then_seldom():
     assert refits == [200, 1000, 5000, 25_000, 75_000, 125_000]
 
 
-@pytest.mark.parametrize(("seconds_apart", "size"), [(400, MIN_SAMPLE), (0.01, MAX_SAMPLE)])
+@pytest.mark.parametrize(("seconds_apart", "size"), [(400, REFITS.least_sample), (0.01, MAX_SAMPLE)])
 def test_sample_is_the_latest_posts_and_bounded(seconds_apart, size):
     numbers = np.arange(50_000)
     sample = RefitSchedule(HOUR, HOUR, 4, posts=5000).sample(

@@ -103,7 +103,7 @@ class Batch:
     def to_plain(self) -> np.ndarray:
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, self.arrow.schema) as stream:
-            stream.write_batch(self.arrow)
+            stream.write_batch(self.take(range(len(self))).arrow)  # a slice would bring bytes of the next row along
         return np.frombuffer(sink.getvalue(), np.uint8)
 
     @classmethod

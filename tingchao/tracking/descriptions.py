@@ -11,31 +11,27 @@ from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
 from tingchao.text.words import Segmenter
 from tingchao.tracking.alerting.evidence import marks
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import DESCRIPTIONS
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
-
-KEYWORDS = 10
-KEYWORD_WINDOW = HOUR
-_EXCLUSIVITY = 0.4  # many topics are turns of one story, and their keywords should tell them apart
-_SUBJECT_WORDS, _CLAIMED_WEIGHT = 3, 0.5
-_COUNTED_WORDS = 100
-_LEADING_WORDS = 20
-_LONGEST_BACKLOG = 500  # posts, whose texts are held until their topic is described
 
 
 def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
     listed = [topic for topic in (*registry.topics.values(), *registry.departed.values()) if topic.is_listed]
     known = {topic.id for topic in listed if topic.description} - registry.departed.keys()
     waiting = [] if most is None else [topic_id for topic_id in registry.undescribed if topic_id in known][most:]
-    later = {id: registry.undescribed.pop(id) for id in waiting if len(registry.undescribed[id]) < _LONGEST_BACKLOG}
+    later = {
+        id: registry.undescribed.pop(id)
+        for id in waiting
+        if len(registry.undescribed[id]) < DESCRIPTIONS.longest_backlog
+    }
     windows: list[tuple[int, float, int, dict[str, int]]] = []
     for topic in listed:
         if topic.id not in registry.undescribed:
             continue
         names = segmenter.find_names(member.text for member in topic.held)
         words_of = cache(partial(segmenter.words, names=names))
-        topic.word_counts = dict(_count_words(topic.held, words_of).most_common(_COUNTED_WORDS))
+        topic.word_counts = dict(_count_words(topic.held, words_of).most_common(DESCRIPTIONS.counted_words))
         for start, members in _changed_windows(topic, registry.undescribed[topic.id]).items():
             counts = _count_words(members, words_of)
             # A window may hold one post; its words are kept only if the topic uses them elsewhere.
@@ -44,7 +40,9 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
 
     weighting.renew({topic.id: topic.word_counts for topic in listed})
     for topic_id, start, sampled, words in windows:
-        registry.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weighting.top(words, KEYWORDS)))
+        registry.changes.keywords.append(
+            WindowKeywords(topic_id, start, sampled, weighting.top(words, DESCRIPTIONS.keywords))
+        )
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
     stories: defaultdict[int, list[Topic]] = defaultdict(list)
@@ -72,7 +70,11 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed
     """Updates `labels`, the labels in use, so that two topics do not share one."""
     assert topic.born_at is not None
     shared = {word: count for word, count in topic.word_counts.items() if count >= max(2, len(topic.held) / 12)}
-    weights = weighting.top(shared if len(shared) >= KEYWORDS // 2 else topic.word_counts, _COUNTED_WORDS, _EXCLUSIVITY)
+    weights = weighting.top(
+        shared if len(shared) >= DESCRIPTIONS.keywords // 2 else topic.word_counts,
+        DESCRIPTIONS.counted_words,
+        DESCRIPTIONS.exclusivity,
+    )
     keywords = _told_apart(weights, claimed)
     if topic.description:
         del labels[topic.description.label]
@@ -85,17 +87,23 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed
 def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, float]:
     """The heaviest words say what a topic is about. The other places go first to words that no larger topic has."""
     ranked = list(weights)
-    rest = sorted(ranked[_SUBJECT_WORDS:], key=lambda word: -weights[word] * _CLAIMED_WEIGHT ** claimed[word])
-    chosen = {*ranked[:_SUBJECT_WORDS], *rest[: KEYWORDS - _SUBJECT_WORDS]}
+    rest = sorted(
+        ranked[DESCRIPTIONS.subject_words :],
+        key=lambda word: -weights[word] * DESCRIPTIONS.claimed_weight ** claimed[word],
+    )
+    chosen = {*ranked[: DESCRIPTIONS.subject_words], *rest[: DESCRIPTIONS.keywords - DESCRIPTIONS.subject_words]}
     return {word: weight for word, weight in weights.items() if word in chosen}
 
 
 def _shares_words(description: TopicDescription, story: list[Topic]) -> bool:
     """A topic joins a story on its first few posts. It is shown there only while its keywords bear that out."""
     others = (
-        word for topic in story if topic.id != description.id for word in islice(topic.word_counts, _LEADING_WORDS)
+        word
+        for topic in story
+        if topic.id != description.id
+        for word in islice(topic.word_counts, DESCRIPTIONS.leading_words)
     )
-    return not set(description.keywords[: KEYWORDS // 2]).isdisjoint(others)
+    return not set(description.keywords[: DESCRIPTIONS.keywords // 2]).isdisjoint(others)
 
 
 def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:
@@ -108,7 +116,7 @@ def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, lis
 
 
 def _window(member: Member) -> float:
-    return member.time - member.time % KEYWORD_WINDOW
+    return member.time - member.time % DESCRIPTIONS.window
 
 
 def _spread(members: list[Member], limit: int) -> list[Member]:

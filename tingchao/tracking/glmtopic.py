@@ -24,13 +24,10 @@ from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
+from tingchao.tracking.parameters import LISTING, REFITS
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
-
-_COPY_DISTANCE = 1e-3
-_SAME_STORY_COSINE = 0.6
-_RELATED_COSINE = 0.45
 
 
 class FittedModel(msgspec.Struct, dict=True):
@@ -78,7 +75,7 @@ class FittedModel(msgspec.Struct, dict=True):
         distances = _distances(_in_space(vectors, self.proposal.whitening), self._points)
         found = self._predictor.predict(distances) if self._predictor else np.full(len(vectors), NOISE)
         clusters: np.ndarray = self._proposed_clusters[found]
-        copies = distances.min(axis=1) < _COPY_DISTANCE
+        copies = distances.min(axis=1) < REFITS.copy_distance
         assert self.proposal.vector_clusters is not None
         clusters[copies] = self.proposal.vector_clusters[distances[copies].argmin(axis=1)]
         return clusters
@@ -124,7 +121,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
         if topic.id not in other.centres:
             return NO_TOPIC
         nearest, cosine = self._nearest(other.centres[topic.id], registry)
-        return nearest if cosine >= _SAME_STORY_COSINE else NO_TOPIC
+        return nearest if cosine >= LISTING.same_cosine else NO_TOPIC
 
     def emptied(self) -> "GlmTopicMethod":
         return GlmTopicMethod.new(self.vectors.shape[1], whiten=self.whiten)
@@ -174,7 +171,7 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
                 continue
             is_mostly_here = 2 * shared > sampled[topic_id]
             centre = self.centres.get(topic_id, centres[cluster])  # an erasure may have taken its own
-            if is_mostly_here and model.cosines(centres[cluster], [centre])[0] < _SAME_STORY_COSINE:
+            if is_mostly_here and model.cosines(centres[cluster], [centre])[0] < LISTING.same_cosine:
                 # Now and then HDBSCAN lumps half the window together. A merge is for good, so this one is declined.
                 match.slots = [slot for slot in match.slots if self.topics[slot] != topic_id]
             elif topic_id in given:
@@ -209,11 +206,11 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
         if candidate.id not in self.centres:
             return None
         topic_id, cosine = self._nearest(self.centres[candidate.id], registry)
-        if cosine < _RELATED_COSINE or not self.model:
+        if cosine < LISTING.related_cosine or not self.model:
             return None
         nearest = registry.topics[topic_id]
         return RelatedTopic(
-            nearest, cosine >= _SAME_STORY_COSINE and (nearest.has_ended or topic_id not in self.model.topics)
+            nearest, cosine >= LISTING.same_cosine and (nearest.has_ended or topic_id not in self.model.topics)
         )
 
     def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:

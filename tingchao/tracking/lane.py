@@ -4,18 +4,16 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tingchao.core.batch import Batch
+from tingchao.core.time import HOUR
 from tingchao.tracking.alerting.alerter import Alerter
-from tingchao.tracking.clock import DAY, HOUR
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.method import Proposal
 from tingchao.tracking.new_posts import members_of
+from tingchao.tracking.parameters import CLOCK, LIFECYCLE
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Member, Topic
-
-_SWEEP_POSTS = 2000
-_LEAD_TIME = 3 * DAY  # an older post on the same subject is more likely about another event
 
 
 @dataclass
@@ -72,14 +70,14 @@ class Lane:
         """The listed topic that each of these posts from another time is about. Changes nothing."""
         topics = map(self.registry.topics.get, self.method.match(batch))
         return [
-            topic if topic and topic.is_listed and time >= topic.first.time - _LEAD_TIME else None
+            topic if topic and topic.is_listed and time >= topic.first.time - CLOCK.lead_time else None
             for time, topic in zip(batch["time"], topics, strict=True)
         ]
 
     def hand_over(self, topic: Topic, present: "Lane") -> None:
         """If a topic of this lane is the beginning of that new one, its posts are counted there from now on."""
         own = self.registry.topics.get(self.method.same_as(topic, present.method, self.registry))
-        if own and not own.is_pinned and abs(topic.first.time - own.touched_at) <= _LEAD_TIME:
+        if own and not own.is_pinned and abs(topic.first.time - own.touched_at) <= CLOCK.lead_time:
             self.registry.hand_over(own, topic.id, present.registry.now)
 
     def let_pass(self, now: float) -> None:
@@ -113,7 +111,7 @@ class Lane:
         """The positions of the posts before which a sweep is due."""
         positions, swept_at = set(), self.swept_at
         for position, now in enumerate(nows):
-            if abs(now - swept_at) >= HOUR or (self.posts + position) % _SWEEP_POSTS == 0:
+            if abs(now - swept_at) >= HOUR or (self.posts + position) % LIFECYCLE.sweep_posts == 0:
                 positions.add(position)
                 swept_at = now
         return positions

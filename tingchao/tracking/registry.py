@@ -7,16 +7,8 @@ from operator import attrgetter
 from typing import Protocol
 
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes, LineageEvent
-from tingchao.tracking.clock import DAY
-from tingchao.tracking.schedule import WINDOW
+from tingchao.tracking.parameters import LIFECYCLE, REFITS
 from tingchao.tracking.topic import Member, Topic
-
-FADE_AFTER = DAY
-REVIVING_AUTHORS = 3
-CANDIDATE_POSTS = 3000  # a candidate waits for WINDOW, and in a sparse stream until this many posts have passed
-MAX_CANDIDATES = 12_000
-MAX_LIVE_TOPICS = 4000
-MAX_ARCHIVED_TOPICS = 2000
 
 
 class MemberIndex(Protocol):
@@ -145,7 +137,7 @@ class TopicRegistry:
 
     def revive_if_returned(self, topic: Topic) -> None:
         """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
-        needed = min(REVIVING_AUTHORS, self.min_authors)
+        needed = min(LIFECYCLE.reviving_authors, self.min_authors)
         if topic.ended_at is not None and topic.authors_since(topic.ended_at) >= needed:
             self.revive(topic)
 
@@ -156,11 +148,13 @@ class TopicRegistry:
     def fade(self) -> None:
         """Ends the topics that fell silent, and the stalest ones beyond the cap."""
         live = _stalest_first([t for t in self.topics.values() if t.born_at is not None and t.ended_at is None])
-        excess = len(live) - MAX_LIVE_TOPICS
-        faded = [t for rank, t in enumerate(live) if rank < excess or abs(self.now - t.touched_at) >= FADE_AFTER]
+        excess = len(live) - LIFECYCLE.max_live_topics
+        faded = [
+            t for rank, t in enumerate(live) if rank < excess or abs(self.now - t.touched_at) >= LIFECYCLE.fade_after
+        ]
         for topic in faded:
-            is_silent = abs(self.now - topic.touched_at) >= FADE_AFTER
-            at = max(topic.touched_at + FADE_AFTER if is_silent else self.now, topic.born_at or 0.0)
+            is_silent = abs(self.now - topic.touched_at) >= LIFECYCLE.fade_after
+            at = max(topic.touched_at + LIFECYCLE.fade_after if is_silent else self.now, topic.born_at or 0.0)
             topic.end(at)
             self.changes.lineage.append(LineageEvent(at, "faded", topic.id))
             self.index.ended(topic)
@@ -168,14 +162,19 @@ class TopicRegistry:
     def expire(self, posts_seen: int) -> None:
         """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
         candidates = _stalest_first([t for t in self.topics.values() if t.born_at is None])
-        excess = len(candidates) - MAX_CANDIDATES
+        excess = len(candidates) - LIFECYCLE.max_candidates
         expired = [
             topic
             for rank, topic in enumerate(candidates)
             if rank < excess
-            or (abs(self.now - topic.touched_at) > WINDOW and posts_seen - topic.touched_number > CANDIDATE_POSTS)
+            or (
+                abs(self.now - topic.touched_at) > REFITS.window
+                and posts_seen - topic.touched_number > LIFECYCLE.candidate_posts
+            )
         ]
-        oldest = _stalest_first([topic for topic in self.topics.values() if topic.ended_at])[:-MAX_ARCHIVED_TOPICS]
+        oldest = _stalest_first([topic for topic in self.topics.values() if topic.ended_at])[
+            : -LIFECYCLE.max_archived_topics
+        ]
         self.departed |= {topic.id: topic for topic in oldest}
         for topic in expired + oldest:
             del self.topics[topic.id]

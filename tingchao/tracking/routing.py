@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tingchao.core.batch import Batch
-from tingchao.tracking.clock import DAY, MOST_WITNESSES, EventClock, is_fresh
+from tingchao.core.time import DAY
+from tingchao.tracking.clock import EventClock, is_fresh
+from tingchao.tracking.parameters import CLOCK
 
 Accepted = dict[int, float]  # rows in the order to place them, each with the clock at its turn
 
@@ -47,7 +49,7 @@ class Router:
                 early.append(row)
                 self.has_run = True
                 insort(self.waits, Wait(time, row), key=attrgetter("time"))
-                del self.waits[MOST_WITNESSES:]
+                del self.waits[CLOCK.most_witnesses :]
                 self._jump_if_witnessed(received, accepted)
             else:
                 if self.has_run and clock.is_current(time):

@@ -4,17 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import REFITS
 
-WINDOW = 12 * HOUR
-MIN_SAMPLE = 1500  # a sparse stream looks further back than WINDOW to find this many posts
-MAX_SAMPLE = 4000
-
-_FEWEST_POSTS = 200
-_BUSY_POSTS = 1500
-_MOST_POSTS = 50_000  # a dense stream waits for so many, which caps the refits' share of the work
-_YOUNG_GROWTH = 4  # the first refits have seen too little to stand for long
-_DRIFT = 0.15
+MAX_SAMPLE = 4000  # also the size of the stored rings that a refit draws on
 
 
 @dataclass
@@ -33,11 +25,13 @@ class RefitSchedule:
         self.unplaced += not placed
 
     def is_due(self, now: float) -> bool:
-        if self.posts < _FEWEST_POSTS:
+        if self.posts < REFITS.fewest_posts:
             return False
-        is_busy = self.posts >= _BUSY_POSTS or self.unplaced / self.posts > self.usual_unplaced_share + _DRIFT
+        is_busy = (
+            self.posts >= REFITS.busy_posts or self.unplaced / self.posts > self.usual_unplaced_share + REFITS.drift
+        )
         is_late = abs(now - self.last_at) >= (self.busy_period if is_busy else self.period)
-        return is_late or self.posts >= min(_YOUNG_GROWTH * self.earlier_posts, _MOST_POSTS)
+        return is_late or self.posts >= min(REFITS.young_growth * self.earlier_posts, REFITS.most_posts)
 
     def restart(self, now: float) -> None:
         self.usual_unplaced_share = self.unplaced / max(self.posts, 1)
@@ -45,6 +39,6 @@ class RefitSchedule:
 
     def sample(self, numbers: np.ndarray, times: np.ndarray, now: float) -> np.ndarray:
         """The positions of the latest posts of the window, in order of arrival."""
-        in_window = int((abs(times - now) <= WINDOW).sum())
-        size = int(np.clip(min(in_window, self.overlap * self.posts), MIN_SAMPLE, MAX_SAMPLE))
+        in_window = int((abs(times - now) <= REFITS.window).sum())
+        size = int(np.clip(min(in_window, self.overlap * self.posts), REFITS.least_sample, MAX_SAMPLE))
         return np.argsort(numbers)[-size:]

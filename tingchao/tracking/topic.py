@@ -7,16 +7,11 @@ from zlib import crc32
 import msgspec
 
 from tingchao.core.changes import NO_TOPIC, State, TopicDescription
+from tingchao.core.time import HOUR
 from tingchao.tracking.alerting.memory import AlertMemory
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import LIFECYCLE, STATES
 
-RECENT_POSTS = 32
-EARLIER_POSTS = 24
-ARCHIVED_POSTS = 12
-_EARLIER_AUTHORS = 20
-
-# Half-lives: of the two rates that the state compares, and of the volume.
-_FAST, _SLOW, _VOLUME = HOUR, 4 * HOUR, 12 * HOUR
+RECENT_POSTS = 32  # a group's exemplars
 
 
 class Member(msgspec.Struct, frozen=True, gc=False):
@@ -132,18 +127,19 @@ class Topic(msgspec.Struct, gc=False):
 
     def end(self, at: float) -> None:
         self.ended_at, self.alerts = at, AlertMemory()  # if the story returns, that is news again
-        self._hold([], ARCHIVED_POSTS)
+        self._hold([], LIFECYCLE.archived_posts)
 
     def state(self, now: float) -> State:
         if self.has_ended:
             return "ended"
-        if now - self.active_since < HOUR:
+        if now - self.active_since < STATES.emerging_for:
             return "emerging"
         fast, slow, _ = self._counts_at(now)
         age = max(now - self.first.time, HOUR)
-        if fast < 1 or _rate(fast, _FAST, age) < 0.6 * _rate(slow, _SLOW, age):
+        rate, usual = _rate(fast, STATES.fast, age), _rate(slow, STATES.slow, age)
+        if fast < 1 or rate < STATES.fading_ratio * usual:
             return "fading"
-        return "rising" if fast >= 5 and _rate(fast, _FAST, age) > 1.5 * _rate(slow, _SLOW, age) else "steady"
+        return "rising" if fast >= STATES.rising_posts and rate > STATES.rising_ratio * usual else "steady"
 
     def _hold(self, members: Iterable[Member], limit: int = RECENT_POSTS) -> None:
         ordered = sorted([*self.recent, *members], key=attrgetter("number"))
@@ -153,11 +149,11 @@ class Topic(msgspec.Struct, gc=False):
     def _set_aside(self, members: list[Member]) -> None:
         # Keeping the lowest hashes samples evenly, needs no random state, and survives merges.
         if members:
-            self.earlier = sorted(self.earlier + members, key=lambda m: crc32(m.id.encode()))[:EARLIER_POSTS]
+            self.earlier = sorted(self.earlier + members, key=lambda m: crc32(m.id.encode()))[: LIFECYCLE.earlier_posts]
             self._note_authors([member.author for member in members])
 
     def _note_authors(self, authors: list[int]) -> None:
-        self.earlier_authors = list(dict.fromkeys(self.earlier_authors + authors))[:_EARLIER_AUTHORS]
+        self.earlier_authors = list(dict.fromkeys(self.earlier_authors + authors))[: LIFECYCLE.earlier_authors]
 
     def _count(self, counts: tuple[float, ...], at: float) -> None:
         (fast, slow, volume), more = self.counts, _decayed(counts, self.touched_at - at)
@@ -171,7 +167,7 @@ def _decayed(counts: tuple[float, ...], age: float) -> tuple[float, ...]:
     if age <= 0:
         return counts
     fast, slow, volume = counts
-    return fast * 0.5 ** (age / _FAST), slow * 0.5 ** (age / _SLOW), volume * 0.5 ** (age / _VOLUME)
+    return fast * 0.5 ** (age / STATES.fast), slow * 0.5 ** (age / STATES.slow), volume * 0.5 ** (age / STATES.volume)
 
 
 def _rate(decayed_count: float, half_life: float, age: float) -> float:

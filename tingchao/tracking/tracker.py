@@ -12,24 +12,23 @@ from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes
 from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, HealthSample, Loss, Merge, SetWatch, Tick
 from tingchao.core.settings import MethodName
+from tingchao.core.time import DAY, HOUR
 from tingchao.core.watch import Watch
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.words import Segmenter
 from tingchao.tracking import edits
-from tingchao.tracking.clock import DAY, HOUR, LONGEST_DELAY, MINUTE, EventClock
+from tingchao.tracking.clock import EventClock
 from tingchao.tracking.descriptions import describe_topics
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.lane import Lane
 from tingchao.tracking.method import Proposal
 from tingchao.tracking.new_posts import NewPosts, members_of, without_watch
+from tingchao.tracking.parameters import CLOCK, LIFECYCLE, REFITS
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.routing import Router
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Topic
-
-DEFAULT_MIN_AUTHORS = 4
-_FALSE_START_POSTS = 10
 
 LogEntry = NewPosts | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
 
@@ -45,11 +44,10 @@ class TrackerState:
 
     @classmethod
     def new(cls, method: MethodName, dimensions: int, *, static_vectors: bool = True) -> "TrackerState":
-        registry = TopicRegistry(DEFAULT_MIN_AUTHORS)
+        registry = TopicRegistry(LIFECYCLE.min_authors)
         if method == "fused":
-            return cls(Lane(FusedMethod.new(dimensions), registry, RefitSchedule(4 * HOUR, HOUR, overlap=1.5)))
-        # Only a refit can find a topic here, so they come more often.
-        schedule = RefitSchedule(HOUR, 5 * MINUTE, overlap=4.0)
+            return cls(Lane(FusedMethod.new(dimensions), registry, RefitSchedule(*REFITS.fused)))
+        schedule = RefitSchedule(*REFITS.glmtopic)
         return cls(Lane(GlmTopicMethod.new(dimensions, whiten=static_vectors), registry, schedule))
 
     @property
@@ -200,7 +198,7 @@ class Tracker:
         history = state.history = state.history or present.new_history()
         now = history.registry.now
         # History comes in any order, so its clock needs no witnesses.
-        nows = [now := now if now - LONGEST_DELAY <= time <= now else time for time in batch["time"]]
+        nows = [now := now if now - CLOCK.longest_delay <= time <= now else time for time in batch["time"]]
         history.place(batch.with_columns(now=nows, has_waited=[False] * len(batch)))
         if self._began_with_wrong_dates(history, received):
             present.registry.is_history, history.registry.is_history = True, False
@@ -213,7 +211,7 @@ class Tracker:
         present = self.state.present
         if received and present.registry.now - DAY > received >= history.registry.now - HOUR:
             return True
-        is_outvoted = present.posts <= _FALSE_START_POSTS and history.posts > 2 * present.posts
+        is_outvoted = present.posts <= CLOCK.false_start_posts and history.posts > 2 * present.posts
         return is_outvoted and not any(topic.is_listed for topic in present.registry.topics.values())
 
     def _let_pass(self, seconds: float) -> None:

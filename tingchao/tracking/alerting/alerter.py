@@ -15,14 +15,9 @@ from tingchao.tracking.alerting.memory import LastMessage
 from tingchao.tracking.alerting.reasons import reason
 from tingchao.tracking.alerting.severity import Ranking
 from tingchao.tracking.alerting.surges import Surges
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import MESSAGES, SURGES
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Member, Topic
-
-_ESCALATING_GROWTH = 2
-_NEW_WAVE_AFTER = 12 * HOUR
-_LATE = 2 * HOUR
-_SPREADING_HITS = 10
 
 
 @dataclass
@@ -34,7 +29,7 @@ class Alerter:
 
     def post_arrived(self, post: Member, engagement: int, topic: Topic | None, registry: TopicRegistry) -> None:
         self.surges.advance(registry.now, registry.topics.values())
-        if registry.now - post.time < _LATE:  # a backlog that comes at once is no surge
+        if registry.now - post.time < SURGES.late:  # a backlog that comes at once is no surge
             self.surges.count(topic, 1, engagement)
         if not registry.is_history:
             registry.changes.alerts += self.health.observe_post(
@@ -148,7 +143,7 @@ class Alerter:
             topic.alerts.hits[watch.name] = hits
         if hits == 1 and not is_checked:
             alert = _alert_on_post(watch, post, serial, topic, post.time)
-        elif topic and hits == _SPREADING_HITS:
+        elif topic and hits == MESSAGES.spreading_hits:
             why, alert_id = (
                 reason("watched_spread", hits=hits, watch=watch.name),
                 f"watch-{watch.name}-many-{serial}",
@@ -193,8 +188,8 @@ def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -
 
 
 def _escalates(alert: Alert, level: int, volume: float, told: LastMessage) -> bool:
-    if alert.kind == "surge" and level > 0 and alert.at - told.at >= _NEW_WAVE_AFTER:
+    if alert.kind == "surge" and level > 0 and alert.at - told.at >= MESSAGES.new_wave_after:
         return True
-    if alert.kind == "watch" and alert.posts >= _SPREADING_HITS and told.volume < _SPREADING_HITS / 2:
+    if alert.kind == "watch" and alert.posts >= MESSAGES.spreading_hits and told.volume < MESSAGES.spreading_hits / 2:
         return True  # one post has become many
-    return level > told.level and (told.level == 0 or volume >= _ESCALATING_GROWTH * told.volume)
+    return level > told.level and (told.level == 0 or volume >= MESSAGES.escalating_growth * told.volume)

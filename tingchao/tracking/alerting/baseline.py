@@ -6,9 +6,7 @@ from functools import partial
 
 from river.stats import EWMean
 
-_FADING = 0.1  # some five hours
-_SPREADS = 4
-_LEAST_VARIANCE = 0.25
+from tingchao.tracking.parameters import SURGES
 
 
 class Average(EWMean):
@@ -29,13 +27,13 @@ class Baseline:
     """Of one measure: posts, or engagement."""
 
     current: int = 0
-    level: Average = field(default_factory=partial(Average, _FADING))
-    variance: Average = field(default_factory=partial(Average, _FADING))
-    elsewhere: Average = field(default_factory=partial(Average, _FADING))
+    level: Average = field(default_factory=partial(Average, SURGES.fading))
+    variance: Average = field(default_factory=partial(Average, SURGES.fading))
+    elsewhere: Average = field(default_factory=partial(Average, SURGES.fading))
 
     def close(self, whole_stream: int, periods: int) -> None:
         """The first period is partial, and is forgotten at the second. The next few weigh the same."""
-        if periods * _FADING <= 1:
+        if periods * SURGES.fading <= 1:
             self._restart(1 / max(periods, 1), self.level.get() * (periods > 1), self.variance.get())
         # river takes a mean of zero for one that has not started, so none is let reach it.
         self.variance.update((self.current - (self.level.get() or self.current)) ** 2 + 1e-9)
@@ -50,8 +48,10 @@ class Baseline:
     def is_exceeded(self, whole_stream: int, *, least: int, factor: float) -> bool:
         expected = self.expected(whole_stream)
         # A quiet stream tells little of a topic's share, and a sudden flood magnifies that doubt.
-        spread = max(math.sqrt(self.variance.get() + _LEAST_VARIANCE) * self._growth(whole_stream), math.sqrt(expected))
-        return self.current >= max(least, factor * expected, expected + _SPREADS * spread)
+        spread = max(
+            math.sqrt(self.variance.get() + SURGES.least_variance) * self._growth(whole_stream), math.sqrt(expected)
+        )
+        return self.current >= max(least, factor * expected, expected + SURGES.spreads * spread)
 
     def absorb(self, other: "Baseline") -> None:
         self.current += other.current

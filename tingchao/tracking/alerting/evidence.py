@@ -4,12 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 from tingchao.core.changes import Alert, AlertKind, Severity
+from tingchao.core.time import HOUR
 from tingchao.text.folding import body
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import MESSAGES
 from tingchao.tracking.topic import Member, Topic
-
-EVIDENCE_POSTS = 20
 
 
 def alert_on(
@@ -44,4 +43,4 @@ def marks(topic: Topic) -> list[str]:
 
 
 def _evidence(topic: Topic, now: float) -> list[Member]:
-    return sorted((m for m in topic.held if m.time <= now), key=lambda member: member.time)[-EVIDENCE_POSTS:]
+    return sorted((m for m in topic.held if m.time <= now), key=lambda member: member.time)[-MESSAGES.evidence_posts :]

@@ -6,18 +6,10 @@ from functools import partial
 
 from tingchao.core.changes import Alert, Severity
 from tingchao.core.entries import HealthSample, Loss
+from tingchao.core.time import DAY
 from tingchao.tracking.alerting.baseline import Average
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
-from tingchao.tracking.clock import DAY, HOUR, MINUTE
-
-SHORTEST_SILENCE = HOUR
-SILENT_GAPS = 100  # so many of the usual gaps between posts
-LEAST_REJECTS = 20
-LONGEST_LAG = 5 * MINUTE
-LEAST_FREE_BYTES = 10**9
-_FEWEST_POSTS = 100
-_GAP_FADING = 0.001  # a sparse stream's whole day and night
-_LONGEST_USUAL_GAP = 6 * HOUR
+from tingchao.tracking.parameters import HEALTH
 
 
 @dataclass
@@ -31,16 +23,16 @@ class Health:
     raised: int = 0
 
     def observe_post(self, now: float) -> list[Alert]:
-        alerts = list(self.check_silence(now)) if now - self.last_post_at > SHORTEST_SILENCE else []
+        alerts = list(self.check_silence(now)) if now - self.last_post_at > HEALTH.shortest_silence else []
         if self.posts and now >= self.last_post_at:
             gap = now - self.last_post_at
-            if gap >= SHORTEST_SILENCE / 2:
+            if gap >= HEALTH.shortest_silence / 2:
                 week = [pair for pair in self.long_gaps if abs(now - pair[1]) < 7 * DAY]
                 self.long_gaps = sorted([*week, (gap, now)], reverse=True)[:20]
             if "silence" not in self.troubles:
-                if self.gap.fading_factor > _GAP_FADING:
-                    self.gap = Average.from_plain([max(1 / self.posts, _GAP_FADING), self.gap.get()])
-                self.gap.update(min(gap, _LONGEST_USUAL_GAP) + 1e-3)
+                if self.gap.fading_factor > HEALTH.gap_fading:
+                    self.gap = Average.from_plain([max(1 / self.posts, HEALTH.gap_fading), self.gap.get()])
+                self.gap.update(min(gap, HEALTH.longest_usual_gap) + 1e-3)
         if "silence" in self.troubles:
             self.troubles.remove("silence")
         self.posts, self.last_post_at = self.posts + 1, now
@@ -48,7 +40,9 @@ class Health:
 
     def check_silence(self, now: float) -> Iterator[Alert]:
         silence = now - self.last_post_at
-        if self.posts < _FEWEST_POSTS or silence <= max(SHORTEST_SILENCE, SILENT_GAPS * self.gap.get()):
+        if self.posts < HEALTH.fewest_posts or silence <= max(
+            HEALTH.shortest_silence, HEALTH.silent_gaps * self.gap.get()
+        ):
             return
         week = [gap for gap, end in self.long_gaps if abs(now - end) < 7 * DAY and gap < DAY]
         if len(week) < 2 or silence > 1.5 * week[1]:  # or it is a crawler that sleeps every night
@@ -59,18 +53,18 @@ class Health:
         if sample.records:
             share = sample.rejects / sample.records
             is_rising = share >= max(0.1, min(3 * self.reject_share.get(), 0.9))
-            is_bad = is_rising and (sample.rejects >= LEAST_REJECTS or "rejects" in self.troubles)
+            is_bad = is_rising and (sample.rejects >= HEALTH.least_rejects or "rejects" in self.troubles)
             why = reason("rejects", rejects=f"{sample.rejects:,}", records=f"{sample.records:,}")
             yield from self._set("rejects", now, "medium", why if is_bad else None)
             if not is_bad:
                 self.reject_share.update(share + 1e-9)
         # It clears well below where it is raised, so that a value at the edge does not raise it again and again.
-        is_behind = sample.lag_seconds > LONGEST_LAG / (5 if "lag" in self.troubles else 1)
+        is_behind = sample.lag_seconds > HEALTH.longest_lag / (5 if "lag" in self.troubles else 1)
         yield from self._set(
             "lag", now, "medium", reason("lag", span=duration(sample.lag_seconds)) if is_behind else None
         )
         if sample.free_bytes is not None:
-            is_low = sample.free_bytes < LEAST_FREE_BYTES * (2 if "disk" in self.troubles else 1)
+            is_low = sample.free_bytes < HEALTH.least_free_bytes * (2 if "disk" in self.troubles else 1)
             yield from self._set(
                 "disk", now, "high", reason("disk", free=sample.free_bytes // 10**6) if is_low else None
             )

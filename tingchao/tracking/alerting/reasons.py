@@ -4,7 +4,7 @@ import tomllib
 from importlib.resources import files
 from typing import NamedTuple
 
-from tingchao.tracking.clock import DAY, HOUR, MINUTE
+from tingchao.core.time import DAY, HOUR, MINUTE
 
 _WORDING = tomllib.loads(files("tingchao.tracking.alerting").joinpath("reasons.toml").read_text(encoding="utf-8"))
 

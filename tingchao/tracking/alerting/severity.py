@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from tingchao.core.changes import Severity
-from tingchao.tracking.clock import DAY
+from tingchao.core.time import DAY
+from tingchao.tracking.parameters import MESSAGES
 from tingchao.tracking.topic import Topic
 
-LEADING_STORIES = 20
-LEAST_VOLUME = 10
-HIGH_FACTOR = 3
-_FIRST_LEADERS = 6  # before a whole day has been seen, the places open up with time
-_KEPT = 4 * LEADING_STORIES
+_KEPT = 4 * MESSAGES.leading_stories
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Ranking:
             self.since = now
         self.rated_at = now
         volume = topic.volume
-        if volume < LEAST_VOLUME:
+        if volume < MESSAGES.least_volume:
             return "low"
         others = [peak for story, (peak, at) in self.peaks.items() if abs(now - at) < DAY and story != topic.story]
         own, own_at = self.peaks.get(topic.story, (0, now))
@@ -37,6 +34,6 @@ class Ranking:
             self.peaks[topic.story] = volume, now
             recent = [pair for pair in self.peaks.items() if abs(now - pair[1][1]) < DAY]
             self.peaks = dict(sorted(recent, key=itemgetter(1), reverse=True)[:_KEPT])
-        places = max(math.ceil(LEADING_STORIES * min((now - self.since) / DAY, 1)), _FIRST_LEADERS)
-        bar = others[places - 1] if len(others) >= places else LEAST_VOLUME
-        return "high" if volume >= HIGH_FACTOR * bar else "medium" if volume >= bar else "low"
+        places = max(math.ceil(MESSAGES.leading_stories * min((now - self.since) / DAY, 1)), MESSAGES.first_leaders)
+        bar = others[places - 1] if len(others) >= places else MESSAGES.least_volume
+        return "high" if volume >= MESSAGES.high_factor * bar else "medium" if volume >= bar else "low"

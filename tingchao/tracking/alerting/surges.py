@@ -5,16 +5,8 @@ from dataclasses import dataclass
 
 from tingchao.tracking.alerting.memory import TopicBaselines
 from tingchao.tracking.alerting.reasons import Reason, reason
-from tingchao.tracking.clock import HOUR, MINUTE
+from tingchao.tracking.parameters import SURGES
 from tingchao.tracking.topic import Topic
-
-PERIOD = 30 * MINUTE
-KNOWN_PERIODS = 4  # until then a topic is emerging, and has no baseline
-QUIET_AFTER = 6 * HOUR
-LEAST_POSTS, POSTS_FACTOR = 10, 3
-LEAST_ENGAGEMENT, ENGAGEMENT_FACTOR = 2000, 10  # engagement is far more uneven
-_LEAST_AUTHORS = 5
-_ENGAGEMENT_SHARE = 0.1
 
 
 @dataclass
@@ -25,14 +17,14 @@ class Surges:
 
     def advance(self, now: float, topics: Iterable[Topic]) -> None:
         """A period without any post is skipped: a crawler's pause says nothing of a topic."""
-        if int(now // PERIOD) == self.period:
+        if int(now // SURGES.period) == self.period:
             return
         for pulse in (topic.alerts.pulse for topic in topics if self.posts):
             if pulse:
                 pulse.posts.close(self.posts, pulse.periods)
                 pulse.engagement.close(self.engagement, pulse.periods)
                 pulse.periods += 1
-        self.period, self.posts, self.engagement = int(now // PERIOD), 0, 0
+        self.period, self.posts, self.engagement = int(now // SURGES.period), 0, 0
 
     def count(self, topic: Topic | None, posts: int, engagement: int) -> None:
         self.posts += posts
@@ -45,14 +37,18 @@ class Surges:
     def check(self, topic: Topic, now: float, min_authors: int) -> Reason | None:
         """Why the topic is surging, the first time that it is."""
         pulse = topic.alerts.pulse
-        if not pulse or pulse.periods < KNOWN_PERIODS or (pulse.surged_at and abs(now - pulse.surged_at) < QUIET_AFTER):
+        if (
+            not pulse
+            or pulse.periods < SURGES.known_periods
+            or (pulse.surged_at and abs(now - pulse.surged_at) < SURGES.quiet_after)
+        ):
             return None
-        if pulse.posts.is_exceeded(self.posts, least=LEAST_POSTS, factor=POSTS_FACTOR):
-            if len({m.author for m in topic.recent[-pulse.posts.current :]}) < min(_LEAST_AUTHORS, min_authors):
+        if pulse.posts.is_exceeded(self.posts, least=SURGES.least_posts, factor=SURGES.posts_factor):
+            if len({m.author for m in topic.recent[-pulse.posts.current :]}) < min(SURGES.least_authors, min_authors):
                 return None
             key, baseline, whole = "posts_surge", pulse.posts, self.posts
-        elif self.engagement * _ENGAGEMENT_SHARE <= pulse.engagement.current and pulse.engagement.is_exceeded(
-            self.engagement, least=LEAST_ENGAGEMENT, factor=ENGAGEMENT_FACTOR
+        elif self.engagement * SURGES.engagement_share <= pulse.engagement.current and pulse.engagement.is_exceeded(
+            self.engagement, least=SURGES.least_engagement, factor=SURGES.engagement_factor
         ):
             key, baseline, whole = "engagement_surge", pulse.engagement, self.engagement
         else:

@@ -6,13 +6,8 @@ from collections.abc import Container
 import numpy as np
 
 from tingchao.core.compiled import compiled
-from tingchao.tracking.clock import HOUR
+from tingchao.tracking.parameters import BRANCHING
 from tingchao.tracking.placement.exemplars import Exemplars
-
-BRANCH_AUTHORS = 4
-_BURST = 2 * HOUR
-_MOST_POSTS = 16  # a tag that a topic holds more of was merged into it on purpose
-_LEAST_TRUST = 0.6
 
 
 def branch_of(slot: int, topic: int, exemplars: Exemplars, announced: Container[int]) -> list[int]:
@@ -25,8 +20,10 @@ def branch_of(slot: int, topic: int, exemplars: Exemplars, announced: Container[
     if max(Counter(other for other in leading if other not in (tag, 0)).values(), default=0) < 2:
         return []
     leaving = [held for held, other in zip(slots, leading, strict=True) if other == tag]
-    burst = [held for held in [*leaving, slot] if abs(records["time"][held] - records["time"][slot]) <= _BURST]
-    return leaving if len(set(records["author"][burst].tolist())) >= BRANCH_AUTHORS else []
+    burst = [
+        held for held in [*leaving, slot] if abs(records["time"][held] - records["time"][slot]) <= BRANCHING.within
+    ]
+    return leaving if len(set(records["author"][burst].tolist())) >= BRANCHING.authors else []
 
 
 @compiled()
@@ -35,4 +32,8 @@ def could_branch(slot: int, held: np.ndarray, records: np.ndarray) -> bool:
     post, sharing = records[slot], 0
     for other in held:
         sharing += records[other].tags[0] == post.tags[0]
-    return bool(post.tags[0] and post.trust[0] >= _LEAST_TRUST and BRANCH_AUTHORS - 1 <= sharing < _MOST_POSTS)
+    return bool(
+        post.tags[0]
+        and post.trust[0] >= BRANCHING.least_trust
+        and BRANCHING.authors - 1 <= sharing < BRANCHING.most_posts
+    )

@@ -9,15 +9,15 @@ import numpy as np
 
 from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SPACE
+from tingchao.tracking.parameters import LIFECYCLE, PLACEMENT
 from tingchao.tracking.placement import index
 from tingchao.tracking.placement.features import compare, term_product
 from tingchao.tracking.placement.free_list import FreeList
 from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, weight_of
 from tingchao.tracking.placement.scorer import Scorer, scores
-from tingchao.tracking.topic import ARCHIVED_POSTS, RECENT_POSTS, Member, Topic
+from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 _GROWTH = 2048
-_ARCHIVE_TERMS = 12
 _VECTOR_SCALE = 32  # a typical component, as an int8. Sums of integers do not drift as members come and go.
 
 
@@ -117,15 +117,15 @@ class Exemplars:
             self._open(topic)
         for slot in slots:
             self.records["row"][slot] = self._row_of[topic]
-            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
+            index.index(slot, PLACEMENT.indexed_terms, self.records, self.postings)
         ordered = sorted(held + slots, key=self.records["number"].item)
         self._free(ordered[:-RECENT_POSTS])
         self._set_members(topic, ordered[-RECENT_POSTS:])
 
     def archive(self, topic: int) -> None:
         slots = self.slots(topic)
-        self._free(slots[:-ARCHIVED_POSTS])
-        self._set_members(topic, slots[-ARCHIVED_POSTS:])
+        self._free(slots[: -LIFECYCLE.archived_posts])
+        self._set_members(topic, slots[-LIFECYCLE.archived_posts :])
 
     def forget(self, topic: int) -> None:
         if row := self._row_of.pop(topic, 0):
@@ -146,7 +146,7 @@ class Exemplars:
         self.postings[:] = 0
         held = np.flatnonzero(self.records["length"])
         for slot in held[self.records["number"][held].argsort()].tolist():
-            index.index(slot, index.INDEXED_TERMS, self.records, self.postings)
+            index.index(slot, PLACEMENT.indexed_terms, self.records, self.postings)
 
     def keep_findable(self, topic: int) -> None:
         """Newer groups push a silent one out of the postings; this puts its rarest terms back."""
@@ -276,14 +276,14 @@ def append_exemplar(
     for k in range(centres.shape[1]):
         centres[row, k] += vectors[slot, k]
     records[slot].row, latest[row].time, latest[row].number = row, records[slot].time, records[slot].number
-    index.index(slot, index.INDEXED_TERMS, records, postings)
+    index.index(slot, PLACEMENT.indexed_terms, records, postings)
     return int(freed)
 
 
 @compiled()
 def _index_group(row: int, records: np.ndarray, groups: np.ndarray, postings: np.ndarray) -> None:
     for slot in groups[row].slots[: groups[row].count]:
-        index.index(slot, _ARCHIVE_TERMS, records, postings)
+        index.index(slot, PLACEMENT.archive_terms, records, postings)
 
 
 @compiled()

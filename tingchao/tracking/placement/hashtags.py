@@ -9,14 +9,11 @@ import math
 import numpy as np
 
 from tingchao.core.compiled import compiled
+from tingchao.tracking.parameters import PLACEMENT
 from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
 
 MAX_HASHTAGS = 1 << 14
 _WAYS = 8  # a new tag replaces the stalest of so many
-_MEMORY = 16  # uses
-_BURST_POSTS = 20
-_MIN_BODY_TERMS = 4
-_RESEMBLANCE = 0.05
 _BODIES, _BODY_TERMS = 3, 32
 
 USAGE = np.dtype(
@@ -43,11 +40,11 @@ def observe_tag(
         is_echoed |= spread_body[term_of(term)] > 0
     usage = usages[_place(usages, key)]
     usage.uses += 1
-    rate = 1 / min(usage.uses + 1, _MEMORY)
+    rate = 1 / min(usage.uses + 1, PLACEMENT.tag_memory)
     usage.alone += rate * (1 / tag_count - usage.alone)
     if usage.uses > 1:
-        usage.in_burst += rate * ((number - usage.last_number <= _BURST_POSTS) - usage.in_burst)
-        if len(body) >= _MIN_BODY_TERMS:
+        usage.in_burst += rate * ((number - usage.last_number <= PLACEMENT.tag_burst_posts) - usage.in_burst)
+        if len(body) >= PLACEMENT.tag_body_terms:
             usage.on_subject += rate * ((is_echoed or _resembles(usage.bodies, spread_body)) - usage.on_subject)
     usage.last_number = number
     for k in range(_BODY_TERMS):
@@ -80,7 +77,7 @@ def _resembles(bodies: np.ndarray, spread_body: np.ndarray) -> bool:
         product = 0
         for k in range(start, start + _BODY_TERMS):
             product += spread_body[term_of(bodies[k])] * weight_of(bodies[k])
-        if product > _RESEMBLANCE * WEIGHT_SCALE**2:
+        if product > PLACEMENT.tag_resemblance * WEIGHT_SCALE**2:
             return True
     return False
 

@@ -3,14 +3,12 @@
 import numpy as np
 
 from tingchao.core.compiled import compiled
+from tingchao.tracking.parameters import PLACEMENT
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import gap_between, term_of, weight_of
 
-INDEXED_TERMS = 48
 BUCKETS = 1 << 18
 POSTINGS = 16  # the groups that used a term last
-SHORTLIST = 12
-_ASKED_TERMS = 96
 
 
 @compiled()
@@ -31,22 +29,22 @@ def shortlist(
 ) -> np.ndarray:
     """The rows of the groups worth comparing. Stale postings can only cost a place on this list."""
     post = exemplars[slot]
-    for k in range(min(post.length, _ASKED_TERMS)):
+    for k in range(min(post.length, PLACEMENT.asked_terms)):
         prefetch(postings, term_of(post.terms[k]) % BUCKETS)
-    found, count = np.empty(_ASKED_TERMS * POSTINGS + 1, postings.dtype), 0
-    for k in range(min(post.length, _ASKED_TERMS)):
+    found, count = np.empty(PLACEMENT.asked_terms * POSTINGS + 1, postings.dtype), 0
+    for k in range(min(post.length, PLACEMENT.asked_terms)):
         bucket, weight = term_of(post.terms[k]) % BUCKETS, weight_of(post.terms[k]) ** 2 + 1
         for position in range(POSTINGS):
             row = found[count] = postings[bucket, position]
             count += tally[row] == 0
             tally[row] += weight
-    rows, promises = np.zeros(SHORTLIST, np.int64), np.zeros(SHORTLIST)
+    rows, promises = np.zeros(PLACEMENT.shortlist, np.int64), np.zeros(PLACEMENT.shortlist)
     for row in found[:count]:
         promise, tally[row] = float(tally[row]), 0
         if promise <= promises[-1] or not latest[row].number:
             continue
         promise *= 0.3 + 0.7 / (1 + gap_between(post, latest[row]) / 3600)
-        for position in range(SHORTLIST):
+        for position in range(PLACEMENT.shortlist):
             if promise > promises[position]:
                 promise, promises[position] = promises[position], promise
                 row, rows[position] = rows[position], row

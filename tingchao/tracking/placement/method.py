@@ -16,25 +16,21 @@ from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
+from tingchao.tracking.parameters import LISTING, PLACEMENT, TURNS
 from tingchao.tracking.placement import routine
 from tingchao.tracking.placement.branches import branch_of
 from tingchao.tracking.placement.exemplars import Exemplars, quantised
 from tingchao.tracking.placement.features import fitted_scorer
 from tingchao.tracking.placement.hashtags import MAX_HASHTAGS
-from tingchao.tracking.placement.readiness import FITTED_AUTHORS, fitted_readiness, is_news, naming_tag, readiness_of
+from tingchao.tracking.placement.readiness import fitted_readiness, is_news, naming_tag, readiness_of
 from tingchao.tracking.placement.reconcile import reconcile
 from tingchao.tracking.placement.refit import propose
-from tingchao.tracking.placement.turns import FOUNDERS, TURN_POSTS, fitted_turn, is_turn, may_turn, turn_features
+from tingchao.tracking.placement.turns import fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.placement.weighting import Weighting
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
 from tingchao.tracking.topic import Member, Topic
 
-JOIN_SCORE = 0.21
-SAME_STORY_OVERLAP = 0.4
-RELATED_OVERLAP = 0.25
-_COPY_OVERLAP = 0.75
-_ASKING_POSTS, _RIVALS = 6, 4
 _ORIGIN = np.dtype([("id", "u4"), ("time", "f8")])  # a post's, with its id as a checksum; zeros if it is not known
 
 
@@ -66,7 +62,9 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return FusedPlacement(self, posts, members, registry)
 
     def place_routine(self, posts: routine.Posts, start: int, stop: int, min_authors: int) -> routine.Stop:
-        return routine.place_routine(posts, start, stop, self.exemplars, fitted_scorer(), JOIN_SCORE, min_authors)
+        return routine.place_routine(
+            posts, start, stop, self.exemplars, fitted_scorer(), PLACEMENT.join_score, min_authors
+        )
 
     def join(self, member: Member, slot: int, best: int, registry: TopicRegistry) -> Topic:
         """Puts a stored exemplar into its best group, or a new one. Returns where it is after any branch or turn."""
@@ -94,7 +92,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             near = self._listed_near(slots, registry)
             overlaps = [(self.exemplars.overlap(slots, self.exemplars.slots(own.id)), own.id) for own in near]
         overlap, nearest = max(overlaps, default=(0.0, NO_TOPIC))
-        return nearest if overlap >= SAME_STORY_OVERLAP else NO_TOPIC
+        return nearest if overlap >= LISTING.same_overlap else NO_TOPIC
 
     def emptied(self) -> "FusedMethod":
         exemplars, weighting = Exemplars.new(self.raw_vectors.shape[1]), Weighting(deepcopy(self.weighting.rarity))
@@ -105,15 +103,15 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return quantised(self.whitening.apply(vectors) if self.whitening else np.zeros_like(vectors))
 
     def _listed_near(self, slots: list[int], registry: TopicRegistry) -> list[Topic]:
-        nearby = Counter(self.exemplars.shortlists(slots[-_ASKING_POSTS:]))
+        nearby = Counter(self.exemplars.shortlists(slots[-LISTING.asking_posts :]))
         others = (registry.topics[topic] for topic, _ in nearby.most_common())
-        return [topic for topic in others if topic.is_listed][:_RIVALS]
+        return [topic for topic in others if topic.is_listed][: LISTING.rivals]
 
     def _turn(self, parent: Topic, registry: TopicRegistry) -> Topic:
         """Earlier copies of the run's posts leave with it, or a chain of reposts would be cut in two."""
         slots = self.exemplars.slots(parent.id)
-        earlier, run = slots[FOUNDERS:-TURN_POSTS], slots[-TURN_POSTS:]
-        copies = [slot for slot in earlier if self.exemplars.overlap([slot], run) >= _COPY_OVERLAP]
+        earlier, run = slots[TURNS.founders : -TURNS.posts], slots[-TURNS.posts :]
+        copies = [slot for slot in earlier if self.exemplars.overlap([slot], run) >= TURNS.copy_overlap]
         turn = registry.split(self.exemplars.members(copies + run, parent), parent)
         turn.is_turn = True
         return turn
@@ -122,7 +120,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return is_turn(turn_features(topic, registry.now, self.exemplars), fitted_turn())
 
     def best_topic(self, slot: int) -> int:
-        return self.exemplars.best_topic(slot, fitted_scorer(), JOIN_SCORE)
+        return self.exemplars.best_topic(slot, fitted_scorer(), PLACEMENT.join_score)
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         records = self.exemplars.records
@@ -147,7 +145,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         # Posts of a turn may go on joining the larger parent, and so leave it a second time.
         is_repeat = related and related.topic.is_turn and related.topic.parent == candidate.parent
         # Whoever asks for fewer authors wants the small topics too.
-        is_sure = (candidate.is_turn and not is_repeat) or candidate.authors < FITTED_AUTHORS
+        is_sure = (candidate.is_turn and not is_repeat) or candidate.authors < LISTING.fitted_authors
         return Verdict(is_sure or self.is_news(candidate, near, registry), related)
 
     def is_news(self, candidate: Topic, near: list[Topic], registry: TopicRegistry) -> bool:
@@ -164,9 +162,9 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def _most_related(self, candidate: Topic, near: list[Topic]) -> RelatedTopic | None:
         overlaps = [(self.exemplars.overlap_of(candidate.id, topic.id), topic) for topic in near]
         overlap, nearest = max(overlaps, key=itemgetter(0), default=(0.0, candidate))
-        if overlap < RELATED_OVERLAP:
+        if overlap < LISTING.related_overlap:
             return None
-        return RelatedTopic(nearest, is_same=nearest.has_ended and overlap >= SAME_STORY_OVERLAP)
+        return RelatedTopic(nearest, is_same=nearest.has_ended and overlap >= LISTING.same_overlap)
 
     def moved(self, members: list[Member], source: Topic | None, target: Topic) -> None:
         assert source

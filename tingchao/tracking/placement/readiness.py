@@ -7,7 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from tingchao.tracking.clock import MINUTE
+from tingchao.core.time import MINUTE
+from tingchao.tracking.parameters import LISTING
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.features import FEATURES, fitted_scorer
 from tingchao.tracking.placement.scorer import FeatureSet, Scorer
@@ -43,13 +44,6 @@ READINESS = FeatureSet(
     other_tags=0,
     old_tag_leads=-1,
 )
-FITTED_AUTHORS = 4  # and more
-JUDGED_POSTS = 20  # as many as an alert shows
-# The scores needed without hashtags, and with them on its own posts or its rival's. Tags leave less excuse for doubt.
-_SURE, _LIKELY = (0.88, 0.97), (0.66, 0.72)
-_LIKELY_IS_ENOUGH = 8  # authors; the more there are, the more is lost by waiting
-_NEARLY_COPIES, _NO_RIVAL = 0.9, 0.02  # the tuning streams hold too few such clear cases for the fit to learn them
-_FOUNDERS = 5
 _OLDEST = 7.0  # as a logarithm of minutes
 # Each is the mean of a placement feature over its own posts.
 _MEANS = {"terms": "centre_terms", "vector": "centre_vector"} | {
@@ -75,17 +69,20 @@ def fitted_readiness() -> Scorer:
 
 def is_news(readiness: np.ndarray, scorer: Scorer) -> bool:
     named = dict(zip(READINESS.directions, readiness[0].tolist(), strict=True))
-    if named["terms"] >= _NEARLY_COPIES and named["nearest_rival_score"] <= _NO_RIVAL:
+    if named["terms"] >= LISTING.nearly_copies and named["nearest_rival_score"] <= LISTING.no_rival:
         return True
+    # Hashtags, on its own posts or its rival's, leave less excuse for doubt.
     score, tagged = scorer(readiness)[0], math.sqrt(max(named["tagged"], named["rival_tagged"]))
-    sure, likely = (without + tagged * (with_tags - without) for without, with_tags in (_SURE, _LIKELY))
-    growth = min((math.exp(named["authors"]) - FITTED_AUTHORS) / (_LIKELY_IS_ENOUGH - FITTED_AUTHORS), 1)
+    sure, likely = (without + tagged * (with_tags - without) for without, with_tags in (LISTING.sure, LISTING.likely))
+    growth = min(
+        (math.exp(named["authors"]) - LISTING.fitted_authors) / (LISTING.likely_is_enough - LISTING.fitted_authors), 1
+    )
     return bool(score >= sure - growth * (sure - likely))
 
 
 def naming_tag(topic: int, exemplars: Exemplars, announced: Container[int]) -> int:
     """The tag that named no topic yet and that most of this one's tagged posts carry, or 0."""
-    records = exemplars.records[exemplars.slots(topic)[-JUDGED_POSTS:]]
+    records = exemplars.records[exemplars.slots(topic)[-LISTING.judged_posts :]]
     main = _main_new_tag(records, announced)
     return main.tag if main.posts >= 2 and 2 * main.posts > np.count_nonzero(records["tags"][:, 0]) else 0
 
@@ -94,7 +91,7 @@ def readiness_of(
     candidate: Topic, near: list[Topic], now: float, exemplars: Exemplars, announced: Container[int]
 ) -> np.ndarray:
     """READINESS, as one row. `near` are listed topics."""
-    slots = exemplars.slots(candidate.id)[-JUDGED_POSTS:]
+    slots = exemplars.slots(candidate.id)[-LISTING.judged_posts :]
     count, records = len(slots), exemplars.records[slots]
     compared = exemplars.compare(slots, [topic.id for topic in (candidate, *near)])
     scores = fitted_scorer()(compared.reshape(-1, compared.shape[-1])).reshape(count, -1)
@@ -109,7 +106,7 @@ def readiness_of(
             "rival_score": totals.max() / count,
             "nearest_rival_score": scores[:, 1:].max(axis=1).sum() / count,
             "rival_overlap": exemplars.overlap_of(candidate.id, rival.id),
-            "founders_overlap": exemplars.overlap(slots, rival_slots[:_FOUNDERS]),
+            "founders_overlap": exemplars.overlap(slots, rival_slots[: LISTING.rival_founders]),
             "rival_tagged": int(np.count_nonzero(tags[rival_slots, 0])) / len(rival_slots),
             "rival_age": min(math.log1p(max(now - rival.active_since, 0) / MINUTE), _OLDEST),
             "rival_size": math.log(rival.size),

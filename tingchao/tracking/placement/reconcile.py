@@ -6,16 +6,11 @@ import numpy as np
 
 from tingchao.models.clustering import MIN_CLUSTER_SIZE, NOISE
 from tingchao.tracking.method import Proposal
+from tingchao.tracking.parameters import REFITS
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.features import fitted_scorer
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Topic
-
-ADOPT_SCORE = 0.25  # for a candidate to join the topic of its cluster
-MERGE_SCORE = 0.22  # for two topics to merge
-MOVE_SCORE = 0.2  # for a post to leave a topic, beyond what it scores there
-TWIN_OVERLAP = 0.68  # HDBSCAN cuts a large story by its phrasings, so no cluster need hold most of either twin
-SPLIT_OVERLAP = 0.06  # two clusters of one topic part when their terms overlap less
 
 
 def reconcile(proposal: Proposal, exemplars: Exemplars, registry: TopicRegistry) -> None:
@@ -55,7 +50,7 @@ def _split(
     main_part = [slot for slot in slots if slot in main_cluster]
     if not topic.is_listed or topic.is_pinned or min(len(part), len(main_part)) < MIN_CLUSTER_SIZE:
         return topic
-    if exemplars.overlap(part, main_part) >= SPLIT_OVERLAP:
+    if exemplars.overlap(part, main_part) >= REFITS.split_overlap:
         return topic
     # The id stays with what the topic has been about: the part with more of the older exemplars.
     older = set(slots[: len(slots) // 2])
@@ -76,16 +71,16 @@ def _draw_in(
     slots = exemplars.slots(topic.id)
     sampled = sum(member.number in cluster_of for member in topic.recent)
     both_listed = topic.is_listed and anchor.is_listed
-    is_twin = both_listed and exemplars.overlap_of(topic.id, anchor.id) >= TWIN_OVERLAP
+    is_twin = both_listed and exemplars.overlap_of(topic.id, anchor.id) >= REFITS.twin_overlap
     if (2 * len(part) > sampled or is_twin) and topic.can_merge(anchor):
-        needed = MERGE_SCORE if both_listed else ADOPT_SCORE
+        needed = REFITS.merge_score if both_listed else REFITS.adopt_score
         if _scores(slots, anchor, exemplars).sum() >= needed * len(slots):
             absorbed, survivor = sorted((anchor, topic), key=lambda t: t.seniority)
             registry.merge(absorbed, survivor)
             return survivor
     if anchor.is_listed and not topic.is_pinned:
         gains = _scores(part, anchor, exemplars) - _scores(part, topic, exemplars)
-        moving = [slot for slot, gain in zip(part, gains, strict=True) if gain >= MOVE_SCORE]
+        moving = [slot for slot, gain in zip(part, gains, strict=True) if gain >= REFITS.move_score]
         registry.move(exemplars.members(moving, topic), topic, anchor)
     return anchor
 

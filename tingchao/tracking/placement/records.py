@@ -4,12 +4,12 @@ import numpy as np
 
 from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SHIFT
+from tingchao.tracking.parameters import PLACEMENT
 from tingchao.tracking.topic import RECENT_POSTS
 
 TERMS = 96  # the heaviest terms of a post
 TAGS = 4
 WEIGHT_SCALE = (1 << TERM_SHIFT) - 1  # weights are whole numbers, so their sums do not drift as members come and go
-SECONDS_PER_POST = 20.0  # in a sparse stream, time passes no faster than this
 
 EXEMPLAR = np.dtype(
     [
@@ -48,4 +48,4 @@ def weight_of(packed: int) -> int:
 
 @compiled(inline="always")
 def gap_between(post: np.record, other: np.record) -> float:
-    return float(min(abs(post.time - other.time), abs(post.number - other.number) * SECONDS_PER_POST))
+    return float(min(abs(post.time - other.time), abs(post.number - other.number) * PLACEMENT.seconds_per_post))

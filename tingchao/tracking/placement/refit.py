@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tingchao.core.compiled import compiled
+from tingchao.core.time import HOUR
 from tingchao.models.clustering import (
     MIN_POINTS,
     NOISE,
@@ -17,12 +18,10 @@ from tingchao.models.clustering import (
 )
 from tingchao.models.whitening import Whitening
 from tingchao.text.terms import TERM_SHIFT
-from tingchao.tracking.clock import HOUR
 from tingchao.tracking.method import Proposal
-from tingchao.tracking.placement.records import SECONDS_PER_POST, WEIGHT_SCALE
+from tingchao.tracking.parameters import PLACEMENT, REFITS
+from tingchao.tracking.placement.records import WEIGHT_SCALE
 
-_VECTOR_SHARE = 0.25
-_TIME_FLOOR = 0.4
 _BLOCK = 256
 
 
@@ -68,8 +67,10 @@ def _fuse(
         post = start + row
         for other in range(len(times)):
             cosine = by_vectors[row, other] * scales[post] * scales[other]
-            similarity = (1 - _VECTOR_SHARE) * by_terms[row, other] + _VECTOR_SHARE * cosine
-            gap = min(abs(times[post] - times[other]), abs(numbers[post] - numbers[other]) * SECONDS_PER_POST)
-            distances[row, other] = max(1 - similarity * (_TIME_FLOOR + (1 - _TIME_FLOOR) * HOUR / (HOUR + gap)), 1e-6)
+            similarity = (1 - REFITS.vector_share) * by_terms[row, other] + REFITS.vector_share * cosine
+            gap = min(abs(times[post] - times[other]), abs(numbers[post] - numbers[other]) * PLACEMENT.seconds_per_post)
+            distances[row, other] = max(
+                1 - similarity * (REFITS.time_floor + (1 - REFITS.time_floor) * HOUR / (HOUR + gap)), 1e-6
+            )
         distances[row, post] = 0
     return distances

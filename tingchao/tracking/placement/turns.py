@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from tingchao.core.compiled import compiled
-from tingchao.tracking.clock import DAY, MINUTE
+from tingchao.core.time import DAY, MINUTE
+from tingchao.tracking.parameters import TURNS
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
@@ -33,11 +34,7 @@ TURN = FeatureSet(
     age=0,
     size=0,
 )
-TURN_POSTS = 5
-_TURN_SCORE, _LEAST_SPREAD = 0.73, 0.3
-FOUNDERS = 4
-_LEAST_AGE = 10 * MINUTE  # a busy topic's exemplars are all of one moment, and any run among them is chance
-_PAIRS = TURN_POSTS * (TURN_POSTS - 1)
+_PAIRS = TURNS.posts * (TURNS.posts - 1)
 _UNIT = float(WEIGHT_SCALE**2)
 _ROW, _FEATURE_COUNT = TURN.record, len(TURN.directions)
 _TABLE = 4096  # places for the latest posts' terms
@@ -53,14 +50,14 @@ def may_turn(topic: Topic, now: float, exemplars: Exemplars) -> bool:
     if not topic.is_listed or topic.is_pinned or topic.has_ended:
         return False
     slots = np.array(exemplars.slots(topic.id))
-    return could_turn(slots, exemplars.records) and now - topic.recent[-TURN_POSTS - FOUNDERS].time <= DAY
+    return could_turn(slots, exemplars.records) and now - topic.recent[-TURNS.posts - TURNS.founders].time <= DAY
 
 
 @compiled()
 def could_turn(slots: np.ndarray, records: np.ndarray) -> bool:
     """Whether a group's latest exemplars are by different authors, and came well after its oldest."""
-    earlier = len(slots) - TURN_POSTS
-    if earlier < FOUNDERS or records[slots[earlier]].time - records[slots[0]].time < _LEAST_AGE:
+    earlier = len(slots) - TURNS.posts
+    if earlier < TURNS.founders or records[slots[earlier]].time - records[slots[0]].time < TURNS.least_age:
         return False
     for one in range(earlier, len(slots)):
         for other in range(earlier, one):
@@ -71,7 +68,8 @@ def could_turn(slots: np.ndarray, records: np.ndarray) -> bool:
 
 def is_turn(features: np.ndarray, scorer: Scorer) -> bool:
     """More of the same words is a surge, however sudden."""
-    return bool(TURN.by_name(features)["new_term_spread"][0] >= _LEAST_SPREAD and scorer(features)[0] >= _TURN_SCORE)
+    spread = TURN.by_name(features)["new_term_spread"][0]
+    return bool(spread >= TURNS.least_spread and scorer(features)[0] >= TURNS.score)
 
 
 def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
@@ -85,7 +83,7 @@ def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
 def _measure(
     slots: np.ndarray, records: np.ndarray, vectors: np.ndarray, mass: int, age: float, size: float
 ) -> np.ndarray:
-    earlier = len(slots) - TURN_POSTS
+    earlier = len(slots) - TURNS.posts
     for slot in slots:
         prefetch(records, slot)
         prefetch(vectors, slot)
@@ -111,7 +109,7 @@ def _measure(
             place = _place(term_of(record.terms[k]), terms)
             across += sums[place] * weight_of(record.terms[k])
             pairs[place] = uses[place] = 0
-        if position < FOUNDERS:
+        if position < TURNS.founders:
             founding = across
     new = spread = 0
     for place in range(_TABLE):
@@ -123,19 +121,19 @@ def _measure(
     features = np.zeros(1, _ROW)
     out = features[0]
     out.new_terms = math.sqrt(new / _UNIT / _PAIRS)
-    out.new_term_spread = spread / TURN_POSTS
+    out.new_term_spread = spread / TURNS.posts
     out.own_terms = math.sqrt(own / _UNIT / _PAIRS)
-    out.earlier_terms = math.sqrt(across / _UNIT / (TURN_POSTS * earlier))
-    out.founding_terms = math.sqrt(founding / _UNIT / (TURN_POSTS * FOUNDERS))
+    out.earlier_terms = math.sqrt(across / _UNIT / (TURNS.posts * earlier))
+    out.founding_terms = math.sqrt(founding / _UNIT / (TURNS.posts * TURNS.founders))
     out.earlier_cohesion = math.sqrt(max(earlier_pairs, 0.0) / (earlier * (earlier - 1)))
     out.own_vector = own_vector
     out.earlier_vector = earlier_vector
     out.span = math.log1p(abs(last.time - first.time) / 60)
     out.lull = math.log1p(abs(first.time - records[slots[earlier - 2]].time) / 60)
     out.traffic = math.log(last.number - first.number)
-    out.tagged = tagged / TURN_POSTS
+    out.tagged = tagged / TURNS.posts
     out.earlier_tagged = earlier_tagged / earlier
-    out.body_length = body_length / TURN_POSTS
+    out.body_length = body_length / TURNS.posts
     out.age = age
     out.size = size
     return features.view(np.float32).reshape(1, _FEATURE_COUNT)
@@ -152,7 +150,7 @@ def _place(term: int, terms: np.ndarray) -> int:
 @compiled(inline="always")
 def _vector_likeness(slots: np.ndarray, vectors: np.ndarray) -> tuple[float, float]:
     """The mean cosine among the latest posts, and between them and the earlier ones."""
-    earlier, dimensions = len(slots) - TURN_POSTS, vectors.shape[1]
+    earlier, dimensions = len(slots) - TURNS.posts, vectors.shape[1]
     sums, squares = np.zeros((2, dimensions), np.float32), np.float32(0)
     for position in range(len(slots)):
         vector, side = vectors[slots[position]], sums[int(position >= earlier)]
@@ -165,5 +163,5 @@ def _vector_likeness(slots: np.ndarray, vectors: np.ndarray) -> tuple[float, flo
     for k in range(dimensions):
         own += sums[1, k] * sums[1, k]
         across += sums[0, k] * sums[1, k]
-    unit = max(float(squares) / TURN_POSTS, 1.0)
-    return float(own - squares) / unit / _PAIRS, float(across) / unit / (TURN_POSTS * earlier)
+    unit = max(float(squares) / TURNS.posts, 1.0)
+    return float(own - squares) / unit / _PAIRS, float(across) / unit / (TURNS.posts * earlier)

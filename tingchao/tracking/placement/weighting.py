@@ -9,11 +9,9 @@ from tingchao.core.batch import Batch
 from tingchao.core.compiled import compiled
 from tingchao.text.rarity import Rarity, observe, rarity_of
 from tingchao.text.terms import MAX_PARTS, PART_SHIFT, SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE
+from tingchao.tracking.parameters import PLACEMENT
 from tingchao.tracking.placement.hashtags import MAX_HASHTAGS, USAGE, observe_tag
 from tingchao.tracking.placement.records import EXEMPLAR, TAGS, TERMS, WEIGHT_SCALE, term_of, weight_of
-
-_LEADING_TAG_WEIGHT = 2.5
-_LATER_TAG_PENALTY = 0.5
 
 
 @dataclass
@@ -109,7 +107,7 @@ def _add_hashtags(
     for tag in range(tag_count):
         tag_terms = packed[starts[tag] : starts[tag + 1]]
         keys[tag], trusts[tag] = observe_tag(usages, tag_terms, tag_count, body, scratch, record.number)
-        merits[tag] = trusts[tag] * (_LATER_TAG_PENALTY if tag else 1.0)
+        merits[tag] = trusts[tag] * (PLACEMENT.later_tag_penalty if tag else 1.0)
     for term in body:
         scratch[term_of(term)] = 0
     length, boosts = record.body_length + 0, np.zeros(len(terms))
@@ -123,7 +121,7 @@ def _add_hashtags(
             while held < length and terms[held] != term_of(term):
                 held += 1
             terms[held], length = term_of(term), max(length, held + 1)
-            boosts[held] = max(boosts[held], trusts[tag] * _LEADING_TAG_WEIGHT / (2 if rank else 1))
+            boosts[held] = max(boosts[held], trusts[tag] * PLACEMENT.leading_tag_weight / (2 if rank else 1))
     for k in range(length):
         saliences[k] += boosts[k]
     return int(length)

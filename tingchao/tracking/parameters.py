@@ -1,0 +1,229 @@
+"""Every number that tunes the Tracker, each with its reason, in one typed object. Times are seconds.
+
+One set serves every stream. Those that bear on accuracy were chosen on the tuning streams, and benchmarks/accuracy.py
+checks a change. They are named tuples because compiled code can read those as constants.
+
+Two other kinds of number stay beside their code: the sizes of stored arrays, which are part of the checkpoint's format,
+and the scales inside a fitted feature.
+
+>>> PARAMETERS.placement.join_score
+0.21
+"""
+
+from typing import NamedTuple
+
+from tingchao.core.time import DAY, HOUR, MINUTE
+
+
+class ClockParameters(NamedTuple):
+    """When a post's date is believed. docs/time.md explains the rules."""
+
+    longest_delay: float = DAY  # a post that is later than this belongs to history
+    least_step: float = 15 * MINUTE  # also how far another machine's clock may be ahead of ours
+    first_step: float = 6 * HOUR  # nothing is known of a new stream's pace
+    gaps_in_a_step: int = 30  # chance almost never makes a gap this long
+    gap_fading: float = 0.02  # the pace is that of some fifty posts
+    fewest_witnesses: int = 4  # a topic needs as many authors, so waiting for them delays no alert
+    most_witnesses: int = 1000  # also how many early posts are held
+    most_fresh_witnesses: int = 10  # some crawlers write the crawl's time where a post's is missing
+    fresh: float = HOUR  # a post that arrives within this time of its date was just written
+    false_start_posts: int = 10  # a stream that began with no more may have begun with wrong dates
+    lead_time: float = 3 * DAY  # an older post on the same subject is more likely about another event
+
+
+class LifecycleParameters(NamedTuple):
+    """When a group is listed, ends and leaves memory."""
+
+    min_authors: int = 4  # the default of the setting; the readiness network is fitted from here on
+    fade_after: float = DAY  # a story that is silent for a whole day and night is over
+    reviving_authors: int = 3  # one stray post does not bring a story back
+    candidate_posts: int = 3000  # in a sparse stream, a candidate waits for so many posts to pass
+    max_candidates: int = 12_000  # these three caps bound memory
+    max_live_topics: int = 4000
+    max_archived_topics: int = 2000
+    sweep_posts: int = 2000  # a dense stream would pass the caps between the hourly sweeps
+    earlier_posts: int = 24  # the sample of a topic's older posts, for keywords
+    archived_posts: int = 12  # enough to know an ended topic again
+    earlier_authors: int = 20  # the most that `min_authors` may be
+
+
+class StatesParameters(NamedTuple):
+    """A topic's state compares its rates over two half-lives."""
+
+    fast: float = HOUR
+    slow: float = 4 * HOUR
+    volume: float = 12 * HOUR  # the half-life of the count that ranks stories
+    emerging_for: float = HOUR  # both rates are still unsettled before that
+    fading_ratio: float = 0.6  # of the fast rate to the slow one
+    rising_ratio: float = 1.5
+    rising_posts: int = 5  # with fewer recent posts, a higher rate is chance
+
+
+class PlacementParameters(NamedTuple):
+    """How a post finds its group. After changing one marked "fitted", refit the networks (training/)."""
+
+    join_score: float = 0.21  # the best f1 on the tuning streams
+    indexed_terms: int = 48  # the heaviest terms, by which a post can be found
+    asked_terms: int = 96  # those by which it looks for groups
+    shortlist: int = 12  # groups that are compared in full, which caps a post's cost
+    archive_terms: int = 12  # a silent topic is kept findable by its rarest terms only
+    seconds_per_post: float = 20.0  # fitted; in a sparse stream, time passes no faster than this
+    leading_tag_weight: float = 2.5  # fitted; a trusted hashtag says more than the body
+    later_tag_penalty: float = 0.5  # fitted; the first hashtag most often names the subject
+    tag_memory: int = 16  # fitted; the uses that a hashtag's trust follows
+    tag_burst_posts: int = 20  # fitted; two uses this close in the stream are a burst
+    tag_body_terms: int = 4  # fitted; a shorter body says nothing of its hashtag
+    tag_resemblance: float = 0.05  # fitted; the cosine at which two of its posts are alike
+
+
+class BranchingParameters(NamedTuple):
+    """When the posts of a new hashtag leave their group."""
+
+    authors: int = 4  # as many as a topic needs
+    within: float = 2 * HOUR  # a new development comes in a burst
+    most_posts: int = 16  # a tag that a topic holds more of was merged into it on purpose
+    least_trust: float = 0.6  # a generic tag starts no topic
+
+
+class TurnsParameters(NamedTuple):
+    """When a topic's latest posts leave it as a new subject, without a hashtag."""
+
+    posts: int = 5  # fitted; an odd number, so that two subjects cannot tie
+    founders: int = 4  # fitted; the oldest exemplars, which say what the topic was about
+    score: float = 0.73  # lower gives more alerts that repeat the parent
+    least_spread: float = 0.3  # two of the posts must share a new term
+    least_age: float = 10 * MINUTE  # in a busy topic, any run among the exemplars is chance
+    copy_overlap: float = 0.75  # earlier posts this alike leave too
+
+
+class ListingParameters(NamedTuple):
+    """When a candidate is news, and how it stands to the listed topics."""
+
+    sure: tuple[float, float] = (0.88, 0.97)  # the score needed at first, without hashtags and with them
+    likely: tuple[float, float] = (0.66, 0.72)  # and at `likely_is_enough` authors
+    likely_is_enough: int = 8  # the more authors there are, the more is lost by waiting
+    fitted_authors: int = 4  # the network has seen no smaller candidate
+    nearly_copies: float = 0.9  # with `no_rival`, a case too rare in the tuning streams to learn
+    no_rival: float = 0.02
+    judged_posts: int = 20  # fitted; as many as an alert shows
+    rival_founders: int = 5  # fitted; those that the rival's alert showed
+    asking_posts: int = 6  # the candidate's latest, whose shortlists name its rivals
+    rivals: int = 4  # each costs a full comparison
+    same_overlap: float = 0.4  # at which it is an ended topic come back
+    related_overlap: float = 0.25  # at which it joins a topic's story
+    same_cosine: float = 0.6  # the same two for `glmtopic`, between centres
+    related_cosine: float = 0.45
+
+
+class RefitsParameters(NamedTuple):
+    """When a refit is due, what it samples, and which of its proposals are taken."""
+
+    fused: tuple[float, float, float] = (
+        4 * HOUR,
+        HOUR,
+        1.5,
+    )  # the period, that when busy, and samples for each new post
+    glmtopic: tuple[float, float, float] = (HOUR, 5 * MINUTE, 4.0)  # more often, since only a refit finds its topics
+    window: float = 12 * HOUR  # also how long a candidate waits for company
+    least_sample: int = 1500  # a sparse stream looks further back than `window` to find so many
+    fewest_posts: int = 200  # new ones; fewer would change nothing
+    busy_posts: int = 1500
+    drift: float = 0.15  # a stream is also busy when its unplaced share has risen so much
+    most_posts: int = 50_000  # a dense stream waits for so many, which caps the refits' share of the work
+    young_growth: int = 4  # the first refits have seen too little to stand for long
+    vector_share: float = 0.25  # of the similarity; terms tell events apart better
+    time_floor: float = 0.4  # what is left of the similarity of posts far apart in time
+    adopt_score: float = 0.25  # for a candidate to join the topic of its cluster
+    merge_score: float = 0.22  # for two topics to merge
+    move_score: float = 0.2  # for a post to leave a topic, beyond what it scores there
+    twin_overlap: float = 0.68  # HDBSCAN cuts a large story by its phrasings, so these merge anyway
+    split_overlap: float = 0.06  # two clusters of one topic part when their terms overlap less
+    copy_distance: float = 1e-3  # for `glmtopic`, a post this near a fitted one is its copy
+
+
+class DescriptionsParameters(NamedTuple):
+    """A topic's keywords."""
+
+    keywords: int = 10
+    window: float = HOUR  # of the keywords over time
+    exclusivity: float = 0.4  # many topics are turns of one story, and keywords should tell them apart
+    subject_words: int = 3  # the heaviest are kept, whoever else has them
+    claimed_weight: float = 0.5  # the others lose so much for each larger topic that has them
+    counted_words: int = 100  # bounds a topic's memory
+    leading_words: int = 20  # those that can show that two topics are one story
+    longest_backlog: int = 500  # posts, whose texts are held until their topic is described
+
+
+class SurgesParameters(NamedTuple):
+    """When a known topic has left its own baseline."""
+
+    period: float = 30 * MINUTE
+    known_periods: int = 4  # until then a topic is emerging, and has no baseline
+    quiet_after: float = 6 * HOUR  # one wave is one alert
+    least_posts: int = 10
+    posts_factor: int = 3  # times the usual
+    least_authors: int = 5  # one loud account is no surge
+    least_engagement: int = 2000  # engagement is far more uneven than posts
+    engagement_factor: int = 10
+    engagement_share: float = 0.1  # of the whole stream's
+    fading: float = 0.1  # a baseline remembers some five hours
+    spreads: int = 4  # standard deviations; thousands of topics are tested each period
+    least_variance: float = 0.25  # or a perfectly even topic would surge on one post
+    late: float = 2 * HOUR  # a backlog that comes at once is no surge
+
+
+class MessagesParameters(NamedTuple):
+    """How severe a story is, and when it is worth another message."""
+
+    leading_stories: int = 20  # so that a day has tens of messages
+    first_leaders: int = 6  # before a whole day has been seen, the places open up with time
+    least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
+    high_factor: int = 3  # times the bar for `medium`
+    escalating_growth: int = 2  # a falling bar is no escalation
+    new_wave_after: float = 12 * HOUR  # a later surge is news again
+    spreading_hits: int = 10  # matches of a watch on one subject
+    evidence_posts: int = 20
+
+
+class HealthParameters(NamedTuple):
+    """When the feed or the machine is in trouble."""
+
+    shortest_silence: float = HOUR  # a crawler that runs every half hour is not silent
+    silent_gaps: int = 100  # so many of the usual gaps between posts
+    fewest_posts: int = 100  # before that, no gap is usual
+    gap_fading: float = 0.001  # a sparse stream's whole day and night
+    longest_usual_gap: float = 6 * HOUR  # so that one outage does not excuse the next
+    least_rejects: int = 20  # every crawl has a few
+    longest_lag: float = 5 * MINUTE
+    least_free_bytes: int = 10**9  # ClickHouse needs room to merge its parts
+
+
+class Parameters(NamedTuple):
+    clock: ClockParameters = ClockParameters()
+    lifecycle: LifecycleParameters = LifecycleParameters()
+    states: StatesParameters = StatesParameters()
+    placement: PlacementParameters = PlacementParameters()
+    branching: BranchingParameters = BranchingParameters()
+    turns: TurnsParameters = TurnsParameters()
+    listing: ListingParameters = ListingParameters()
+    refits: RefitsParameters = RefitsParameters()
+    descriptions: DescriptionsParameters = DescriptionsParameters()
+    surges: SurgesParameters = SurgesParameters()
+    messages: MessagesParameters = MessagesParameters()
+    health: HealthParameters = HealthParameters()
+
+
+PARAMETERS = Parameters()
+# The modules import each group by itself.
+CLOCK = PARAMETERS.clock
+LIFECYCLE = PARAMETERS.lifecycle
+STATES = PARAMETERS.states
+PLACEMENT = PARAMETERS.placement
+BRANCHING = PARAMETERS.branching
+TURNS = PARAMETERS.turns
+LISTING = PARAMETERS.listing
+REFITS = PARAMETERS.refits
+DESCRIPTIONS = PARAMETERS.descriptions
+SURGES = PARAMETERS.surges
+MESSAGES = PARAMETERS.messages
+HEALTH = PARAMETERS.health
