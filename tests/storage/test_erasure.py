@@ -278,7 +278,7 @@ def test_no_request_waits_for_a_mutation(clickhouse, own, by_age, monkeypatch):
 
     def releasing(database, text, **values):
         found = rows(database, text, **values)
-        if "system.mutations" in text and any(row["table"] == "post_rows" for row in found) and next(asked) == 3:
+        if "NOT is_done" in text and any(row["table"] == "post_rows" for row in found) and next(asked) == 3:
             database.execute("SYSTEM START MERGES post_rows")
         return found
 

@@ -94,11 +94,11 @@ def test_fused_keeps_no_term_tag_or_sum_of_the_posts(by_age):
 
 def test_glmtopic_keeps_no_centre_or_mean_of_the_posts():
     run, gone = tracked("glmtopic")
-    ((method, registry),), own = parts_of(run.tracker), run.main_topic(gone[:14])
+    ((method, _),), own = parts_of(run.tracker), run.main_topic(gone[:14])
     before = method.centres[own]
     run.apply(erasing(gone))
-    others = [member for member in registry.topics[own].held if member.text]
-    rest = [vector for member, vector in zip(method.members, method.vectors, strict=False) if member in others]
+    slots = [slot for slot, topic in enumerate(method.topics) if topic == own]
+    others, rest = [method.members[slot] for slot in slots], method.vectors[slots]
     assert not np.allclose(method.centres[own], before, atol=1e-3)
     assert np.allclose(method.centres[own], np.mean(rest, axis=0, dtype=float), atol=1e-6)
     fitted = method.model.proposal
