@@ -293,6 +293,16 @@ def test_no_request_waits_for_a_mutation(clickhouse, own, by_age, monkeypatch):
     assert holding(place, TRACES) == set()
 
 
+def test_new_key_cannot_be_worked_out_from_the_name(clickhouse):
+    place = {"clickhouse": clickhouse}
+    for start in (0, 10):
+        run(place, posts(["地铁停了"] * 2, start=start, author=NAME), encoder="none")
+        forgotten(place, authors=[NAME])
+    with database_at(place) as database:
+        keys = [row["author_key"] for row in database.rows("SELECT author_key FROM placements ORDER BY created_at")]
+    assert keys[0] == keys[1] != keys[2] == keys[3]
+
+
 def test_mutation_that_fails_is_an_error_with_its_cause(tmp_path, own):
     run(tmp_path, own, encoder="none")
     with database_at(tmp_path) as database, pytest.raises(StorageError, match=r"(?s)cannot finish .* no room"):
