@@ -362,6 +362,11 @@ def test_what_format_1_erased_is_erased_again_by_the_first_writer(tmp_path):
             '看看' AS raw_text, '北窗' AS author, {id:String} AS repost_of, 0 AS block) FROM post_rows LIMIT 1""",
             **gone,
         )
+        database.execute(
+            """INSERT INTO post_rows SELECT * REPLACE ('masked' AS id, {text:String} AS text,
+            concat('原始用户: …\\n转发内容: ', {text:String}) AS raw_text, 0 AS block) FROM post_rows LIMIT 1""",
+            text=OLDER,
+        )
 
         def blank(document, _):
             for topic in document["state"]["book"]["topics"].values():
@@ -370,7 +375,7 @@ def test_what_format_1_erased_is_erased_again_by_the_first_writer(tmp_path):
 
         number = last_checkpoint(database)
         store_checkpoint(database, number + 1, repack(read_checkpoint(database, number), blank))
-    traces = [*hashed(gone["author"]), *written(SECRET)]
+    traces = [*hashed(gone["author"]), *written(SECRET, OLDER)]
     assert {"checkpoints", "placement_rows", "post_rows"} <= holding(tmp_path, traces)
     with database_at(tmp_path) as database:
         before = database.rows("SELECT id, posts, authors FROM topics ORDER BY id")

@@ -9,6 +9,7 @@ from tingchao.storage.erasure.names import is_distinctive, note_namesakes, spell
 from tingchao.storage.erasure.operands import search
 from tingchao.storage.erasure.quotes import Alignment, links, marked, opening, original
 from tingchao.storage.erasure.redaction import (
+    MASK,
     Redaction,
     joined,
     later_posts,
@@ -60,19 +61,22 @@ def plan_erasure(store: Store, post_ids: list[str], authors: list[str], tombston
         tombstones.add("author", author)
     asked = _posts(look_up(store, f"{_POSTS} WHERE id IN {{keys:Array(String)}}", post_ids))
     names = {*authors, *(post.author for post in asked if post.author)}
-    naming = _posts(search(store, f"{_POSTS} WHERE {_NAMING}", _spellings(names)))
+    needles, quoted = _spellings(names), authors
+    if tombstones.has_format_1_erasures:  # it masked the name of an original's author, and left the words
+        needles, quoted = needles | {f"原始用户:{MASK}", f"原始用户: {MASK}"}, [*authors, MASK]
+    naming = _posts(search(store, f"{_POSTS} WHERE {_NAMING}", needles))
     for post in naming:
         note_namesakes([post.author, post.original_author, *whole_names(post.raw_text)], tombstones)
     own = list(dict.fromkeys([*asked, *(post for post in naming if post.author in authors)]))
     query = "SELECT DISTINCT id FROM placement_rows WHERE has($needles, toString(author_key))"
     placed = search(store, query, (str(author_key(author)) for author in authors))
     ids = {*(post.id for post in own), *(row["id"] for row in placed)}
-    originals = {post.repost_of for post in naming if post.repost_of and original_author(post) in authors}
+    originals = {post.repost_of for post in naming if post.repost_of and original_author(post) in quoted}
     for post_id in {*post_ids, *ids, *originals}:
         tombstones.add("post", post_id)
 
     related = [post for post in dict.fromkeys([*naming, *_answers(store, tombstones)]) if post.id not in ids]
-    words = _note_words(own, related, authors, tombstones)
+    words = _note_words(own, related, quoted, tombstones)
     query = f"{_POSTS} WHERE repost_of IS NULL AND multiSearchAny(text, $needles)"
     # These are cut first: after a kill, only the words that are still in the others lead to them.
     others = [*_posts(search(store, query, words)), *related]

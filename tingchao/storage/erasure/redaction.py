@@ -130,6 +130,8 @@ def must_go(raw: str, tombstones: Tombstones, *, names: Collection[str] = (), id
 
 def _has_erased_original(post: Written, quoted: Quote | None, tombstones: Tombstones, later: Collection[str]) -> bool:
     author = original_author(post)
+    if author == MASK and tombstones.has_format_1_erasures:
+        return True
     if author and post.repost_of not in later and tombstones.has("author", author):
         return True
     if post.repost_of:

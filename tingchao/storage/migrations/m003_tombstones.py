@@ -18,7 +18,8 @@ _TABLES = (
 def _add_tables(store: DirectStore) -> None:
     for statement in _TABLES:
         create_table(store, statement, is_embedded=store.is_embedded)
-    if store.rows("SELECT 1 FROM post_rows WHERE raw_text = '' AND author = '' LIMIT 1"):
+    is_erased = "(raw_text = '' AND author = '') OR match(raw_text, '原始用户: ?…')"
+    if store.rows(f"SELECT 1 FROM post_rows WHERE {is_erased} LIMIT 1"):
         store.insert("tombstones", [("", 0)])
 
 
