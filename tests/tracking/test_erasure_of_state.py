@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from streams import DAY, START, Run, annotated, in_order, posts, texts
+from tingchao.core.batch import Batch
 from tingchao.core.entries import Erase
 from tingchao.core.packing import pack
 from tingchao.text.terms import TERM_SHIFT
+from tingchao.tracking.new_posts import NewPosts
 from traces import hashed, parts_of, vector_of, written
 
 NAME = "纸灯_962"
@@ -78,15 +80,9 @@ def test_fused_keeps_no_term_tag_or_sum_of_the_posts(by_age):
         ]
 
     before = (START + timedelta(days=2, minutes=2)).timestamp() * by_age
-    batches = [entry for entry in run.log if hasattr(entry, "posts")]
-    others = np.array(
-        [
-            vector
-            for batch in batches
-            for post, vector in zip(batch.posts, batch.vectors, strict=True)
-            if post.author != gone[0].author_key and post.time >= before and post.has_words
-        ]
-    )
+    logged = Batch.concat([entry.batch for entry in run.log if isinstance(entry, NewPosts)])
+    is_other = (logged.array("author_key") != gone[0].author_key) & (logged.array("time") >= before)
+    others = logged.matrix("vector")[is_other & np.array(list(map(bool, logged["terms"])))]
     assert all(kept())
     run.apply(Erase(before=before) if by_age else erasing(gone))
     assert not any(kept())
