@@ -22,7 +22,7 @@ from tingchao.core.settings import Settings
 from tingchao.storage.database import open_database
 from tingchao.storage.read.queries import Reader
 from tingchao.study import Options, Result, evaluate, fit, read_corpus
-from tingchao.study.vocabulary import Tokenizer, Vocabulary
+from tingchao.study.corpus.vocabulary import Tokenizer, Vocabulary
 from tingchao.text.folding import fold
 
 FILES = {"as posted": "posts", "untagged": "posts-untagged"}

@@ -14,7 +14,7 @@ from measure import print_table
 from tingchao.models.encoders import load_encoder, unit_rows
 from tingchao.models.whitening import Whitening
 from tingchao.study import Options, fit, read_corpus
-from tingchao.study.vocabulary import Tokenizer
+from tingchao.study.corpus.vocabulary import Tokenizer
 from tingchao.text.folding import fold
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from corpora import posts
 from tingchao.study import Options, Settings, fit, read_corpus
-from tingchao.study.chunks import chunks, length
-from tingchao.study.manifest import manifest
+from tingchao.study.corpus.chunks import chunks, length
+from tingchao.study.output.manifest import manifest
 from tingchao.study.prevalence import bunching
 
 START = datetime(2026, 3, 1, 0, 1, tzinfo=ZoneInfo("Asia/Shanghai"))

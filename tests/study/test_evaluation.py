@@ -8,7 +8,7 @@ from gensim.models import CoherenceModel
 from corpora import ENGLISH, english
 from tingchao.errors import InputError
 from tingchao.study import Result, evaluate
-from tingchao.study.coherence import Coherence
+from tingchao.study.methods.coherence import Coherence
 
 TEXTS = [english(subject, 2, seed) for subject in ENGLISH for seed in range(30)]
 WORDS = [words.split() for words in ENGLISH.values()]

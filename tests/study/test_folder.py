@@ -12,7 +12,7 @@ from chromium import chromium
 from corpora import posts, study_of_posts
 from tingchao.errors import InputError
 from tingchao.study import Options, Settings, Study, fit
-from tingchao.study.folder import check_folder
+from tingchao.study.output.folder import check_folder
 
 MARKUP = '=1+1</script><img src=x onerror="document.title=1">'
 

@@ -6,7 +6,8 @@ import pytest
 from corpora import ENGLISH, english, posts
 from rigs.fake_http import chat_reply, fake_server, name_by_keywords
 from tingchao.errors import TingchaoError
-from tingchao.study import Options, Settings, Study, cached_llm, fit
+from tingchao.study import Options, Settings, Study, fit
+from tingchao.study.methods import cached_llm
 
 TEXTS = [f"{english(subject, 2, seed)} Subscribe newsletter." for subject in ENGLISH for seed in range(15)]
 SUMMARIZED = Options("lda", 3, summarize=True, prompt="List the claims.", max_df=1)

@@ -1,7 +1,7 @@
 """Topic models for a finished corpus. docs/study.md is the manual."""
 
 from tingchao.core.settings import Settings
-from tingchao.study.corpus import Corpus, read_corpus
+from tingchao.study.corpus.documents import Corpus, read_corpus
 from tingchao.study.evaluation import Result, evaluate
 from tingchao.study.fitting import fit
 from tingchao.study.options import Options

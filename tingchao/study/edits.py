@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Placement
-from tingchao.study.sparse import membership
+from tingchao.study.methods.sparse import membership
 from tingchao.study.topics import KEYWORDS, Topic
 
 

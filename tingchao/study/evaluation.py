@@ -10,10 +10,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from tingchao.errors import InputError
 from tingchao.storage.read.queries import Reader
-from tingchao.study.coherence import Coherence
+from tingchao.study.corpus.vocabulary import Tokenizer
+from tingchao.study.methods.coherence import Coherence
 from tingchao.study.study import Study
 from tingchao.study.topics import KEYWORDS
-from tingchao.study.vocabulary import Tokenizer
 from tingchao.text.folding import fold
 
 _RESAMPLES = 2000

@@ -10,18 +10,18 @@ import numpy as np
 from tingchao.core.packing import unpack
 from tingchao.core.settings import Language
 from tingchao.errors import InputError
-from tingchao.study.corpus import Corpus
+from tingchao.study.corpus.documents import Corpus
+from tingchao.study.corpus.vocabulary import Vocabulary
 from tingchao.study.edits import Edits
 from tingchao.study.methods.fused import Fused
 from tingchao.study.methods.glmtopic import GlmTopic
 from tingchao.study.methods.keynmf import KeyNmf
 from tingchao.study.methods.lda import Lda
 from tingchao.study.methods.outcome import Sweep
+from tingchao.study.methods.sparse import Stored
 from tingchao.study.options import Options
 from tingchao.study.reading import Setup
-from tingchao.study.sparse import Stored
 from tingchao.study.topics import Topic
-from tingchao.study.vocabulary import Vocabulary
 
 MODEL_FILE = "model.npz"
 FORMAT_VERSION = 1

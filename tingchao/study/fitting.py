@@ -17,19 +17,19 @@ from tingchao.ingest.files import read_words
 from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.encoders import Encoder
 from tingchao.models.llm.client import is_configured
-from tingchao.study.cached_llm import CachedLlm
-from tingchao.study.corpus import Corpus, Documents, Exclusion, as_corpus, collapsed
+from tingchao.study.corpus.documents import Corpus, Documents, Exclusion, as_corpus, collapsed
+from tingchao.study.corpus.passages import Passages
+from tingchao.study.corpus.vocabulary import Vocabulary
 from tingchao.study.fitted import FORMAT_VERSION, Fitted, Part
 from tingchao.study.methods import fused, glmtopic, keynmf, lda
+from tingchao.study.methods.cached_llm import CachedLlm
 from tingchao.study.methods.outcome import UNASSIGNED, Outcome
+from tingchao.study.methods.sparse import Stored
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
 from tingchao.study.progress import QUIET, Progress
 from tingchao.study.reading import OWN_ENCODER, Reading, Setup
-from tingchao.study.sparse import Stored
 from tingchao.study.study import Study
 from tingchao.study.topics import Example, Topic, describe, named_by_llm
-from tingchao.study.vocabulary import Vocabulary
 
 _METHODS: dict[str, Callable[[Passages, Options], Outcome[Any]]] = {
     "fused": fused.fit,

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tingchao.core.timeline import Timeline
-from tingchao.study.corpus import Document
+from tingchao.study.corpus.documents import Document
 from tingchao.study.methods.outcome import Placement
-from tingchao.study.sparse import membership
+from tingchao.study.methods.sparse import membership
 
 LEAST_DENOMINATOR = 10
 

@@ -13,14 +13,14 @@ from tingchao.errors import InputError, TingchaoError
 from tingchao.models.encoders import Encoder, load_encoder
 from tingchao.models.llm.client import BusyLlmError, Llm, NoAnswerError, UnusableLlmError
 from tingchao.models.llm.key_points import key_points
-from tingchao.study.chunks import CHUNK_LENGTH, chunks, length
-from tingchao.study.corpus import Document
+from tingchao.study.corpus.chunks import CHUNK_LENGTH, chunks, length
+from tingchao.study.corpus.documents import Document
+from tingchao.study.corpus.passages import Passages
+from tingchao.study.corpus.vocabulary import Tokenizer
 from tingchao.study.methods.outcome import UNASSIGNED, Placement
+from tingchao.study.methods.sparse import membership, shares_in_rows
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
 from tingchao.study.progress import Progress
-from tingchao.study.sparse import membership, shares_in_rows
-from tingchao.study.vocabulary import Tokenizer
 
 OWN_ENCODER = "an encoder passed in Python"
 _SUMMARIZED_AT_ONCE = 2000  # characters or words, which fit the context of a small model

@@ -14,10 +14,10 @@ from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder
 from tingchao.models.llm.client import is_configured
 from tingchao.models.llm.topic_labels import one_line
-from tingchao.study.cached_llm import CachedLlm
-from tingchao.study.corpus import Document, Documents, as_corpus
+from tingchao.study.corpus.documents import Document, Documents, as_corpus
 from tingchao.study.edits import Edits
 from tingchao.study.fitted import Fitted, load_fitted
+from tingchao.study.methods.cached_llm import CachedLlm
 from tingchao.study.methods.outcome import UNASSIGNED, Placement
 from tingchao.study.prevalence import Prevalence
 from tingchao.study.progress import QUIET, Progress
@@ -44,7 +44,7 @@ class Study:
 
     def save(self, folder: Place, *, svg: bool = True, progress: Progress = QUIET) -> None:
         """The model, tables, report, figures and manifest. Raises InputError when the folder cannot be written."""
-        from tingchao.study.folder import write_folder  # which needs this class
+        from tingchao.study.output.folder import write_folder  # which needs this class
 
         self.fitted.language, self.fitted.timezone = self.settings.language, self.settings.timezone.key
         write_folder(self, Path(folder), progress, svg=svg)

@@ -9,8 +9,8 @@ import numpy as np
 from tingchao.core.settings import Settings
 from tingchao.models.llm.client import BusyLlmError, NoAnswerError, UnusableLlmError
 from tingchao.models.llm.topic_labels import name_topic, representative
-from tingchao.study.cached_llm import CachedLlm
-from tingchao.study.chunks import length, sentences
+from tingchao.study.corpus.chunks import length, sentences
+from tingchao.study.methods.cached_llm import CachedLlm
 from tingchao.study.progress import Progress
 from tingchao.text.extractive_labels import dominant_hashtags
 from tingchao.text.folding import fold

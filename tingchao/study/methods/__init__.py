@@ -1,1 +1,1 @@
-"""The four models. Each module has a `fit`, and a model that places passages and is stored without pickle."""
+"""The four models, and the parts they share. Each model has a `fit`, places passages, and is stored without pickle."""

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from tingchao.errors import InputError
 from tingchao.models import clustering
 from tingchao.models.clustering import MIN_CLUSTER_SIZE, MIN_POINTS, NOISE, Neighbours
+from tingchao.study.corpus.passages import Passages
 from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, blocks, mixtures
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
 from tingchao.text.ctfidf import ClassTfidf
 
 _SMALLEST_CLUSTER = 3

@@ -5,11 +5,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from tingchao.models import clustering
+from tingchao.study.corpus.passages import Passages
 from tingchao.study.methods import clusters
 from tingchao.study.methods.fused_space import Points, Space
 from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, Outcome, Placement, blocks
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
 from tingchao.text.ctfidf import ClassTfidf
 
 _CLUSTER_SIMILARITY = 0.15

@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening, whitened
-from tingchao.study.passages import Passages
-from tingchao.study.sparse import Stored, largest_in_rows, membership, shares_in_rows
+from tingchao.study.corpus.passages import Passages
+from tingchao.study.methods.sparse import Stored, largest_in_rows, membership, shares_in_rows
 from tingchao.text import folding as text
 from tingchao.text.rarity import Rarity
 from tingchao.text.terms import TERM_SPACE, weighted_terms

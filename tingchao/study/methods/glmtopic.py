@@ -8,11 +8,11 @@ from tingchao.models import clustering
 from tingchao.models.clustering import NEIGHBOURS, NOISE, Neighbours
 from tingchao.models.encoders import unit_rows
 from tingchao.models.whitening import Whitening, whitened
+from tingchao.study.corpus.passages import Passages
 from tingchao.study.methods import clusters
 from tingchao.study.methods.outcome import UNASSIGNED, Outcome, Placement, blocks
+from tingchao.study.methods.sparse import membership
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
-from tingchao.study.sparse import membership
 
 _COPY_DISTANCE = 1e-3
 

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tingchao.errors import InputError
 from tingchao.models.whitening import Whitening, whitened
+from tingchao.study.corpus.passages import Passages
 from tingchao.study.methods.outcome import (
     UNASSIGNED,
     Outcome,
@@ -21,9 +22,8 @@ from tingchao.study.methods.outcome import (
     heaviest_words,
     strongest,
 )
+from tingchao.study.methods.sparse import Stored, largest_in_rows, scaled_rows
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
-from tingchao.study.sparse import Stored, largest_in_rows, scaled_rows
 
 PASSAGE_KEYWORDS = 25
 _TRIED_COUNTS = (2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 65, 80, 100)  # the time grows with its square

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tingchao.errors import InputError
-from tingchao.study.coherence import Coherence
+from tingchao.study.corpus.passages import Passages
+from tingchao.study.methods.coherence import Coherence
 from tingchao.study.methods.outcome import Outcome, Placement, Sweep, check_count, heaviest_words, strongest
+from tingchao.study.methods.sparse import Stored
 from tingchao.study.options import Options
-from tingchao.study.passages import Passages
-from tingchao.study.sparse import Stored
 
 SWEEPS = 300
 _TRIED_COUNTS = (2, 3, 5, 10, 20, 30, 50, 100)

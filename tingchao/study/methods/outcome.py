@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tingchao.errors import InputError
-from tingchao.study.passages import Passages
-from tingchao.study.sparse import largest_in_rows, shares_in_rows
+from tingchao.study.corpus.passages import Passages
+from tingchao.study.methods.sparse import largest_in_rows, shares_in_rows
 
 UNASSIGNED = -1
 KEPT_WORDS = 60  # of each topic: enough for a word cloud, and to merge topics by

@@ -7,8 +7,8 @@ import jinja2
 from markupsafe import Markup
 
 from tingchao.reports import charts
-from tingchao.study.figures import Drawing
-from tingchao.study.manifest import manifest
+from tingchao.study.output.figures import Drawing
+from tingchao.study.output.manifest import manifest
 from tingchao.study.prevalence import LEAST_DENOMINATOR
 from tingchao.study.study import Study
 
@@ -24,7 +24,7 @@ def report(study: Study, drawings: dict[str, Drawing]) -> str:
         return charts.embed(drawings[name], charts.Canvas(width, language, zone), description, say["needs_script"])
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tingchao.study"),
+        loader=jinja2.PackageLoader("tingchao.study.output"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

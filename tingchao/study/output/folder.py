@@ -12,14 +12,14 @@ import pandas as pd
 from tingchao.core.packing import pack
 from tingchao.errors import InputError
 from tingchao.reports.charts import Canvas
-from tingchao.study.figures import figures
 from tingchao.study.fitted import MODEL_FILE
-from tingchao.study.manifest import manifest
+from tingchao.study.output.figures import figures
+from tingchao.study.output.manifest import manifest
+from tingchao.study.output.report import report
+from tingchao.study.output.svg import write_svgs
+from tingchao.study.output.tables import tables, write_table
 from tingchao.study.progress import Progress
-from tingchao.study.report import report
 from tingchao.study.study import Study
-from tingchao.study.svg import write_svgs
-from tingchao.study.tables import tables, write_table
 
 MANIFEST_FILE, REPORT_FILE, LLM_CACHE_FILE = "manifest.json", "report.html", "llm-cache.jsonl"
 _FIGURE_WIDTHS = {"keywords": 420, "cloud": 600}

@@ -13,7 +13,7 @@ from tingchao.text.words import Segmenter
 
 LEAST_WORDS = 10
 
-_LINES = files("tingchao.study").joinpath("stop_words.txt").read_text(encoding="utf-8").splitlines()
+_LINES = files("tingchao.study.corpus").joinpath("stop_words.txt").read_text(encoding="utf-8").splitlines()
 _STOP_WORDS = [word for line in _LINES if not line.startswith("#") for word in line.split()]
 _NAME_SAMPLE, _NAME_LENGTHS = 30_000, (2, 3, 4)
 _PAUSE = re.compile(r"[\s，。！？；：、,!?;:#【】]+")

@@ -1,0 +1,1 @@
+"""What a study reads: its documents, their passages, and their words."""

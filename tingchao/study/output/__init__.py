@@ -1,0 +1,1 @@
+"""What a study writes to its folder: the report, tables, figures and manifest."""
