@@ -1,4 +1,4 @@
-"""A fitted study: its tables, its edits, and the topics of new documents."""
+"""A fitted study: loading and saving it, its edits, and the topics of new documents."""
 
 import os
 from collections.abc import Sequence
@@ -16,22 +16,22 @@ from tingchao.models.llm.client import is_configured
 from tingchao.models.llm.topic_labels import one_line
 from tingchao.study.corpus.documents import Document, Documents, as_corpus
 from tingchao.study.edits import Edits
+from tingchao.study.findings import Findings
 from tingchao.study.fitted import Fitted, load_fitted
 from tingchao.study.methods.cached_llm import CachedLlm
-from tingchao.study.methods.outcome import UNASSIGNED, Placement
-from tingchao.study.prevalence import Prevalence
+from tingchao.study.methods.outcome import Placement
+from tingchao.study.output.folder import write_folder
 from tingchao.study.progress import QUIET, Progress
 from tingchao.study.reading import Reading
-from tingchao.study.topics import Topic
 
 Place = str | os.PathLike[str]
 
 
-class Study:
+class Study(Findings):
     """Made by `fit` or `Study.load`. Every table shows the topics as they have been edited."""
 
     def __init__(self, fitted: Fitted, settings: Settings, encoder: Encoder | None = None) -> None:
-        self.fitted, self.settings = fitted, settings
+        super().__init__(fitted, settings)
         self._encoder = fitted.setup.encoder_loader(settings.model_folder, encoder)
 
     @classmethod
@@ -44,58 +44,8 @@ class Study:
 
     def save(self, folder: Place, *, svg: bool = True, progress: Progress = QUIET) -> None:
         """The model, tables, report, figures and manifest. Raises InputError when the folder cannot be written."""
-        from tingchao.study.output.folder import write_folder  # which needs this class
-
         self.fitted.language, self.fitted.timezone = self.settings.language, self.settings.timezone.key
         write_folder(self, Path(folder), progress, svg=svg)
-
-    @property
-    def topics(self) -> pd.DataFrame:
-        """By id. `documents` counts collapsed copies once, and `with_copies` each. `share` is of all documents."""
-        topics, placement, documents = self.topic_list(), self.placement(), self.fitted.corpus.documents
-        counted = self.is_counted()
-        sizes, with_copies = (
-            np.bincount(main[main != UNASSIGNED], minlength=len(topics))
-            for main in (placement.topics[counted], placement.topics)
-        )
-        columns = {
-            "name": [topic.name for topic in topics],
-            "documents": sizes,
-            "with_copies": with_copies,
-            "share": sizes / counted.sum(),
-            "mean_weight": placement.weights[counted].sum(axis=0, dtype=float) / counted.sum(),
-            "keywords": [topic.keywords for topic in topics],
-            "description": [topic.description for topic in topics],
-            "named_by": [topic.named_by for topic in topics],
-            "examples": [[documents[example.document].id for example in topic.examples] for topic in topics],
-        }
-        return pd.DataFrame(columns, self._topic_index())
-
-    @property
-    def documents(self) -> pd.DataFrame:
-        """By id, each with its main `topic`, which may be NA, and that topic's `weight`."""
-        return self._document_table(self.fitted.corpus.documents, self.placement())
-
-    @property
-    def weights(self) -> pd.DataFrame:
-        """A row for each document and a column for each topic. A row sums to 1, less what dropped topics had."""
-        return self._weight_table(self.fitted.corpus.documents, self.placement())
-
-    @property
-    def passages(self) -> pd.DataFrame:
-        """The chunks and key points, each with its `document` and `topic`."""
-        parts, documents = self.fitted.parts, self.fitted.corpus.documents
-        unweighted = Placement(
-            np.array([p.topic for p in parts], int), csr_array((len(parts), len(self.fitted.topics)))
-        )
-        topics = self._ids(self._edited(unweighted).topics)
-        ids = [documents[part.document].id for part in parts]
-        return pd.DataFrame({"document": ids, "topic": topics, "text": [part.text for part in parts]})
-
-    @property
-    def prevalence(self) -> pd.DataFrame:
-        """Each topic's `documents` in each period, `all_documents` then, and their `share`. Empty without times."""
-        return self.over_time().table([topic.id for topic in self.topic_list()])
 
     def transform(
         self, documents: Documents, *, llm_cache: Place | None = None, progress: Progress = QUIET
@@ -138,21 +88,6 @@ class Study:
         """Undoes every edit."""
         self.fitted.edits = Edits()
 
-    def topic_list(self) -> list[Topic]:
-        masses = self.fitted.weights.matrix[self.is_counted()].sum(axis=0)
-        return self.fitted.edits.topics(self.fitted.topics, masses)
-
-    def placement(self) -> Placement:
-        """Of the documents, by position in `topic_list`."""
-        return self._edited(Placement(self.fitted.assigned, self.fitted.weights.matrix))
-
-    def is_counted(self) -> np.ndarray:
-        """For each document, that it is no collapsed copy."""
-        return np.array([document.copy_of is None for document in self.fitted.corpus.documents])
-
-    def over_time(self) -> Prevalence:
-        return Prevalence.of(self.fitted.corpus.documents, self.placement(), self.settings.timezone)
-
     def _place(self, documents: Sequence[Document], llm_cache: Place | None, progress: Progress) -> Placement:
         fitted, words = self.fitted, self.fitted.vocabulary.words
         is_asked = fitted.options.summarize and is_configured(self.settings)
@@ -163,9 +98,6 @@ class Study:
             placement = fitted.model.place(reading.passages(documents, words, fitted.setup, self._encoder, progress))
         return self._edited(reading.by_document(placement, documents) if documents else placement)
 
-    def _edited(self, placement: Placement) -> Placement:
-        return self.fitted.edits.placement(placement, self.fitted.topics)
-
     def _check(self, *topics: int) -> None:
         edits, left = self.fitted.edits, set(self._topic_index())
         for topic in topics:
@@ -173,30 +105,3 @@ class Study:
                 raise InputError(f"Topic {topic} was merged into {edits.merged[topic]}.")
             if topic not in left:
                 raise InputError(f"Topic {topic} was dropped." if topic in edits.dropped else f"No topic is {topic}.")
-
-    def _topic_index(self) -> pd.Index:
-        return pd.Index([topic.id for topic in self.topic_list()], name="topic")
-
-    def _ids(self, positions: np.ndarray) -> pd.api.extensions.ExtensionArray:
-        return pd.array(self._topic_index(), "Int64").take(positions, allow_fill=True)
-
-    def _weight_table(self, documents: Sequence[Document], placement: Placement) -> pd.DataFrame:
-        ids = pd.Index([document.id for document in documents], name="id")
-        return pd.DataFrame(placement.weights.toarray(), ids, self._topic_index())
-
-    def _document_table(self, documents: Sequence[Document], placement: Placement) -> pd.DataFrame:
-        names = [*(topic.name for topic in self.topic_list()), None]
-        weights, rows = np.full(len(documents), np.nan), np.flatnonzero(placement.topics != UNASSIGNED)
-        if len(rows):
-            weights[rows] = placement.weights[rows, placement.topics[rows]]
-        times = pd.to_datetime([document.created_at for document in documents], utc=True)
-        columns = {
-            "topic": self._ids(placement.topics),
-            "name": [names[position] for position in placement.topics],
-            "weight": weights,
-            "created_at": times.tz_convert(self.settings.timezone),
-            "author": [document.author for document in documents],
-            "copy_of": [None if d.copy_of is None else documents[d.copy_of].id for d in documents],
-            "text": [document.text for document in documents],
-        }
-        return pd.DataFrame(columns, pd.Index([document.id for document in documents], name="id"))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tingchao.reports import charts
-from tingchao.study.study import Study
+from tingchao.study.findings import Findings
 from tingchao.study.topics import KEYWORDS
 
 DETAILED_TOPICS = 30
@@ -15,7 +15,7 @@ _COMPARED_CURVES = 6
 Drawing = Callable[[charts.Canvas], charts.Chart]
 
 
-def figures(study: Study) -> dict[str, Drawing]:
+def figures(study: Findings) -> dict[str, Drawing]:
     """By the names of their files. The largest topics have their own, such as `topic-3-keywords`."""
     listed, sizes, time = study.topic_list(), study.topics["documents"].tolist(), study.over_time()
     topics = [charts.Topic(t.id, f"{t.id} {t.name}", n, t.word_weights) for t, n in zip(listed, sizes, strict=True)]

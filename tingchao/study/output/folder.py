@@ -12,6 +12,7 @@ import pandas as pd
 from tingchao.core.packing import pack
 from tingchao.errors import InputError
 from tingchao.reports.charts import Canvas
+from tingchao.study.findings import Findings
 from tingchao.study.fitted import MODEL_FILE
 from tingchao.study.output.figures import figures
 from tingchao.study.output.manifest import manifest
@@ -19,7 +20,6 @@ from tingchao.study.output.report import report
 from tingchao.study.output.svg import write_svgs
 from tingchao.study.output.tables import tables, write_table
 from tingchao.study.progress import Progress
-from tingchao.study.study import Study
 
 MANIFEST_FILE, REPORT_FILE, LLM_CACHE_FILE = "manifest.json", "report.html", "llm-cache.jsonl"
 _FIGURE_WIDTHS = {"keywords": 420, "cloud": 600}
@@ -38,7 +38,7 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {error.strerror}") from error
 
 
-def write_folder(study: Study, folder: Path, progress: Progress, *, svg: bool) -> None:
+def write_folder(study: Findings, folder: Path, progress: Progress, *, svg: bool) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
@@ -55,7 +55,7 @@ def write_folder(study: Study, folder: Path, progress: Progress, *, svg: bool) -
         progress.note(f"{trouble}\nAll else is written. Then add the figures with: tingchao study-edit {folder}")
 
 
-def _write(study: Study, draft: Path, progress: Progress, *, svg: bool) -> str | None:
+def _write(study: Findings, draft: Path, progress: Progress, *, svg: bool) -> str | None:
     progress.step("Writing the report")
     language, zone, drawings = study.settings.language, study.settings.timezone, figures(study)
     (draft / "figures").mkdir()

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from tingchao.study.findings import Findings
 from tingchao.study.methods.outcome import UNASSIGNED
-from tingchao.study.study import Study
 
 
-def manifest(study: Study) -> dict[str, Any]:
+def manifest(study: Findings) -> dict[str, Any]:
     fitted, time = study.fitted, study.over_time()
     documents, counted = fitted.corpus.documents, study.is_counted()
     copies = Counter(document.is_bare_repost for document in documents if document.copy_of is not None)

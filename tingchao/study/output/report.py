@@ -7,15 +7,15 @@ import jinja2
 from markupsafe import Markup
 
 from tingchao.reports import charts
+from tingchao.study.findings import Findings
 from tingchao.study.output.figures import Drawing
 from tingchao.study.output.manifest import manifest
 from tingchao.study.prevalence import LEAST_DENOMINATOR
-from tingchao.study.study import Study
 
 _EXCERPT_LENGTH = 280
 
 
-def report(study: Study, drawings: dict[str, Drawing]) -> str:
+def report(study: Findings, drawings: dict[str, Drawing]) -> str:
     language, zone = study.settings.language, study.settings.timezone
     wording = tomllib.loads(files("tingchao.study").joinpath("wording.toml").read_text(encoding="utf-8"))
     say = {key: pair[language == "zh"] for key, pair in wording.items()}

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tingchao.reports.spreadsheets import write_csv
-from tingchao.study.study import Study
+from tingchao.study.findings import Findings
 
 
-def tables(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables(study: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     """By the names of their files."""
     documents, topics = study.fitted.corpus.documents, study.topic_list()
     weights = study.placement().weights.tocoo()
