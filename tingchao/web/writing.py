@@ -44,12 +44,12 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def current_runner(tracker: LiveTracker) -> LiveRunner:
+async def current_runner(live: LiveTracker) -> LiveRunner:
     """A request that comes while the tracker recovers waits for it."""
     deadline = time.monotonic() + _START_SECONDS
-    while tracker.state == STARTING and time.monotonic() < deadline and not tracker.stopping.is_set():
+    while live.state == STARTING and time.monotonic() < deadline and not live.stopping.is_set():
         await asyncio.sleep(0.05)
-    return tracker.runner
+    return live.runner
 
 
 async def run_command(tracker: LiveTracker, command: Command) -> None:

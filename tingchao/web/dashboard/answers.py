@@ -35,13 +35,13 @@ class Answer:
 
     def of(self, view: View) -> Response:
         if self._draw:
-            view = view.site.view_cache.take(self._address) or view
+            view.charts = view.site.view_cache.take(self._address) or view.charts
             return JSONResponse(dict(self._figure(view, *wanted.split(":")) for wanted in self._draw))
         if self._download:
             return self._file(view, self._download)
         response = page(self._request, view.settings, view.template, view=view)
         if view.charts:
-            view.site.view_cache.keep(self._address, view)
+            view.site.view_cache.keep(self._address, view.charts)
         return response
 
     @property

@@ -1,4 +1,4 @@
-"""Keeps a page's view until its charts are asked for, so that they show the same moment and repeat no query."""
+"""Keeps a view's charts until its page asks for them, so that they show the same moment and repeat no query."""
 
 import time
 from collections.abc import Hashable

@@ -7,15 +7,12 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import ClassVar
 
-from tingchao.reports.charts import Canvas, Chart
 from tingchao.storage.store import Row
-from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.site import Drawing, Site
 
 PAGE_ROWS = 30
 MOST_DOWNLOADED = 10_000  # rows; `tingchao export` has no limit
 POST_COLUMNS = "id created_at author region text reposts comments likes topic"
-
-Drawing = Callable[[Canvas], Chart]
 
 
 @dataclass(frozen=True)
