@@ -7,7 +7,7 @@ ENGINES = .venv-engines
 CHDB_25.8 = chdb==4.0.2
 CHDB_26.3 = chdb-core==26.3.0
 
-.PHONY: demo install transformers test test-engines bench lint kafka grafana-files
+.PHONY: demo install transformers test test-quick test-engines accuracy bench lint kafka grafana-files
 
 demo: install
 	$(BIN)/tingchao demo
@@ -20,6 +20,10 @@ transformers: $(VENV)/has-transformers
 test: $(VENV)/has-dev
 	$(BIN)/pytest
 
+# About two minutes on two cores, once the first run has compiled the tracker.
+test-quick: $(VENV)/has-dev
+	$(BIN)/pytest -m 'smoke or not (slow or integration)'
+
 # The tests that use a ClickHouse server, on older engines.
 test-engines: $(VENV)/has-dev $(ENGINES)/25.8/installed $(ENGINES)/26.3/installed
 	$(BIN)/pytest --engine $(ENGINES)/25.8 tests/storage tests/grafana
@@ -28,6 +32,10 @@ test-engines: $(VENV)/has-dev $(ENGINES)/25.8/installed $(ENGINES)/26.3/installe
 $(ENGINES)/%/installed: | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-deps --upgrade --target $(@D) $(CHDB_$*)
 	touch $@
+
+# Fails when a figure on the bench files misses its limit.
+accuracy: install
+	$(BIN)/python benchmarks/accuracy.py $(WEIBO)/bench --check
 
 # Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
 bench: $(VENV)/has-bench $(VENV)/has-dev

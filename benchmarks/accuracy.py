@@ -1,11 +1,16 @@
 """Tracks the three files of a Weibo stream and scores them. Options after the folder go to `tingchao run`.
 
 python benchmarks/accuracy.py WEIBO/bench [--encoder none] [--method glmtopic]
+python benchmarks/accuracy.py WEIBO/bench --check
+
+With --check it fails when a figure misses its limit. The limits are for default settings on WEIBO/bench.
 """
 
 import argparse
 import gzip
 import json
+import operator
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -13,6 +18,17 @@ from pathlib import Path
 from measure import FILES, TINGCHAO, exported, measure, print_table, score
 
 FIGURES = "f1 arrival_f1 kept chatter_in_topics missing topics alert_recall alert_precision alert_within_15"
+MESSAGES = "messages a day"
+# Each has a limit for each of FILES: as posted, mixed and untagged.
+FLOORS = {
+    "f1": (0.84, 0.68, 0.48),
+    "arrival_f1": (0.80, 0.62, 0.40),
+    "kept": (0.88, 0.82, 0.78),
+    "alert_recall": (0.93, 0.78, 0.62),
+    "alert_precision": (0.95, 0.92, 0.80),
+    "alert_within_15": (0.62, 0.45, 0.30),
+}
+CEILINGS = {"chatter_in_topics": (0.06, 0.10, 0.10), "missing": (0, 0, 0), MESSAGES: (40, 40, 40)}
 
 
 def pushed(stream, data):
@@ -28,10 +44,10 @@ def pushed(stream, data):
         sizes[post["created_at"][:10]].update(post["searches"])
     sent = Counter(message["at"][:10] for message in messages)
     return {
-        "messages a day": ", ".join(str(sent[day]) for day in sorted(sizes)),
-        "of the day's 20 largest": ", ".join(
-            str(sum(search in covered for search, _ in sizes[day].most_common(20))) for day in sorted(sizes)
-        ),
+        MESSAGES: [sent[day] for day in sorted(sizes)],
+        "of the day's 20 largest": [
+            sum(search in covered for search, _ in sizes[day].most_common(20)) for day in sorted(sizes)
+        ],
     }
 
 
@@ -39,17 +55,39 @@ def figures(stream, name, options):
     with tempfile.TemporaryDirectory() as data:
         measure([*TINGCHAO, "run", stream / f"{name}.jsonl.gz", "--data", data, *options])
         scores = score(stream, data)
-        return {f"`{figure}`": scores[figure] for figure in FIGURES.split()} | pushed(stream, data)
+        return {figure: scores[figure] for figure in FIGURES.split()} | pushed(stream, data)
+
+
+def misses(title, found):
+    """A sentence for each of one file's figures that is past its limit, or is no number."""
+    column = list(FILES).index(title)
+    for limits, holds, words in ((FLOORS, operator.ge, "at least"), (CEILINGS, operator.le, "at most")):
+        for figure, limit in ((figure, row[column]) for figure, row in limits.items()):
+            for value in _values(found[figure]):
+                if value is None or not holds(value, limit):
+                    yield f"{title}: {figure} is {value}, and must be {words} {limit}."
+
+
+def _values(figure):
+    return figure if isinstance(figure, list) else [figure]
+
+
+def _row(figure, columns):
+    heading = f"`{figure}`" if figure in FIGURES.split() else figure
+    return [heading, *(", ".join(map(str, _values(column[figure]))) for column in columns)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("stream", type=Path)
     parser.add_argument("--only", choices=FILES)
+    parser.add_argument("--check", action="store_true")
     arguments, options = parser.parse_known_args()
     chosen = [arguments.only] if arguments.only else FILES
-    columns = [figures(arguments.stream, FILES[title], options) for title in chosen]
-    print_table(["", *chosen], [[figure, *(column[figure] for column in columns)] for figure in columns[0]])
+    columns = {title: figures(arguments.stream, FILES[title], options) for title in chosen}
+    print_table(["", *columns], [_row(figure, columns.values()) for figure in next(iter(columns.values()))])
+    if arguments.check and (missed := [miss for title, found in columns.items() for miss in misses(title, found)]):
+        sys.exit("\n".join(missed))
 
 
 if __name__ == "__main__":
