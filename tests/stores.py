@@ -17,6 +17,7 @@ from tingchao.stream.durable import DurableTracker
 from tingchao.stream.replay import replay
 
 TABLES = ("posts", "assignments", "topics", "prevalence", "keywords", "lineage", "alerts", "messages", "rejects")
+AUTHORS_WITHOUT_ALERT = 10  # a doubtful candidate waits until it has so many, and is then listed without an alert
 
 
 def settings_for(place, **flags):
@@ -52,6 +53,21 @@ def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
     return Commit(StreamState(), changes, Batch.of([post for post, _ in arrivals]), **others)
 
 
+def authors_when_listed(topic, tables):
+    """Of the posts until then that arrived in the topic, or that are in it or in its survivor today."""
+    listed_at = next(e["at"] for e in tables["lineage"] if e["event"] == "born" and e["topic"] == topic)
+    merges = {event["topic"]: event["other"] for event in tables["lineage"] if event["event"] == "merged"}
+    survivor = topic
+    while survivor in merges:
+        survivor = merges.pop(survivor)
+    authors = {
+        post["author"] or post["id"]
+        for post, assigned in zip(tables["posts"], tables["assignments"], strict=True)
+        if post["created_at"] <= listed_at and (assigned["first_topic"] == topic or assigned["topic"] == survivor)
+    }
+    return len(authors)
+
+
 def stored(place):
     """Every export, after checking that they agree with each other."""
     with database_at(place) as database:
@@ -68,7 +84,8 @@ def stored(place):
     born = [event["topic"] for event in tables["lineage"] if event["event"] == "born"]
     alerted = [alert["topic"] for alert in tables["alerts"] if alert["kind"] == "emerging"]
     assert Counter(alerted) <= Counter(born) == Counter(set(born))
-    assert len(alerted) >= len(born) / 2  # a doubtful topic is listed without one
+    for topic in set(born) - set(alerted):
+        assert authors_when_listed(topic, tables) >= AUTHORS_WITHOUT_ALERT, f"topic {topic} has no alert"
     for rows in (tables["alerts"], tables["messages"]):
         assert len({row["id"] for row in rows}) == len(rows)
     return tables

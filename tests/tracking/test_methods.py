@@ -15,7 +15,11 @@ pytestmark = pytest.mark.parametrize("method", ["fused", "glmtopic"])
 
 @cache
 def demo_run(method):
-    return Run(demo_posts(), method=method)
+    run = Run(demo_posts(), method=method)
+    if method == "glmtopic":  # only a refit finds its topics, so `tingchao run` ends with one
+        run.refit()
+        run.feed([])
+    return run
 
 
 def test_topics_are_pure_and_cover_the_large_stories(method):
@@ -25,9 +29,9 @@ def test_topics_are_pure_and_cover_the_large_stories(method):
         if (topic := run.topic_of(post)) in run.topics:
             stories[topic][record["story"]] += 1
     in_own_story = sum(max(counts.values()) for counts in stories.values())
-    assert in_own_story > 0.75 * sum(counts.total() for counts in stories.values())
+    assert in_own_story > 0.85 * sum(counts.total() for counts in stories.values())
     sizes = Counter(record["story"] for record in records() if record["story"])
-    assert {counts.most_common(1)[0][0] for counts in stories.values()} >= {s for s in sizes if sizes[s] >= 100}
+    assert {counts.most_common(1)[0][0] for counts in stories.values()} >= {s for s in sizes if sizes[s] >= 60}
 
 
 def test_every_topic_has_a_label_keywords_and_one_alert_with_past_evidence(method):
@@ -37,6 +41,8 @@ def test_every_topic_has_a_label_keywords_and_one_alert_with_past_evidence(metho
     alerted = [alert.topic for alert in run.changes.alerts if alert.kind == "emerging"]
     assert len(set(alerted)) == len(alerted)
     assert set(alerted) >= run.topics.keys()
+    if method == "glmtopic":  # it doubts no cluster, so even a topic that merged away had its alert
+        assert sorted(alerted) == sorted(event.topic for event in run.changes.lineage if event.event == "born")
     for alert in run.changes.alerts:
         assert 4 <= len(alert.post_ids) <= 20
         assert max(times[post_id] for post_id in alert.post_ids) <= alert.at
@@ -119,6 +125,4 @@ def test_story_that_returns_after_days_is_revived(method):
     between = posts(texts(None, 360), start=100, every=15)
     after = posts(["云澜湾有海豚搁浅，志愿者正在浇水降温"] * 10, start=5 * DAY)
     run = Run(in_order(before, between, after), method=method)
-    events = run.events(run.main_topic(before + after))
-    assert method == "glmtopic" or len(events) == 3
-    assert [events[0], *events[-2:]] == ["born", "faded", "revived"]  # with glmtopic, chatter can revive it in between
+    assert run.events(run.main_topic(before + after)) == ["born", "faded", "revived"]
