@@ -8,6 +8,7 @@ from hypothesis import settings
 from chromium import chromium
 from rigs.broker import Broker
 from rigs.clickhouse import Front, new_database
+from tiers import is_integration, is_slow, uses_a_server
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -28,12 +29,12 @@ def pytest_addoption(parser):
     parser.addoption("--outage", type=float, default=5, help="for how many seconds they take ClickHouse away")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(config, items):
-    def uses_a_server(item):
-        chosen = item.callspec.params.values() if hasattr(item, "callspec") else ()
-        names = {"front", "clickhouse", "engine"}
-        return any(value == "server" for value in chosen) or not names.isdisjoint(getattr(item, "fixturenames", ()))
-
+    for item in filter(is_integration, items):
+        item.add_marker(pytest.mark.integration)
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
     if config.getoption("engine"):
         config.hook.pytest_deselected(items=[item for item in items if not uses_a_server(item)])
         items[:] = filter(uses_a_server, items)

@@ -49,6 +49,7 @@ def test_damaged_records_are_counted_and_a_replacement_character_in_the_file_is_
     assert "2 of 9 records held bytes that would not decode as utf-8, the first on line 3" in told[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -14,6 +14,8 @@ from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.live.runner import LiveRunner
 from traces import hashed, holding, vector_of, written
 
+pytestmark = pytest.mark.slow
+
 NAME, SECRET = "纸灯_962", "鹈鹕巷的保险柜没有上锁"
 TRACES = [*written(NAME, "鹈鹕"), *hashed(NAME)]
 

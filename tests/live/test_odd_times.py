@@ -4,11 +4,15 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from commands import json_lines, tingchao
 from rigs.fake_http import fake_server
 from rigs.processes import Server
 from stores import run, stored
 from streams import DAY, START, as_lines, demo_posts, in_order, posts, texts, write_json_lines
+
+pytestmark = pytest.mark.slow
 
 RAIN, TEA = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块"
 SHIFT = datetime.now(UTC).replace(microsecond=0) - START - timedelta(minutes=60)

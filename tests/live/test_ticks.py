@@ -1,3 +1,5 @@
+import pytest
+
 from rigs.processes import wait_for
 from stores import durable_at, run, settings_for
 from streams import posts, texts
@@ -5,6 +7,8 @@ from tingchao.storage.read.queries import Reader
 from tingchao.stream.live import runner
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
+
+pytestmark = pytest.mark.slow
 
 
 def test_time_passes_only_once_live_posts_have_come_and_then_across_restarts(tmp_path, monkeypatch):

@@ -16,6 +16,8 @@ from tingchao.models.encoders import STATIC_MODEL, StaticEncoder, load_encoder
 from tingchao.models.pieces import Pieces
 from tingchao.models.whitening import Whitening
 
+pytestmark = pytest.mark.slow
+
 needs_transformers = pytest.mark.skipif(
     not importlib.util.find_spec("sentence_transformers") and not os.environ.get("CI"),
     reason="needs the transformers extra",

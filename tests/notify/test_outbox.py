@@ -18,6 +18,8 @@ from tingchao.core.entries import Edit
 from tingchao.notify.daily import send_due_briefings
 from tingchao.notify.outbox import Dispatcher
 
+pytestmark = pytest.mark.slow
+
 TAGS = ["云澜暴雨", "奶茶涨价", "海鸥夺冠", "东桥封闭", "西市停电", "枇杷滞销", "火流星现", "文档崩溃"]
 
 

@@ -25,6 +25,8 @@ from tingchao.storage.mutations import mutate
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
 from traces import everything_in, files_in, hashed, holding, vector_of, written
 
+pytestmark = pytest.mark.slow
+
 NAME, NAMESAKE = "纸灯_962", "纸灯_962的猫"
 SECRET, UNCRAWLED, OLDER = "鹈鹕巷保险柜密码", "犀牛桥的钥匙藏在花盆底下", "海獭街的账本锁在阁楼里面"
 TRACES = [*written(NAME, "鹈鹕", "保险柜", "犀牛", "海獭"), *hashed(NAME)]

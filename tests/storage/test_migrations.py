@@ -23,6 +23,8 @@ from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint,
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import LogEntry
 
+pytestmark = pytest.mark.slow
+
 
 def schema(place):
     """Without the tables' settings, which depend on the engine that made them."""

@@ -13,6 +13,8 @@ from tingchao.core.entries import Edit, Merge
 from tingchao.models.llm.client import BusyLlmError, Llm, UnusableLlmError
 from tingchao.stream import labeller
 
+pytestmark = pytest.mark.slow
+
 GOOD = {"name": "云澜地铁因暴雨进水", "description": "3号线停运。", "keywords": ["地铁", "暴雨", "外星人", 7]}
 
 

@@ -19,6 +19,8 @@ from tingchao.models.encoders import StaticEncoder
 from tingchao.storage.write.writer import Writer
 from tingchao.stream import replay
 
+pytestmark = pytest.mark.slow
+
 DECISIONS = ("posts", "assignments", "prevalence", "lineage", "alerts", "messages")
 LOG = "SELECT commit FROM tracker_log WHERE commit > segment"
 SMALL_COMMITS = "from tingchao.stream import replay; replay.COMMIT_POSTS = 100"

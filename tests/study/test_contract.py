@@ -50,6 +50,7 @@ def test_a_saved_model_places_new_documents_as_the_fitted_one_did(model):
     assert (loaded.predict(new)["topic"] == new["story"].map(usual)).sum() > 0.75 * len(new)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_no_story_loses_its_new_documents_whatever_the_seed(model, seed):
     new = posts(15, skip=100)

@@ -52,6 +52,7 @@ def test_the_report_draws_every_chart_offline_and_text_stays_text(needs):
     assert all(ElementTree.parse(file.with_suffix(".svg")).getroot().tag.endswith("svg") for file in data)
 
 
+@pytest.mark.slow
 def test_without_kaleido_or_chrome_only_the_svgs_are_missing(monkeypatch, caplog):
     monkeypatch.setenv("BROWSER_PATH", str(Path("no-browser").resolve()))
     study_of_posts().save("out")
@@ -63,6 +64,7 @@ def test_without_kaleido_or_chrome_only_the_svgs_are_missing(monkeypatch, caplog
     assert len(Study.load("out").topics) == 4
 
 
+@pytest.mark.slow
 def test_saving_again_clears_stale_figures_and_keeps_the_users_work():
     (study := study_of_posts()).save("out", svg=False)
     Path("out/documents.csv").write_text("my coding")
@@ -84,6 +86,7 @@ def test_what_is_no_study_is_refused(content):
         Study.load(".")
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs():
     manual = Path(__file__).parents[2].joinpath("docs/study.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names := {})

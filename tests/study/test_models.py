@@ -23,12 +23,14 @@ def test_a_seed_phrase_draws_the_topics_to_its_subject(phrase, story):
     assert topics_on_the_story(seed_phrase=phrase) == 4 > 2 >= topics_on_the_story()
 
 
+@pytest.mark.slow
 def test_bic_finds_the_number_of_subjects():
     study = fit(three_subjects(), Options("keynmf"))
     assert len(study.topics) == study.fitted.sweep.chosen == 3
     assert min(study.fitted.sweep.scores) < 3 < max(study.fitted.sweep.scores)
 
 
+@pytest.mark.slow
 def test_an_lda_sweep_keeps_the_most_coherent_count():
     sweep = (study := fit(three_subjects(), Options("lda", [2, 3]))).fitted.sweep
     assert len(study.topics) == 3

@@ -92,6 +92,7 @@ def test_muted_topic_is_counted_and_silent():
     assert (pushed(run), run.registry.topics[run.main_topic(story)].size) == ([], 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [1, 3])
 def test_severe_stories_are_a_few_of_the_largest_at_any_traffic(scale, monkeypatch):
     monkeypatch.setattr(severity, "MESSAGES", severity.MESSAGES._replace(leading_stories=6))
@@ -173,6 +174,7 @@ def test_rejects_lag_and_disk_are_each_raised_once_an_episode():
     assert Counter(alert.id.split("-")[1] for alert in run.changes.alerts) == {"rejects": 2, "lag": 2, "disk": 2}
 
 
+@pytest.mark.slow
 def test_half_hourly_deliveries_with_a_night_between_alert_on_the_same_stories():
     stream = in_order(paced(RAIN, 4, 20), paced(TEA, 30, 1, start=9), paced(MATCH, 30, 1, start=18))
     run = Run(encoder_name="none")

@@ -13,6 +13,8 @@ from tingchao.text.terms import TERM_SHIFT
 from tingchao.tracking.new_posts import NewPosts
 from traces import hashed, parts_of, vector_of, written
 
+pytestmark = pytest.mark.slow
+
 NAME = "纸灯_962"
 METHODS = ["fused", "glmtopic"]
 

@@ -28,6 +28,7 @@ def propose(run, *clusters):
     run.apply(Describe())
 
 
+@pytest.mark.slow
 @either_encoder
 def test_demo_stories_are_each_one_topic_and_chatter_stays_out(encoder_name):
     run = Run(demo_posts(), encoder_name=encoder_name)
@@ -43,6 +44,7 @@ def test_demo_stories_are_each_one_topic_and_chatter_stays_out(encoder_name):
     assert any(e.event == "merged" and e.other == topics["river_pollution"] for e in run.changes.lineage)
 
 
+@pytest.mark.slow
 def test_where_batches_are_cut_makes_no_difference():
     whole, prefix = Run(demo_posts()[:1000]), Run(demo_posts()[:937], batch=25)
     assert prefix.arrivals.items() <= whole.arrivals.items()
@@ -202,6 +204,7 @@ def test_refit_splits_a_topic_of_two_subjects_and_the_older_part_keeps_the_id():
     assert [(e.topic, e.other) for e in run.changes.lineage if e.event == "split"] == [(child, mixed.id)]
 
 
+@pytest.mark.slow
 def test_state_stops_growing_with_history(monkeypatch):
     monkeypatch.setattr(registry, "LIFECYCLE", registry.LIFECYCLE._replace(max_candidates=100, max_archived_topics=10))
     rng = np.random.default_rng(0)

@@ -17,6 +17,8 @@ from tingchao.models.relevance import Relevance
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import Tracker, TrackerState
 
+pytestmark = pytest.mark.slow
+
 RAIN, TEA, GLASS = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块", "蓝莓酱里吃出了玻璃渣"
 CUT = 1130  # where the odd posts come into the live stream, between two refits
 

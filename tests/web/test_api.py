@@ -29,6 +29,7 @@ def server(tmp_path_factory):
         yield started
 
 
+@pytest.mark.smoke
 def test_what_was_acknowledged_can_be_read_at_once(server):
     flood, tea = server.get("/api/topics", until="2026-03-03")
     assert (flood["label"], tea["posts"] > 15) == ("云澜地铁3号线进水", True)
