@@ -20,7 +20,7 @@ from firehose import Firehose
 from measure import TINGCHAO, measure, megabytes, print_table
 from stores import database_at, durable_at
 from streams import annotated, as_lines, encoder, write_json_lines
-from tingchao.cli.process import tune_process
+from tingchao.core.process import tune_process
 from tingchao.ingest.files import read_json
 from tingchao.ingest.records import NO_HINTS
 from tingchao.storage.write.writer import Writer

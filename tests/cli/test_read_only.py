@@ -67,7 +67,7 @@ def test_cache_is_private_reused_and_never_one_that_another_user_could_fill(conf
     if os.geteuid() == 0:
         planted[2].mkdir(mode=0o700)
         os.chown(planted[2], 65534, 65534)
-    script = """from tingchao.cli.caches import place_caches; place_caches()
+    script = """from tingchao.core.caches import place_caches; place_caches()
 import numba; from huggingface_hub import constants as c
 print(numba.config.CACHE_DIR, c.HF_HUB_CACHE, c.HF_XET_CACHE, sep="\\n")"""
     first, second = (confined(sys.executable, "-c", script).stdout.splitlines() for _ in range(2))

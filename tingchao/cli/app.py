@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.caches import place_caches
 from tingchao.cli.commands import analysis, editing, grafana, service, study, tracking, watches
-from tingchao.cli.process import tune_process
+from tingchao.core.caches import place_caches
+from tingchao.core.process import tune_process
 from tingchao.errors import TingchaoError
 
 _COMPILING = ("run", "demo", "serve", "encode", "study")  # a command that only reads needs no cache

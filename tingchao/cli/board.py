@@ -11,7 +11,7 @@ from tingchao.core.settings import Settings
 from tingchao.core.timeline import Timeline
 from tingchao.notify.messages import dashboard_url
 from tingchao.storage.read.queries import Reader
-from tingchao.web.remote import Remote
+from tingchao.stream.remote import Remote
 
 _WIDE = 110  # columns; a narrower terminal gets the keywords under the label
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from rich import box
 from rich.table import Table
 
-from tingchao.cli.access import open_store
 from tingchao.cli.output import console, note, print_json, printable
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
@@ -14,6 +13,7 @@ from tingchao.ingest.documents import read_labels
 from tingchao.ingest.files import read_words
 from tingchao.ingest.records import Hints
 from tingchao.storage.read.queries import Reader
+from tingchao.stream.access import open_store
 from tingchao.study import Result, Study, evaluate
 from tingchao.study.fitted import MODEL_FILE
 

@@ -3,13 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import typer
 
-from tingchao.core.settings import Settings, load_settings
-from tingchao.errors import InputError
+from tingchao.core.settings import load_settings
 
 _FLAGS = {
     "data": ("DIR", "The data directory. [default: tingchao-data]"),
@@ -85,14 +83,3 @@ def _flag(name: str) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
     )
-
-
-def moment(value: str | None, settings: Settings) -> datetime | None:
-    """Without a zone it is in the zone that times are shown in."""
-    if not value:
-        return None
-    try:
-        found = datetime.fromisoformat(value.strip())
-        return (found if found.tzinfo else found.replace(tzinfo=settings.timezone)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise InputError(f"The time {value!r} is not understood. Write it like '2026-08-15 08:00'.") from None

@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
-from tingchao.cli.access import open_store, open_writer
 from tingchao.cli.board import show_board
 from tingchao.cli.output import command, console, counted, note, progress_bar
 from tingchao.core.post import Post, Reject
@@ -16,8 +16,10 @@ from tingchao.ingest.spool import Spool
 from tingchao.models.llm.client import Llm, is_configured
 from tingchao.notify.outbox import Dispatcher
 from tingchao.storage.read.queries import Reader
+from tingchao.stream.access import open_store, open_writer
 from tingchao.stream.progress import Progress
-from tingchao.web.remote import Remote
+from tingchao.stream.remote import Remote
+from tingchao.stream.run import label_and_retain, track_spool
 
 if TYPE_CHECKING:
     from tingchao.stream.durable import DurableTracker
@@ -68,11 +70,7 @@ def _track_with_bar(
             completed = progress.new + progress.known + progress.clashing
             bar.update(task, description=activity, completed=completed, refresh=is_loading)
 
-        if isinstance(writer, Remote):
-            return writer.deliver(spool.in_time_order(), spool.rejects(), settings, report, is_replay=is_replay)
-        from tingchao.stream.replay import replay
-
-        return replay(spool.in_time_order(), spool.rejects(), writer, report)
+        return track_spool(spool, writer, settings, report, is_replay=is_replay)
 
 
 def _report(spool: Spool, done: Progress, settings: Settings, seconds: float) -> None:
@@ -96,14 +94,8 @@ def _report_waiting(posts: int) -> None:
 
 def _label_and_retain(durable: "DurableTracker", llm: Llm | None, settings: Settings) -> None:
     from tingchao.cli.labels import label_topics
-    from tingchao.stream.retention import apply_retention
 
-    if llm:
-        try:
-            label_topics(durable.store, llm, settings)
-        except TingchaoError as error:
-            note(f"{error} The remaining labels are taken from the posts.")
-    apply_retention(durable.store, settings, durable.run_command)
+    label_and_retain(durable, settings, partial(label_topics, durable.store, llm, settings) if llm else None, note)
 
 
 def _push(durable: "DurableTracker", spool: Spool, done: Progress, settings: Settings) -> TingchaoError | None:

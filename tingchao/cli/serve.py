@@ -9,7 +9,6 @@ from functools import partial
 
 import uvicorn
 
-from tingchao.cli.access import served_at
 from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, InputError, TingchaoError
 from tingchao.ingest.records import Hints
@@ -17,13 +16,14 @@ from tingchao.models.llm.client import Llm, is_configured
 from tingchao.notify.daily import send_due_briefings
 from tingchao.notify.outbox import Dispatcher
 from tingchao.storage.database import Database, connect
+from tingchao.stream.access import served_at
 from tingchao.stream.labeller import Labeller
 from tingchao.stream.live.service import BackgroundTask, LiveTracker
+from tingchao.stream.remote import Remote, address_file
 from tingchao.stream.retention import apply_retention
 from tingchao.stream.sources.kafka.connection import client_options
 from tingchao.web.app import create_app
 from tingchao.web.guard import check_exposure
-from tingchao.web.remote import Remote, address_file
 
 logger = logging.getLogger(__name__)
 

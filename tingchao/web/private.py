@@ -12,8 +12,8 @@ from tingchao.core.entries import Command
 from tingchao.core.settings import Settings
 from tingchao.errors import StorageError
 from tingchao.storage.database import Database
+from tingchao.stream.frames import Delivery, Statement, frame
 from tingchao.stream.live.service import LiveTracker
-from tingchao.web.frames import Delivery, Statement, frame
 from tingchao.web.guard import PRIVATE_PREFIX
 from tingchao.web.writing import current_runner, run_command
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from tingchao.cli.options import STORAGE, Since, Top, Until, moment, with_settings
+from tingchao.cli.options import STORAGE, Since, Top, Until, with_settings
+from tingchao.core.moments import moment
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
@@ -27,10 +28,10 @@ def topics(
     posts: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many posts to show.")] = 8,
 ) -> None:
     """List the largest topics, or show one in full."""
-    from tingchao.cli.access import open_store
     from tingchao.cli.board import show_board
     from tingchao.cli.topic_page import show_topic
     from tingchao.storage.read.queries import Reader
+    from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
         if topic is None:
@@ -51,9 +52,9 @@ def export(
     topic: Annotated[int | None, typer.Option(metavar="ID", min=0, max=2**63, help="Only this topic's.")] = None,
 ) -> None:
     """Write stored results: JSON Lines on stdout, or CSV, xlsx or Parquet."""
-    from tingchao.cli.access import open_store
     from tingchao.reports.exports import export_rows
     from tingchao.storage.read.queries import Reader, Selection
+    from tingchao.stream.access import open_store
 
     selection = Selection(moment(since, settings), moment(until, settings), topic)
     with open_store(settings) as store:
@@ -71,10 +72,10 @@ def brief(
     form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
 ) -> None:
     """Write the briefing for a period, by default the data's last day."""
-    from tingchao.cli.access import open_store
     from tingchao.reports.briefing import prepare_briefing
     from tingchao.storage.read.periods import Period
     from tingchao.storage.read.queries import Reader
+    from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
         overview = Reader(store).overview()

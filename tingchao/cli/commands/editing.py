@@ -14,9 +14,9 @@ app = typer.Typer()
 
 
 def _change(settings: Settings, topic_id: int, command: Command) -> None:
-    from tingchao.cli.access import open_store, run_command
     from tingchao.cli.output import counted, note
     from tingchao.storage.read.queries import Reader
+    from tingchao.stream.access import open_store, run_command
 
     with open_store(settings) as store:
         run_command(store, settings, command)
@@ -60,9 +60,9 @@ def unmute(settings: Settings, topic: TopicId) -> None:
 @with_settings(*STORAGE, *LLM)
 def label(settings: Settings) -> None:
     """Have GLM name the topics that are new or have changed."""
-    from tingchao.cli.access import open_store
     from tingchao.cli.labels import label_topics
     from tingchao.models.llm.client import Llm
+    from tingchao.stream.access import open_store
 
     llm = Llm(settings)
     with open_store(settings) as store:
@@ -77,9 +77,9 @@ def forget(
     author: Annotated[list[str] | None, typer.Option(metavar="NAME", help="All posts by an author.")] = None,
 ) -> None:
     """Erase the text and author of posts, for good. Counts stay."""
-    from tingchao.cli.access import open_store, open_writer
     from tingchao.cli.output import counted, note
     from tingchao.storage.erasure import forgetting
+    from tingchao.stream.access import open_store, open_writer
 
     posts, authors = (
         [name.strip().lstrip("@") for name in given or () if name.strip("@ ")] for given in (post, author)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.options import MODEL, STORAGE, Since, Top, Until, moment, with_settings
+from tingchao.cli.options import MODEL, STORAGE, Since, Top, Until, with_settings
 from tingchao.core.changes import Severity
+from tingchao.core.moments import moment
 from tingchao.core.settings import Settings
 from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 from tingchao.errors import InputError
@@ -44,10 +45,10 @@ def add(
     """Watch the posts that come from now on. A watch of the same name is replaced."""
     from dataclasses import replace
 
-    from tingchao.cli.access import open_store, run_command
     from tingchao.cli.output import note
     from tingchao.core.entries import SetWatch
     from tingchao.storage.read.queries import Reader
+    from tingchao.stream.access import open_store, run_command
 
     watch = _watch(phrase, require, exclude, words, posts, threshold)
     if unknown := set(channel or ()) - settings.channels.keys():
@@ -76,10 +77,10 @@ def try_on_history(
     top: Top = 20,
 ) -> None:
     """Show what a watch would have caught in the stored posts. Nothing is stored or pushed."""
-    from tingchao.cli.access import open_store
     from tingchao.cli.watch_trial import show_trial
     from tingchao.storage.outbox import Outbox
     from tingchao.storage.read.queries import Selection
+    from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
         is_bare = not (require or exclude or words or posts or threshold)
@@ -94,9 +95,9 @@ def list_watches(settings: Settings) -> None:
     """Print the watches, as JSON Lines."""
     from dataclasses import asdict
 
-    from tingchao.cli.access import open_store
     from tingchao.cli.output import print_json
     from tingchao.storage.outbox import Outbox
+    from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
         for watch in Outbox(store).watches().values():
@@ -107,8 +108,8 @@ def list_watches(settings: Settings) -> None:
 @with_settings(*STORAGE)
 def remove(settings: Settings, name: str) -> None:
     """Stop watching. Its past alerts stay."""
-    from tingchao.cli.access import open_store, run_command
     from tingchao.core.entries import SetWatch
+    from tingchao.stream.access import open_store, run_command
 
     with open_store(settings) as store:
         run_command(store, settings, SetWatch(name, None))

@@ -1,4 +1,4 @@
-"""Settings of the whole process, which a command may make and a library may not."""
+"""Settings of the whole process, for a command or the Python API's worker, and never for a user's program."""
 
 import ctypes
 import gc

@@ -14,8 +14,8 @@ from tingchao.core.settings import Settings
 from tingchao.errors import InputError, StorageError, TingchaoError
 from tingchao.storage.database import SCRATCH_FOLDER
 from tingchao.storage.store import Row
+from tingchao.stream.frames import Delivery, Statement, unframed
 from tingchao.stream.progress import Progress
-from tingchao.web.frames import Delivery, Statement, unframed
 
 _HELLO_SECONDS = 10
 _CHUNK_RECORDS = 2000

@@ -1,22 +1,24 @@
 """How a command reaches the data: by itself, or through the `serve` that holds it. It waits for any other holder."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
-from tingchao.cli.output import note
 from tingchao.core.entries import Command
 from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, TingchaoError
 from tingchao.storage.database import Database, open_database
 from tingchao.storage.lease import EXPIRY_SECONDS, HeldError, take_lease
 from tingchao.storage.migrations.upgrade import pending_migrations
-from tingchao.web.remote import Remote, address_file
+from tingchao.stream.remote import Remote, address_file
 
 if TYPE_CHECKING:
     from tingchao.stream.durable import DurableTracker
+
+logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.3
 
@@ -83,6 +85,6 @@ def _reach_or_wait(address: str, attempt: int, error: BusyError, stack: ExitStac
             return stack.enter_context(closing(remote))
         remote.close()
     if not attempt:
-        note(f"{error} Waiting for it.")
+        logger.warning("%s Waiting for it.", error)
     time.sleep(_POLL_SECONDS)
     return None
