@@ -25,6 +25,7 @@ LAYERS = {
     "grafana": 6,
     "stream": 7,
     "web": 8,
+    "api": 8,
     "cli": 9,
 }
 

@@ -75,3 +75,13 @@ print(numba.config.CACHE_DIR, c.HF_HUB_CACHE, c.HF_XET_CACHE, sep="\\n")"""
     assert folder.parent == Path("temporary").absolute()
     assert folder.name not in {path.name for path in planted}
     assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_python_api_works_too(confined):
+    script = """import os, tingchao
+with tingchao.Tracker(encoder="none") as tracker:
+    print(*tracker.learn_many([{"created_at": "2026-05-11 07:15", "text": "地铁3号线进水了"}]))
+print("NUMBA_CACHE_DIR" in os.environ)"""
+    assert confined(sys.executable, "-c", script).stdout.split() == ["1", "False"]
+    (cache,) = Path("temporary").iterdir()
+    assert any((cache / "numba").iterdir())

@@ -59,7 +59,7 @@ def _with_models_of(read_only: Path, folder: Path) -> Path:
 def _private_folder() -> Path:
     """numba runs what it finds here, so the name is random, and only a folder that is this user's alone is reused."""
     try:
-        earlier = filter(_is_private, sorted(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*")))
+        earlier = filter(is_private, sorted(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*")))
         folder = next(earlier, None) or Path(tempfile.mkdtemp(prefix=_PREFIX))
     except OSError:
         raise TingchaoError(
@@ -71,6 +71,6 @@ def _private_folder() -> Path:
     return folder
 
 
-def _is_private(folder: Path) -> bool:
+def is_private(folder: Path) -> bool:
     found = folder.lstat()
     return found.st_uid == os.geteuid() and found.st_mode == stat.S_IFDIR | stat.S_IRWXU

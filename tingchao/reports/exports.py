@@ -26,23 +26,26 @@ def export_rows(
         raise InputError(f"The format {form!r} is not one of {', '.join(FORMATS)}. Name one with --format.")
     if form in ("xlsx", "parquet") and not output and sys.stdout.isatty():
         raise InputError(f"Name a file for the {form} with --output.")
-    table = "posts_with_topics" if what == "posts" and form != "jsonl" else what
-    columns, rows = reader.columns(table), reader.export(table, selection)
-    writers: dict[str, Callable[[IO[bytes], Columns, Iterator[Row], ZoneInfo], None]]
-    writers = {"jsonl": _write_jsonl, "csv": write_csv, "xlsx": write_xlsx, "parquet": _write_parquet}
-    write = writers[form]
     if output is None:
-        write(sys.stdout.buffer, columns, rows, zone)
+        write_export(sys.stdout.buffer, reader, what, selection, form, zone)
         return
     try:
         # An export that fails part-way leaves an earlier file as it was.
         with tempfile.TemporaryFile() as draft:
-            write(draft, columns, rows, zone)
+            write_export(draft, reader, what, selection, form, zone)
             draft.seek(0)
             with output.open("wb") as file:
                 shutil.copyfileobj(draft, file)
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}") from error
+
+
+def write_export(file: IO[bytes], reader: Reader, what: str, selection: Selection, form: str, zone: ZoneInfo) -> None:
+    table = "posts_with_topics" if what == "posts" and form != "jsonl" else what
+    columns, rows = reader.columns(table), reader.export(table, selection)
+    writers: dict[str, Callable[[IO[bytes], Columns, Iterator[Row], ZoneInfo], None]]
+    writers = {"jsonl": _write_jsonl, "csv": write_csv, "xlsx": write_xlsx, "parquet": _write_parquet}
+    writers[form](file, columns, rows, zone)
 
 
 def _write_jsonl(file: IO[bytes], _: Columns, rows: Iterator[Row], zone: ZoneInfo) -> None:

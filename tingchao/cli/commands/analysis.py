@@ -7,15 +7,13 @@ from typing import Annotated, Literal
 import typer
 
 from tingchao.cli.options import STORAGE, Since, Top, Until, with_settings
+from tingchao.core.exports import Export
 from tingchao.core.moments import moment
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
 app = typer.Typer()
 
-Export = Literal[
-    "posts", "assignments", "topics", "prevalence", "keywords", "lineage", "labels", "alerts", "messages", "rejects"
-]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Its ending names the format.")]
 
 

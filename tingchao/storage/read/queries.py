@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from tingchao.errors import InputError, StorageError
+from tingchao.storage.read.stories import STORIES
 from tingchao.storage.store import COMMITTED, TALLIES, WANTED_POSTS, Row, Store, look_up, ticks
 from tingchao.storage.word_index import shortlist
 
@@ -53,6 +54,7 @@ _TABLES = {
         f"id = {_SURVIVOR}",
         "last_bucket + 299",
     ),
+    "stories": _Table(STORIES, "posts DESC, id", "first_bucket", f"has(topics, {_SURVIVOR})", "last_bucket + 299"),
     "prevalence": _Table("SELECT * FROM prevalence", "start, topic", "start"),
     "keywords": _Table("SELECT * FROM keywords", "start, topic", "start"),
     "labels": _Table("SELECT * FROM labels", "at, topic", "at", f"topic IN {_FAMILY}"),
