@@ -176,9 +176,9 @@ def test_keywords_take_effect_and_a_place_in_the_environment_does_not(monkeypatc
     crawled = pd.Timestamp("2026-05-11 08:00")
     with tingchao.Tracker(min_authors=1, text_column="甲", timezone="UTC", reference_time=crawled) as other:
         other.learn_many([{"甲": "#只有一条# 这条微博自成话题", "created_at": "5分钟前"}])
-        assert [str(other.posts["created_at"][0]), *other.topics["label"]] == ["2026-05-10 23:55:00+00:00", "只有一条"]
+        assert [str(other.posts["created_at"][0]), *other.topics["authors"]] == ["2026-05-10 23:55:00+00:00", 1]
         assert list(other.posts["text"]) == ["#只有一条# 这条微博自成话题"]
-        assert "只有一条" not in set(tracker.topics["label"])
+        assert not tracker.posts["text"].str.contains("只有一条").any()
     assert not Path("real").exists()
     with pytest.raises(InputError, match="closed"):
         other.learn_many([])

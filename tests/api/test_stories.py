@@ -1,0 +1,47 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from stores import commit, database_at, post
+from streams import START
+from tingchao.storage.lease import take_lease
+from tingchao.storage.read.queries import Reader, Selection
+from tingchao.storage.write.writer import Writer
+
+
+@pytest.fixture
+def reader(place):
+    """Topics 1 and 2 are one story, 4 has merged into 3, and 9 is a candidate."""
+    members = {1: ["甲", "乙"], 2: ["乙", "丙", "丙"], 3: ["丁"], 4: ["戊"], 9: ["己"]}
+    arrivals = [
+        (post(f"{topic}-{n}", author, minute=60 * topic + n), topic)
+        for topic, authors in members.items()
+        for n, author in enumerate(authors)
+    ]
+    first = commit(arrivals, listed=[1, 2, 3, 4])
+    topics = first.changes.topics
+    topics |= {1: replace(topics[1], state="rising"), 2: replace(topics[2], story=1, state="ended")}
+    with database_at(place) as database, take_lease(database) as lease:
+        writer = Writer(database, lease)
+        writer.commit(first)
+        writer.commit(commit(merges={4: 3}))
+        yield Reader(database)
+
+
+def test_story_sums_its_topics_and_counts_an_author_once(reader):
+    assert list(reader.columns("stories")) == ["id", "label", "topics", "posts", "authors", "first_post", "state"]
+    assert [list(story.values()) for story in reader.export("stories")] == [
+        [1, "话题2", [2, 1], 5, 3, "1-0", "rising"],
+        [3, "话题3", [3], 2, 2, "3-0", "steady"],
+    ]
+
+
+def test_filters_select_whole_stories(reader):
+    def selected(**filters):
+        return [(story["id"], story["posts"]) for story in reader.export("stories", Selection(**filters))]
+
+    assert selected(topic=2) == selected(until=START + timedelta(minutes=61)) == [(1, 5)]
+    assert selected(topic=4) == selected(since=START + timedelta(minutes=125)) == [(3, 2)]
+    assert selected(since=START + timedelta(minutes=122)) == [(1, 5), (3, 2)]
+    assert selected(topic=9) == []
