@@ -1,5 +1,6 @@
 """What a notebook gives to `learn_many`, and what it gets back."""
 
+import json
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count, pairwise
@@ -12,6 +13,7 @@ import pytest
 import tingchao
 from commands import json_lines
 from commands import tingchao as command
+from rigs.fake_http import fake_server
 from streams import records
 from tingchao.api.keywords import Keywords
 from tingchao.cli import options
@@ -199,3 +201,18 @@ def test_keywords_take_effect_and_a_place_in_the_environment_does_not(monkeypatc
 def test_wrong_setting_is_refused_at_once(keywords, message):
     with pytest.raises(InputError, match=message):
         tingchao.Tracker(**keywords)
+
+
+def test_llm_labels_the_topics_and_its_failure_loses_no_post(caplog):
+    label = {"name": "地铁3号线停运", "description": "进水了。", "keywords": ["停运"]}
+    reply = {"choices": [{"message": {"content": json.dumps(label)}, "finish_reason": "stop"}]}
+    with (
+        fake_server(lambda _: (401, {})) as llm,
+        tingchao.Tracker(encoder="none", llm_url=llm.url, llm_model="invented") as tracker,
+    ):
+        assert tracker.learn_many(rows(10)).notna().all()
+        assert "The remaining labels are taken from the posts." in caplog.text
+        assert list(tracker.topics["label"]) == ["地铁进水"]
+        llm.answer = lambda _: (200, reply)
+        tracker.learn_many(rows(1))
+        assert list(tracker.stories["label"]) == [label["name"]]
