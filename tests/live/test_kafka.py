@@ -13,8 +13,8 @@ from stores import stored
 from streams import as_lines, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.core.settings import load_settings
 from tingchao.ingest.records import NO_HINTS
-from tingchao.stream.sources.kafka.feed import Feed
-from tingchao.stream.sources.kafka.messages import MAX_MESSAGE_BYTES, open_posts
+from tingchao.stream.sources.kafka.messages import MAX_MESSAGE_BYTES, decode_posts
+from tingchao.stream.sources.kafka.reader import TopicReader
 
 SAMPLES = Path(__file__).parents[1] / "ingest" / "samples"
 BAD = [b"", None, b"\xff\xfe\x00garbage", b'{"text": "cut', b"[" * 5000, b"{}", os.urandom(2_000_000).hex(), b"[]"]
@@ -103,20 +103,18 @@ def test_full_partitions_are_paused_and_a_backlog_comes_out_whole_in_time_order(
     padding = " " * 3000  # so that the backlog is many fetches long
     broker.send(topic, [line + padding for line in as_lines(stream)], partitions=2)
     settings = load_settings(kafka=broker.address)
-    feed = Feed(
-        settings, topic, lambda: topic, lambda m: open_posts(m, topic, NO_HINTS), partition_limit=50, positions={}
-    )
-    feed.source.start()
+    reader = TopicReader(settings, topic, lambda: topic, lambda message: decode_posts(message, NO_HINTS), 50)
+    reader.consumer.start({})
     taken, most_held = [], 0
 
     def take():
         nonlocal most_held
-        most_held = max(most_held, len(feed))
-        taken.extend(item.record for item in feed.take(40)[0])
+        most_held = max(most_held, len(reader))
+        taken.extend(record.value for _, record in reader.take(40)[0])
         return len(taken) >= len(stream)
 
     wait_for(take, every=0.05)
-    feed.source.stop(wait_seconds=20)
+    reader.consumer.stop(wait_seconds=20)
     assert most_held < len(stream) / 2
     assert sorted(post.id for post in taken) == sorted(post.id for post in stream)
     assert sum(later.created_at < earlier.created_at for earlier, later in pairwise(taken)) <= 3

@@ -11,8 +11,7 @@ from commands import json_lines, tingchao
 from rigs.broker import GUEST, PASSWORD
 from rigs.processes import Server, Tingchao
 from streams import as_lines, posts, texts, write_json_lines
-from tingchao.stream.parcels import Bookmark, Gap, Position
-from tingchao.stream.sources.kafka.bookmarks import advance, condensed
+from tingchao.stream.sources.kafka.bookmarks import Bookmark, Gap, Position, advance, condensed
 
 POSTS = posts(texts("zoo_cub", 60))
 LINES = as_lines(POSTS)

@@ -8,10 +8,10 @@ from rigs.processes import Server, Tingchao, wait_for
 from stores import durable_at, settings_for, stored
 from streams import as_lines, posts, texts
 from tingchao.storage.erasure.forgetting import forget
-from tingchao.storage.read.queries import Reader
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.live.runner import LiveRunner
+from tingchao.stream.sources.http import HttpSource
 from traces import hashed, holding, vector_of, written
 
 pytestmark = pytest.mark.slow
@@ -23,25 +23,25 @@ TRACES = [*written(NAME, "鹈鹕"), *hashed(NAME)]
 def test_refit_that_is_under_way_is_dropped(tmp_path):
     (gone,) = posts([SECRET], author=NAME)
     stream = [gone, *posts(texts("metro_flood", 199), start=1)]
-    refitter = Refitter()
+    refitter, http = Refitter(), HttpSource(1000)
     try:
         with durable_at(tmp_path, method="glmtopic") as durable:
-            term = LiveRunner(durable, Reader(durable.store), settings_for(tmp_path), refitter, Metrics())
+            runner = LiveRunner(durable, [http], settings_for(tmp_path), refitter, Metrics())
 
             def step_until(condition):
-                wait_for(lambda: term.step() or condition(), every=0.01, seconds=600)
+                wait_for(lambda: runner.step() or condition(), every=0.01, seconds=600)
 
             def run_command(entry):
-                done = term.requests.order(entry)
-                term._run_commands()  # a whole step could collect the refit before the erasure has begun
+                done = runner.submit(entry)
+                runner._run_commands()  # a whole step could collect the refit before the erasure has begun
                 done.result()
 
             step_until(lambda: refitter.is_idle)
-            step_until(term.requests.submit(stream, 0).done)
+            step_until(http.submit(stream, 0).done)
             assert not refitter.is_idle
             forget(durable.store, [], [NAME], run_command)
             step_until(lambda: not durable.tracker.stranded_lane)
-            term.finish()
+            runner.finish()
     finally:
         refitter.close()
     assert stored(tmp_path)["topics"]

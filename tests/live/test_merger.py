@@ -1,20 +1,21 @@
 from streams import DAY, posts
-from tingchao.stream.parcels import Bookmark, Item, Parcel, Position
-from tingchao.stream.sources.kafka.merger import PATIENCE_SECONDS, Merger
+from tingchao.stream.sources.base import Record
+from tingchao.stream.sources.kafka.bookmarks import Bookmark, Position
+from tingchao.stream.sources.kafka.merger import PATIENCE_SECONDS, DecodedMessage, Merger
 
 
-def add(merger, lane, minutes, *, offset=0, partition=None, has_more=False):
-    partition = lane if partition is None else partition
-    parcel = Parcel(len(minutes), 0, partition, [Bookmark("posts", partition, Position(offset, 0))])
-    merger.add(parcel, [(lane, Item(posts([str(minute)], start=minute)[0], parcel)) for minute in minutes])
-    merger.expect(partition, {lane: has_more})
+def add(merger, split, minutes, *, offset=0, partition=None, has_more=False):
+    partition = split if partition is None else partition
+    records = [(split, Record(posts([str(minute)], start=minute)[0])) for minute in minutes]
+    bookmarks = [Bookmark("posts", partition, Position(offset, 0))]
+    merger.add(DecodedMessage(partition, 0, records, {split: has_more}, bookmarks))
 
 
 def taken(merger, now=1.0, limit=100):
-    return [int(item.record.text) for item in merger.take(limit, now)]
+    return [int(record.value.text) for _, record in merger.take(limit, now)]
 
 
-def test_lane_with_a_backlog_is_waited_for_but_not_for_ever():
+def test_split_with_a_backlog_is_waited_for_but_not_for_ever():
     merger = Merger(100)
     add(merger, 0, [1, 3], has_more=True)
     add(merger, 1, [2, 4, 6])
@@ -23,14 +24,14 @@ def test_lane_with_a_backlog_is_waited_for_but_not_for_ever():
     assert (taken(merger), taken(merger, now=1 + PATIENCE_SECONDS)) == ([4, 5], [6])
 
 
-def test_lane_that_is_caught_up_holds_nothing_back():
+def test_split_that_is_caught_up_holds_nothing_back():
     merger = Merger(100)
     add(merger, 0, [1])
     add(merger, 1, [11, 12])
     assert taken(merger) == [1, 11, 12]
 
 
-def test_post_from_the_future_does_not_stall_its_lane():
+def test_post_from_the_future_does_not_stall_its_split():
     merger = Merger(100)
     add(merger, 0, [300 * DAY, 1, 3])
     add(merger, 1, [2, 4])
@@ -45,7 +46,7 @@ def test_position_moves_only_past_messages_that_are_wholly_taken():
     assert (taken(merger), [bookmark.position.offset for bookmark in merger.finished()]) == ([9], [0, 1])
 
 
-def test_lane_is_not_waited_for_when_its_partition_is_paused():
+def test_split_is_not_waited_for_when_its_partition_is_paused():
     merger = Merger(3)
     add(merger, 1, [], partition=0, has_more=True)
     add(merger, 0, [1, 2, 3], partition=0)

@@ -4,7 +4,7 @@
 
 CREATE TABLE IF NOT EXISTS commits (
     epoch UInt32, commit UInt64, at DateTime64(3, 'UTC'), posts UInt64, clock DateTime64(3, 'UTC'),
-    advanced_at DateTime64(3, 'UTC'), positions String, encoder String, dimensions UInt32,
+    advanced_at DateTime64(3, 'UTC'), positions String, is_live Bool, encoder String, dimensions UInt32,
     stored UInt64, unplaced UInt64, rejects UInt64, highest_id String
 ) ENGINE = ReplacingMergeTree(commit) ORDER BY epoch;
 

@@ -75,7 +75,7 @@ class DurableTracker:
         self.profile = stored.profile
         self._segmenter = Segmenter(self._present.user_words, self._present.stop_words)
         self.tracker = Tracker(stored.state, self._segmenter)
-        self._advanced_at = writer.stream_state.advanced_at
+        self._advanced_at, self.is_live = writer.stream_state.advanced_at, writer.stream_state.is_live
         self._log: list[LogEntry] = []
         self._batches: list[Batch] = []
         self._recounts: list[Recount] = []
@@ -162,7 +162,8 @@ class DurableTracker:
             self.apply(Describe(self._topics_to_describe(is_replay) if defer_keywords else None))
         tracker, changes = self.tracker, self.tracker.take_changes()
         model = self.profile.encoder, self.profile.dimensions or 0
-        stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions or self.positions, *model)
+        positions = positions or self.positions
+        stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions, *model, self.is_live)
         log = [pack(entry) for entry in self._log]
         posts = Batch.concat(self._batches or [Batch.of([])])
         commit = Commit(stream_state, changes, posts, self._recounts, self._rejects, log, is_replay)

@@ -14,6 +14,7 @@ from tingchao.errors import StorageError
 from tingchao.storage.database import Database
 from tingchao.stream.frames import Delivery, Statement, frame
 from tingchao.stream.live.service import LiveTracker
+from tingchao.stream.sources.http import HttpSource
 from tingchao.web.guard import PRIVATE_PREFIX
 from tingchao.web.writing import current_runner, run_command
 
@@ -30,7 +31,8 @@ def private_routes(tracker: LiveTracker, database: Database, settings: Settings)
         body, runner = await request.body(), await current_runner(tracker)
         delivery = msgspec.msgpack.decode(body, type=Delivery)
         runner.durable.profile.check(settings.model_copy(update=delivery.wanted))
-        stored = runner.requests.submit([*delivery.posts, *delivery.rejects], len(body), is_replay=delivery.is_replay)
+        source = runner.source(HttpSource)
+        stored = source.submit([*delivery.posts, *delivery.rejects], len(body), is_replay=delivery.is_replay)
         return Response(msgspec.msgpack.encode(await asyncio.wrap_future(stored)))
 
     @routes.post("/commands")

@@ -7,7 +7,7 @@ from tempfile import SpooledTemporaryFile
 
 from fastapi import HTTPException, Request
 
-from tingchao.stream.sources.http import UnavailableError
+from tingchao.stream.replies import UnavailableError
 
 UPLOAD_SECONDS = 60
 _BODIES_AT_ONCE = 4

@@ -16,7 +16,8 @@ from tingchao.ingest.records import Hints
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.store import Row
 from tingchao.stream.live.runner import LiveRunner
-from tingchao.stream.live.service import STARTING, LiveTracker
+from tingchao.stream.live.service import LiveTracker
+from tingchao.stream.sources.http import HttpSource
 from tingchao.web import shapes
 from tingchao.web.reading import TopicId, found_topic
 from tingchao.web.uploads import Uploads
@@ -47,13 +48,13 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 async def current_runner(live: LiveTracker) -> LiveRunner:
     """A request that comes while the tracker recovers waits for it."""
     deadline = time.monotonic() + _START_SECONDS
-    while live.state == STARTING and time.monotonic() < deadline and not live.stopping.is_set():
+    while live.is_starting and time.monotonic() < deadline:
         await asyncio.sleep(0.05)
     return live.runner
 
 
 async def run_command(tracker: LiveTracker, command: Command) -> None:
-    await asyncio.wrap_future((await current_runner(tracker)).requests.order(command))
+    await asyncio.wrap_future((await current_runner(tracker)).submit(command))
 
 
 def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> APIRouter:
@@ -64,12 +65,12 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
         """Answers once the posts are stored, tracked and queryable."""
         if request.headers.get("content-encoding", "identity") != "identity":
             raise HTTPException(415, "Send the body uncompressed.")
-        requests = (await current_runner(tracker)).requests
-        requests.check_room()
+        source = (await current_runner(tracker)).source(HttpSource)
+        source.check_room()
         async with uploads.body_of(request) as body:
-            requests.check_room()  # again, since it may have filled meanwhile
+            source.check_room()  # again, since it may have filled meanwhile
             records = await run_in_threadpool(read_json, body, "http", hints, MAX_RECORDS)
-            stored = requests.submit(records, len(body))
+            stored = source.submit(records, len(body))
         progress = await asyncio.wrap_future(stored)
         rejects = [record for record in records if isinstance(record, Reject)]
         shown = [shapes.RejectedRecord(line=reject.line, reason=reject.reason) for reject in rejects[:_SHOWN_REJECTS]]

@@ -24,9 +24,11 @@ def serve(
     from tingchao.cli.daemon import run_until_stopped
 
     def job(stopping: threading.Event) -> None:
-        from tingchao.cli import serve
+        from tingchao.stream.assembly import run_service
+        from tingchao.web.server import WebServer
 
-        serve.serve(settings.model_copy(update={"encoded": encoded or settings.encoded}), stopping)
+        chosen = settings.model_copy(update={"encoded": encoded or settings.encoded})
+        run_service(chosen, WebServer(chosen), stopping)
 
     run_until_stopped(job)
 

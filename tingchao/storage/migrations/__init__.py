@@ -10,6 +10,7 @@ from tingchao.storage.migrations import (
     m003_tombstones,
     m004_lanes,
     m005_batch_columns,
+    m006_source_positions,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -19,5 +20,6 @@ MIGRATIONS: list[Migration] = [
     m003_tombstones.MIGRATION,
     m004_lanes.MIGRATION,
     m005_batch_columns.MIGRATION,
+    m006_source_positions.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

@@ -24,7 +24,7 @@ _INDEXED_AT_ONCE = 8  # blocks
 _MINUTE = 60_000
 _COMMIT = """INSERT INTO commits SELECT {epoch:UInt32}, {commit:UInt64}, fromUnixTimestamp64Milli({at:Int64}),
     {posts:UInt64}, fromUnixTimestamp64Milli({clock:Int64}), fromUnixTimestamp64Milli({advanced_at:Int64}),
-    {positions:String}, {encoder:String}, {dimensions:UInt32},
+    {positions:String}, {is_live:Bool}, {encoder:String}, {dimensions:UInt32},
     {stored:UInt64}, {unplaced:UInt64}, {rejects:UInt64}, {highest_id:String}
     FROM (SELECT any(address) AS holder FROM {gate:Identifier}) WHERE length(holder) < 1e9"""
 _LAST_COMMIT = """SELECT * EXCEPT (epoch, commit, at) REPLACE (
@@ -45,9 +45,10 @@ class StreamState:
     posts: int = 0
     clock: float = 0.0
     advanced_at: float = 0.0  # on the wall clock, when a post or a tick last moved the stream's
-    positions: str = "{}"  # in Kafka, as JSON
+    positions: str = "{}"  # each source's by its name, as JSON
     encoder: str = ""  # for readers, who need not unpack the checkpoint
     dimensions: int = 0
+    is_live: bool = False  # live posts have come unasked, so time passes in `serve` whatever its sources are
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""The live runner: takes posts from requests and from Kafka, and commits them in micro-batches."""
+"""The live runner: takes posts from its sources, and commits them in micro-batches."""

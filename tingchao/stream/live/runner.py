@@ -1,149 +1,196 @@
 """Tracks live posts in micro-batches, from recovery until the process stops, loses its lease, or loses ClickHouse."""
 
-import logging
 import time
-import uuid
+from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from contextlib import ExitStack
+from itertools import islice
+from typing import TypeVar
 
 import msgspec
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import Erase, HealthSample, Loss, Tick
+from tingchao.core.entries import Command, Erase, HealthSample, Loss, Tick
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
-from tingchao.ingest.records import Hints
+from tingchao.models.annotators import Annotator, annotate
 from tingchao.storage.read.queries import Reader
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
-from tingchao.stream.parcels import Bookmark, Item
-from tingchao.stream.sources.http import Requests
-from tingchao.stream.sources.kafka.bookmarks import Positions, advance
-from tingchao.stream.sources.kafka.consumer import Message
-from tingchao.stream.sources.kafka.feed import Feed
-from tingchao.stream.sources.kafka.messages import Opened, encoded_lane, encoded_topic, open_envelope, open_posts
-
-logger = logging.getLogger(__name__)
+from tingchao.stream.replies import Replies
+from tingchao.stream.sources.base import Outcome, Poll, Record, Source
 
 TICK_SECONDS = 30.0
 _RECOVERY_SECONDS = 8.0
 _IDLE_SECONDS = 0.02
-_BUFFERED_POSTS = 3000  # for each partition
-_BUFFERED_ENCODED_POSTS = 25_000  # one partition carries all lanes, and how far they may drift apart
 _DRAINING_POSTS = 250  # so that the last batch does not overrun the time to stop in
 _JUDGED_RECORDS = 100
-_HTTP = "http:"  # among the positions, once live posts have come that way; no Kafka topic can have this name
+
+S = TypeVar("S", bound=Source)
 
 
 class LiveRunner:
+    """Starts the sources at their stored positions. Whoever makes one must `close` it."""
+
     def __init__(
-        self, durable: DurableTracker, reader: Reader, settings: Settings, refitter: Refitter, metrics: Metrics
+        self,
+        durable: DurableTracker,
+        sources: Sequence[Source],
+        settings: Settings,
+        refitter: Refitter,
+        metrics: Metrics,
     ) -> None:
-        self.durable, self.requests = durable, Requests(settings.queue_posts)
-        self._reader, self._settings, self._refitter, self._metrics = reader, settings, refitter, metrics
-        self._positions = msgspec.json.decode(durable.positions, type=Positions)
+        if len({source.name for source in sources}) < len(sources):
+            raise ValueError("Each source needs a name of its own, to store its position under.")
+        self.durable, self._sources = durable, sources
+        self._settings, self._refitter, self._metrics = settings, refitter, metrics
+        self._positions = msgspec.json.decode(durable.positions, type=dict[str, msgspec.Raw])
+        self._expects_posts = any(source.expects_posts for source in sources)
+        self._commands: deque[tuple[Command, Future[None]]] = deque()
+        self._replies = Replies[None]()
         self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self._checkpoint: Future[None] | None = None
         self._closed_at = self._checked_at = self._placed_at = self._advanced_at = self._caught_up_at = time.monotonic()
         self._records = self._rejects = 0  # since the Tracker was last told
-        self._has_warned = False
         durable.warm_up()
-        self.feed = self._open_feed() if settings.kafka else None
+        with ExitStack() as started:
+            for source in sources:
+                source.start(msgspec.json.decode(self._positions.get(source.name, b"null")))
+                started.callback(source.close)
+            self._started = started.pop_all()
+
+    def source(self, kind: type[S]) -> S:
+        return next(source for source in self._sources if isinstance(source, kind))
 
     @property
     def waiting(self) -> int:
-        return len(self.requests) + len(self.feed or ())
+        return sum(source.buffered for source in self._sources)
+
+    @property
+    def trouble(self) -> str:
+        return next(filter(None, (source.trouble for source in self._sources)), "")
 
     @property
     def is_live(self) -> bool:
         """Time stands still for a stream that only files have fed: its silence is no fault, and ends no topic."""
-        return self.feed is not None or _HTTP in self._positions
+        return self._expects_posts or self.durable.is_live
+
+    def submit(self, command: Command) -> Future[None]:
+        """From any thread. The future is done once the command is stored."""
+        reply = self._replies.new()
+        self._commands.append((command, reply))
+        return reply
 
     def step(self, *, is_draining: bool = False) -> None:
-        """Handles what is due, in one commit, or sleeps a moment."""
+        """Commits what is due, or sleeps a moment."""
         self._run_commands()
         now = time.monotonic()
         limit = min(self._settings.batch_posts, _DRAINING_POSTS) if is_draining else self._settings.batch_posts
         if not is_draining and limit > self.waiting and now - self._closed_at < self._settings.batch_seconds:
             time.sleep(_IDLE_SECONDS)
             return
-        items = self.requests.take(limit // (2 if self.feed else 1) or 1)
-        is_replay = bool(items) and items[0].parcel.is_replay
-        positions: list[Bookmark] = []
-        if self.feed is not None and not is_replay:
-            from_kafka, positions = self.feed.take(limit - len(items))
-            items += from_kafka
-        has_entries = self._adopt_refit() | self._check_feed(now)
-        if not (items or positions or has_entries or self.durable.tracker.undescribed_topics):
+        polls = self._poll(limit)
+        has_entries = self._adopt_refit() | self._check_health(now)
+        if not (polls or has_entries or self.durable.tracker.undescribed_topics):
             time.sleep(_IDLE_SECONDS)
             return
         self._closed_at = now
-        with self._metrics.batch_seconds.time():
-            self._commit(items, positions, is_replay=is_replay)
+        # A commit's alerts are pushed or not as a whole, so a replay has a commit to itself.
+        for is_replay in sorted({poll.is_replay for poll in polls.values()}, reverse=True) or [False]:
+            with self._metrics.batch_seconds.time():
+                self._commit({source: poll for source, poll in polls.items() if poll.is_replay == is_replay}, is_replay)
         self._start_side_work()
 
+    def stop(self) -> None:
+        """Takes in nothing more. Further steps store what is waiting."""
+        self._replies.stop()
+        for source in self._sources:
+            source.stop()
+
+    def close(self) -> None:
+        """Gives up what is not stored, without a call to storage."""
+        self._replies.close()
+        self._checkpointer.shutdown(wait=False)
+        self._started.close()
+
     def finish(self) -> None:
+        """After an orderly stop, leaves a checkpoint."""
         self._await_checkpoint()
         self.durable.close()
 
-    def abandon(self, reason: str) -> None:
-        self.requests.abandon(reason)
-        self._checkpointer.shutdown(wait=False)
-        if self.feed is not None:
-            self.feed.source.stop()
+    def _poll(self, room: int) -> dict[Source, Poll]:
+        """The polls that bring something new. Each source has an equal share, and the fuller ones get what is left."""
+        polls = {}
+        for number, source in enumerate(sorted(self._sources, key=lambda source: source.buffered)):
+            if room > 0:
+                poll = source.poll(room // (len(self._sources) - number) or 1)
+                room -= len(poll.records)
+                has_moved = poll.position is not None and _raw(poll) != self._positions.get(source.name)
+                if poll.records or poll.losses or has_moved:
+                    polls[source] = poll
+        return {source: polls[source] for source in self._sources if source in polls}
 
-    def _commit(self, items: list[Item], positions: list[Bookmark], *, is_replay: bool) -> None:
-        posted = [item for item in items if isinstance(item.record, Post)]
-        rejects = [item.record for item in items if isinstance(item.record, Reject)]
-        deduplicated = self.durable.admit([item.record for item in posted if isinstance(item.record, Post)], rejects)
-        annotations = []
-        for item, verdict in zip(posted, deduplicated.verdicts, strict=True):
-            progress = item.parcel.progress
-            progress.new += isinstance(verdict, Post)
-            progress.known += verdict is None
-            progress.clashing += isinstance(verdict, Reject)
-            if isinstance(verdict, Post):
-                annotations.append(item.annotations if verdict is item.record else None)
+    def _commit(self, polls: dict[Source, Poll], is_replay: bool) -> None:
         tracker = self.durable.tracker
         unplaced, present_posts = tracker.unplaced_posts, tracker.present_posts
-        if deduplicated.new:
-            self.durable.place(_batch_of(deduplicated.new, annotations))
-            self._placed_at = time.monotonic()
+        outcomes = self._track([record for poll in polls.values() for record in poll.records])
         if tracker.present_posts != present_posts:  # a backfill is no sign of life
             self._advanced_at = time.monotonic()
-            if self.feed is None and not is_replay:
-                self._positions[_HTTP] = {}
-        for topic, lost in advance(self._positions, positions).items():
-            self.durable.apply(Loss(time.time(), topic, lost))
-        self.durable.commit(
-            positions=msgspec.json.encode(self._positions).decode(), is_replay=is_replay, defer_keywords=True
-        )
+            # A source that expects posts makes the stream live only for as long as it is set up.
+            self.durable.is_live |= not (self._expects_posts or is_replay)
+        for source, poll in polls.items():
+            for topic, lost in poll.losses.items():
+                self.durable.apply(Loss(time.time(), topic, lost))
+            if poll.position is not None:
+                self._positions[source.name] = _raw(poll)
+        positions = msgspec.json.encode(self._positions).decode()
+        self.durable.commit(positions=positions, is_replay=is_replay, defer_keywords=True)
 
-        if self.feed is not None:
-            self.feed.source.commit(positions)
-        rejected = len(rejects) + len(deduplicated.clashes)
-        self._records, self._rejects = self._records + len(items), self._rejects + rejected
-        self._metrics.count_batch(
-            len(deduplicated.new), tracker.unplaced_posts - unplaced, len(deduplicated.recrawls), rejected
-        )
+        new, known = outcomes.count("new"), outcomes.count("known")
+        rejected = len(outcomes) - new - known
+        self._records, self._rejects = self._records + len(outcomes), self._rejects + rejected
+        self._metrics.count_batch(new, tracker.unplaced_posts - unplaced, known, rejected)
         self._metrics.clock.set(tracker.now)
-        for parcel in {item.parcel for item in items if not item.parcel.remaining and not item.parcel.bookmarks}:
-            parcel.stored.set_result(parcel.progress)
+        remaining = iter(outcomes)
+        for source, poll in polls.items():
+            source.acknowledge(list(islice(remaining, len(poll.records))))
+
+    def _track(self, records: list[Record]) -> list[Outcome]:
+        posts = [record.value for record in records if isinstance(record.value, Post)]
+        rejects = [record.value for record in records if isinstance(record.value, Reject)]
+        verdicts = iter(self.durable.admit(posts, rejects).verdicts)
+        new: list[Post] = []
+        annotations: list[tuple[Batch, int] | None] = []
+        outcomes: list[Outcome] = []
+        for record in records:
+            if isinstance(record.value, Reject):
+                outcomes.append("rejected")
+            elif isinstance(verdict := next(verdicts), Post):
+                outcomes.append("new")
+                new.append(verdict)
+                annotations.append(record.annotations if verdict is record.value else None)  # or it was changed
+            else:
+                outcomes.append("clashing" if verdict else "known")
+        if new:
+            self.durable.place(_batch_of(new, annotations, self.durable.annotators))
+            self._placed_at = time.monotonic()
+        return outcomes
 
     def _run_commands(self) -> None:
-        while order := self.requests.take_command():
-            command, done = order
+        while self._commands:
+            command, reply = self._commands.popleft()
             self._await_checkpoint()  # or one from before an erasure could land after it
             if isinstance(command, Erase) and not command.is_empty:
                 self._refitter.discard()  # it works on copies of what is being erased
             try:
                 self.durable.run_command(command)
             except InputError as error:
-                done.set_exception(error)
+                reply.set_exception(error)
             else:
-                done.set_result(None)
+                reply.set_result(None)
 
     def _adopt_refit(self) -> bool:
         if finished := self._refitter.collect(self):
@@ -167,8 +214,8 @@ class LiveRunner:
         if self._checkpoint:
             self._checkpoint.result()
 
-    def _check_feed(self, now: float) -> bool:
-        unread = self.feed.source.unread if self.feed is not None else 0
+    def _check_health(self, now: float) -> bool:
+        unread = sum(source.unread for source in self._sources)
         if self.waiting + unread <= self._settings.batch_posts:
             self._caught_up_at = now
         # The rate of a quiet minute says nothing of how soon a sudden batch is done.
@@ -184,33 +231,19 @@ class LiveRunner:
         records = rejects = 0
         if self._records >= _JUDGED_RECORDS or self._rejects >= _JUDGED_RECORDS / 5:
             records, rejects, self._records, self._rejects = self._records, self._rejects, 0, 0
-        self.durable.apply(HealthSample(time.time(), records, rejects, lag, self._reader.free_bytes()))
+        self.durable.apply(HealthSample(time.time(), records, rejects, lag, Reader(self.durable.store).free_bytes()))
         return True
 
-    def _open_feed(self) -> Feed:
-        """Where to resume is in the last commit, so each start takes a new group and waits for no dead member."""
-        settings = self._settings
-        topic = encoded_topic(settings.topic) if settings.encoded else settings.topic
-        feed = Feed(
-            settings,
-            topic,
-            lambda: f"tingchao-track-{uuid.uuid4().hex[:12]}",
-            self._open_envelope if settings.encoded else partial(open_posts, topic=topic, hints=Hints.of(settings)),
-            partition_limit=_BUFFERED_ENCODED_POSTS if settings.encoded else _BUFFERED_POSTS,
-            positions=self._positions.get(topic, {}),
-            lane_of=encoded_lane if settings.encoded else lambda partition: partition,
-        )
-        feed.source.start()
-        return feed
 
-    def _open_envelope(self, message: Message) -> Opened:
-        opened, is_usable = open_envelope(message, encoded_topic(self._settings.topic), self.durable.profile)
-        if not is_usable and not self._has_warned:
-            self._has_warned = True
-            logger.warning("An encoder runs another model or release than the tracker, which encodes its posts again.")
-        return opened
+def _raw(poll: Poll) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(poll.position))
 
 
-def _batch_of(posts: list[Post], annotations: list[tuple[Batch, int] | None]) -> Batch:
-    ready = list(filter(None, annotations))
-    return Batch.of(posts).with_columns(**Batch.gather(ready).columns if len(ready) == len(posts) else {})
+def _batch_of(posts: list[Post], annotations: list[tuple[Batch, int] | None], annotators: list[Annotator]) -> Batch:
+    """With the columns that encoders have added. The posts that came without them are annotated here."""
+    if not any(annotations):
+        return Batch.of(posts)
+    if bare := [post for post, ready in zip(posts, annotations, strict=True) if not ready]:
+        late, rows = annotate(Batch.of(bare), annotators), iter(range(len(bare)))
+        annotations = [ready or (late, next(rows)) for ready in annotations]
+    return Batch.of(posts).with_columns(**Batch.gather(list(filter(None, annotations))).columns)

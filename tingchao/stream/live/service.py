@@ -10,20 +10,22 @@ from tingchao.core.settings import Settings
 from tingchao.errors import StorageError, TingchaoError
 from tingchao.storage.database import Database
 from tingchao.storage.lease import HeldError, Lease, take_lease
-from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.writer import Writer
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.live.runner import LiveRunner
-from tingchao.stream.sources.http import UnavailableError
+from tingchao.stream.profile import Profile
+from tingchao.stream.replies import UnavailableError
+from tingchao.stream.sources.base import Source
 
 logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 3.0  # beside the batch under way, and a checkpoint
-STARTING = "starting"
-_READY, _STOPPING, _WAITING = "ready", "stopping", "waiting for ClickHouse"
+_STARTING, _READY, _STOPPING, _WAITING = "starting", "ready", "stopping", "waiting for ClickHouse"
 _RETRY_SECONDS = 1.0
+
+OpenSources = Callable[[Profile], Sequence[Source]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class BackgroundTask:
 class LiveTracker:
     def __init__(self, database: Database, settings: Settings, address: str, stopping: threading.Event) -> None:
         self.metrics, self.stopping = Metrics(), stopping
-        self.state = STARTING  # or why it takes no posts; "ready" while it does
+        self._state = _STARTING  # or why it takes no posts; "ready" while it does
         self._database, self._settings, self._address = database, settings, address
         self._runner: LiveRunner | None = None
         self._lease: Lease | None = None
@@ -47,8 +49,12 @@ class LiveTracker:
     def runner(self) -> LiveRunner:
         """Raises UnavailableError unless this process is the tracker now."""
         if (runner := self._runner) is None:
-            raise UnavailableError(f"Not tracking: {self.state}.")
+            raise UnavailableError(f"Not tracking: {self._state}.")
         return runner
+
+    @property
+    def is_starting(self) -> bool:
+        return self._state == _STARTING and not self.stopping.is_set()
 
     @property
     def waiting(self) -> int:
@@ -60,16 +66,16 @@ class LiveTracker:
         runner, lease = self._runner, self._lease
         if self.stopping.is_set():
             return _STOPPING
-        if runner is None and self.state != _READY:
-            return self.state
-        if runner is None or (
-            lease and lease.is_lost
-        ):  # the term may hang in a query, and learns of it only afterwards
-            return _WAITING
-        return runner.feed.source.trouble if runner.feed is not None else ""
+        if runner is None and self._state != _READY:
+            return self._state
+        # A runner that hangs in a query learns only afterwards that its lease is lost.
+        return _WAITING if runner is None or (lease and lease.is_lost) else runner.trouble
 
-    def run(self, tasks: Sequence[BackgroundTask] = ()) -> None:
-        """Returns once `stopping` is set. Raises what trying again cannot mend, such as a wrong setting."""
+    def run(self, open_sources: OpenSources, tasks: Sequence[BackgroundTask] = ()) -> None:
+        """Returns once `stopping` is set. Raises what trying again cannot mend, such as a wrong setting.
+
+        The sources are made anew after every recovery, so that they go on from what is stored.
+        """
         refitter = Refitter()
         for task in tasks:
             threading.Thread(target=self._repeat, args=(task,), name=task.name, daemon=True).start()
@@ -78,7 +84,7 @@ class LiveTracker:
                 try:
                     self._database.prepare(create=True)
                     with take_lease(self._database, self._address, after=self._lease) as self._lease:
-                        self._lead(self._lease, refitter)
+                        self._lead(self._lease, open_sources, refitter)
                 except HeldError:
                     self._become("on standby")
                 except StorageError as error:
@@ -87,10 +93,11 @@ class LiveTracker:
         finally:
             refitter.close()
 
-    def _lead(self, lease: Lease, refitter: Refitter) -> None:
-        self.state = STARTING
+    def _lead(self, lease: Lease, open_sources: OpenSources, refitter: Refitter) -> None:
+        self._state = _STARTING
         durable = DurableTracker(Writer(self._database, lease), self._settings)
-        runner = self._runner = LiveRunner(durable, Reader(self._database), self._settings, refitter, self.metrics)
+        sources = open_sources(durable.profile)
+        runner = self._runner = LiveRunner(durable, sources, self._settings, refitter, self.metrics)
         self.metrics.leader.set(1)
         self._become(_READY)
         try:
@@ -102,23 +109,21 @@ class LiveTracker:
         finally:
             self._runner = None
             self.metrics.leader.set(0)
-            runner.abandon("The tracker stopped before all of it was stored. Send it again.")
+            runner.close()
         runner.finish()
 
     def _drain(self, runner: LiveRunner) -> None:
-        """What was read from Kafka and not stored is simply read again."""
+        """What is not stored in time comes again after the next start."""
         self._become(_STOPPING)
-        runner.requests.close("The tracker is stopping.")
-        if runner.feed is not None:
-            runner.feed.source.stop()
+        runner.stop()
         deadline = time.monotonic() + DRAIN_SECONDS
         while runner.waiting and time.monotonic() < deadline:
             runner.step(is_draining=True)
 
     def _become(self, state: str, cause: Exception | None = None) -> None:
-        if state != self.state:
+        if state != self._state:
             logger.log(logging.WARNING if cause else logging.INFO, "The tracker is %s. %s", state, cause or "")
-        self.state = state
+        self._state = state
 
     def _repeat(self, task: BackgroundTask) -> None:
         last_failure, pause = "", _RETRY_SECONDS

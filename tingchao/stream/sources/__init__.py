@@ -1,1 +1,1 @@
-"""Where records come from."""
+"""Where the live runner's records come from. `base.Source` says how to add one."""

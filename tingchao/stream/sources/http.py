@@ -1,89 +1,88 @@
-"""The queue of posts and commands that came over HTTP."""
+"""The posts that requests bring: those of the API, and the files of a `run` that finds `serve` holding the data."""
 
 import threading
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
 
-from tingchao.core.entries import Command
 from tingchao.core.post import Post, Reject
 from tingchao.errors import TingchaoError
-from tingchao.stream.parcels import Item, Parcel
 from tingchao.stream.progress import Progress
+from tingchao.stream.replies import Replies
+from tingchao.stream.sources.base import Json, Outcome, Poll, Record, Source, record_weight
 
 
 class QueueFullError(TingchaoError):
     pass
 
 
-class UnavailableError(TingchaoError):
-    """It may or may not have been stored. Sending it again is safe."""
+@dataclass
+class _Request:
+    reply: Future[Progress]
+    unstored: int
+    record_weight: float
+    is_replay: bool
+    progress: Progress = field(default_factory=Progress)
 
 
-class Requests:
+class HttpSource(Source):
+    """It has no position: a request is answered only once it is stored, and its client sends it again otherwise."""
+
+    name = "http"
+    expects_posts = False  # every `serve` has it, also one that only shows what files have brought
+
     def __init__(self, limit: int) -> None:
         self._limit, self._weight, self._lock = limit, 0.0, threading.Lock()
-        self._items: deque[Item] = deque()
-        self._commands: deque[tuple[Command, Future[None]]] = deque()
-        self._unanswered: set[Future[Progress] | Future[None]] = set()
-        self._refusal = ""
-
-    def __len__(self) -> int:
-        return len(self._items)
+        self._queue: deque[tuple[Record, _Request]] = deque()
+        self._polled: list[_Request] = []  # for each record of the last poll
+        self._replies = Replies[Progress]()
 
     def check_room(self) -> None:
-        if self._refusal:
-            raise UnavailableError(self._refusal)
+        self._replies.check_open()
         if self._weight >= self._limit:
-            raise QueueFullError(f"{len(self):,} posts are waiting. Send these again in a moment.")
+            raise QueueFullError(f"{self.buffered:,} posts are waiting. Send these again in a moment.")
 
-    def submit(self, records: list[Post | Reject], size: int, *, is_replay: bool = False) -> Future[Progress]:
-        """The future is done once all of them are stored."""
-        parcel = Parcel(len(records), size, is_replay=is_replay)
+    def submit(self, records: Sequence[Post | Reject], size: int, *, is_replay: bool = False) -> Future[Progress]:
+        """`size` is the request's, in bytes. The future is done once all of the records are stored."""
         in_order = sorted(records, key=lambda r: (r.created_at.timestamp(), r.id) if isinstance(r, Post) else (0, ""))
         with self._lock:
             self.check_room()
-            self._items.extend(Item(record, parcel) for record in in_order)
-            self._weight += len(records) * parcel.item_weight
-            self._await(parcel.stored)
+            request = _Request(self._replies.new(), len(records), record_weight(size, len(records)), is_replay)
+            self._queue.extend((Record(record), request) for record in in_order)
+            self._weight += len(records) * request.record_weight
         if not records:
-            parcel.stored.set_result(parcel.progress)
-        return parcel.stored
+            request.reply.set_result(request.progress)
+        return request.reply
 
-    def order(self, command: Command) -> Future[None]:
-        done: Future[None] = Future()
-        with self._lock:
-            if self._refusal:
-                raise UnavailableError(self._refusal)
-            self._commands.append((command, done))
-            self._await(done)
-        return done
+    def start(self, position: Json) -> None:
+        pass
 
-    def take(self, limit: int) -> list[Item]:
+    def poll(self, limit: int) -> Poll:
         """A replayed file's posts are not mixed with live ones, since their alerts are not pushed."""
         with self._lock:
-            alike = takewhile(lambda item: item.parcel.is_replay == self._items[0].parcel.is_replay, self._items)
-            count = sum(1 for _ in zip(range(limit), alike, strict=False))
-            taken = [self._items.popleft() for _ in range(count)]
-            self._weight = self._weight - sum(item.parcel.item_weight for item in taken) if self._items else 0
-        for item in taken:
-            item.parcel.remaining -= 1
-        return taken
+            is_replay = bool(self._queue) and self._queue[0][1].is_replay
+            taken = list(islice(takewhile(lambda queued: queued[1].is_replay == is_replay, self._queue), limit))
+            self._polled = [self._queue.popleft()[1] for _ in taken]
+            self._weight = self._weight - sum(request.record_weight for request in self._polled) if self._queue else 0
+        return Poll([record for record, _ in taken], is_replay=is_replay)
 
-    def take_command(self) -> tuple[Command, Future[None]] | None:
-        return self._commands.popleft() if self._commands else None
+    def acknowledge(self, outcomes: Sequence[Outcome]) -> None:
+        for request, outcome in zip(self._polled, outcomes, strict=True):
+            request.progress.new += outcome == "new"
+            request.progress.known += outcome == "known"
+            request.progress.clashing += outcome == "clashing"
+            request.unstored -= 1
+            if not request.unstored:
+                request.reply.set_result(request.progress)
 
-    def close(self, reason: str) -> None:
-        """Refuses what comes from now on."""
-        with self._lock:
-            self._refusal = reason
+    def stop(self) -> None:
+        self._replies.stop()
 
-    def abandon(self, reason: str) -> None:
-        self.close(reason)
-        for future in list(self._unanswered):
-            future.set_exception(UnavailableError(reason))
+    def close(self) -> None:
+        self._replies.close()
 
-    def _await(self, future: Future[Progress] | Future[None]) -> None:
-        future.set_running_or_notify_cancel()  # a client that hangs up cancels nothing
-        self._unanswered.add(future)
-        future.add_done_callback(self._unanswered.discard)
+    @property
+    def buffered(self) -> int:
+        return len(self._queue)

@@ -1,1 +1,1 @@
-"""Kafka: the Faust consumer, the producer, and the encoding workers."""
+"""Kafka: the source and its Faust consumer, the producer, and the encoding workers."""

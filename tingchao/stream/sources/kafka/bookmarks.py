@@ -2,8 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from tingchao.stream.parcels import Bookmark, Gap, Position
+
+class Position(NamedTuple):
+    """A message in its partition. The checksum tells it from one at the same offset of a topic that was made anew."""
+
+    offset: int
+    checksum: int
+
+
+class Gap(NamedTuple):
+    """A reader had to start at `end`, the oldest offset that the broker still holds."""
+
+    first: int | None  # the offset that it wanted; None if its group had none, or had forgotten it
+    end: int
+
+
+class Bookmark(NamedTuple):
+    """A partition has been read up to and including `position`."""
+
+    topic: str
+    partition: int
+    position: Position
+    gap: Gap | None = None
+
 
 Positions = dict[str, dict[int, Position]]  # by topic and partition
 

@@ -19,9 +19,9 @@ import faust
 from faust.types import TP
 
 from tingchao.core.settings import Settings
-from tingchao.stream.parcels import Bookmark, Gap, Position
+from tingchao.stream.sources.kafka.bookmarks import Bookmark, Gap, Position
 from tingchao.stream.sources.kafka.connection import client_options
-from tingchao.stream.sources.kafka.fetching import Fetching
+from tingchao.stream.sources.kafka.internals import use_pausing_consumer
 from tingchao.stream.sources.kafka.probes import explained, holds, partitions_of, try_reading
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ _CONTROL_RECORDS = 2  # a transaction's markers take offsets and are never deliv
 
 
 class Message(NamedTuple):
+    topic: str
     partition: int
     position: Position
     value: bytes
@@ -40,11 +41,8 @@ class Message(NamedTuple):
     gap: Gap | None = None  # then this is no message, and stands for those that were deleted
 
 
-class KafkaSource:
-    """Reads a topic until it is stopped, and starts over whenever the connection or Faust fails.
-
-    With `positions` it is the topic's only reader, and resumes after those. Without, the group's offsets decide.
-    """
+class TopicConsumer:
+    """Reads a topic until it is stopped, and starts over whenever the connection or Faust fails."""
 
     def __init__(
         self,
@@ -54,12 +52,12 @@ class KafkaSource:
         deliver: Callable[[Message], None],
         expect: Callable[[int], None],
         full_partitions: Callable[[], set[int]],
-        positions: Mapping[int, Position] | None = None,
     ) -> None:
         self.trouble = "connecting to Kafka"  # empty while it reads
         self.topic, self._full_partitions = topic, full_partitions
         self._options, self._group, self._deliver, self._expect = client_options(settings), group, deliver, expect
-        self._is_alone, self._positions = positions is not None, dict(positions or {})
+        self._is_alone = False
+        self._positions: dict[int, Position] = {}
         self._unread: dict[int, int] = {}
         self._uncommitted: dict[int, Position] = {}
         self._stopping = threading.Event()
@@ -70,7 +68,9 @@ class KafkaSource:
         """Messages still in the broker, as of each partition's last fetch."""
         return sum(list(self._unread.values()))
 
-    def start(self) -> None:
+    def start(self, positions: Mapping[int, Position] | None = None) -> None:
+        """With `positions` it is the topic's only reader, and resumes after those. Without, the group decides."""
+        self._is_alone, self._positions = positions is not None, dict(positions or {})
         self._thread.start()
 
     def stop(self, wait_seconds: float = 0) -> None:
@@ -174,7 +174,7 @@ class KafkaSource:
         else:
             position, body, gap = Position(offset, crc32(value)), value, None
         unread = self._unread[partition] = max((end_offset or 0) - position.offset - 1, 0)
-        self._deliver(Message(partition, position, body, unread > _CONTROL_RECORDS, gap))
+        self._deliver(Message(self.topic, partition, position, body, unread > _CONTROL_RECORDS, gap))
         self._positions[partition] = position  # the caller keeps what it got, also when the connection starts over
 
     async def _report(self, consumer: Any, *, is_probing: bool) -> None:
@@ -215,5 +215,5 @@ class KafkaSource:
             topic_disable_leader=True,
             web_enabled=False,
         )
-        app.transport.Consumer = type("Consumer", (Fetching,), {"full_partitions": staticmethod(self._full_partitions)})
+        use_pausing_consumer(app, self._full_partitions)
         return app

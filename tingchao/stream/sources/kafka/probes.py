@@ -9,12 +9,13 @@ from zlib import crc32
 from aiokafka import TopicPartition, errors
 from aiokafka.protocol.metadata import MetadataRequest
 
-from tingchao.stream.parcels import Position
+from tingchao.stream.sources.kafka.bookmarks import Position
+from tingchao.stream.sources.kafka.internals import client_of
 
 
 async def partitions_of(consumer: Any, topic: str) -> list[Any]:
     """Empty while the topic is missing. It is asked for by name, since a list of all hides those that ACLs deny."""
-    client = consumer._client
+    client = client_of(consumer)
     await client.force_metadata_update()
     answer = await client.send(client.get_random_node(), MetadataRequest([topic], allow_auto_topic_creation=False))
     code, _, _, partitions, *_ = answer.topics[0]

@@ -1,4 +1,4 @@
-"""Faust's consumer, changed so that it can pause, and tells of the messages that Kafka has deleted."""
+"""Every use of Faust's and aiokafka's private attributes. Check this file whenever either is upgraded."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,12 +9,23 @@ from aiokafka.structs import ConsumerRecord
 from faust.transport.drivers.aiokafka import Consumer
 from faust.types import TP
 
-from tingchao.stream.parcels import Gap
+from tingchao.stream.sources.kafka.bookmarks import Gap
 
 _POLL_SECONDS = 0.1
 
 
-class Fetching(Consumer):  # type: ignore[misc]
+def client_of(consumer: Any) -> Any:
+    """The connection of an aiokafka consumer, which has no public way to ask for one topic's metadata."""
+    return consumer._client
+
+
+def use_pausing_consumer(app: Any, full_partitions: Callable[[], set[int]]) -> None:
+    app.transport.Consumer = type("Consumer", (_PausingConsumer,), {"full_partitions": staticmethod(full_partitions)})
+
+
+class _PausingConsumer(Consumer):  # type: ignore[misc]
+    """Faust's consumer, changed so that it can pause, and tells of the messages that Kafka has deleted."""
+
     full_partitions: Callable[[], set[int]]
 
     async def _getmany(self, active_partitions: set[TP], timeout: float) -> Any:
