@@ -16,6 +16,7 @@ from tingchao.errors import InputError, StorageError
 from tingchao.storage.database import open_database
 from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.read.queries import Reader
+from tingchao.storage.read.topics import by_id
 from tingchao.storage.write import writer as writing
 from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.writer import Commit, StreamState, Writer
@@ -62,7 +63,7 @@ def test_chain_of_merges_resolves_and_a_shared_author_counts_once(client, writer
     writer.commit(commit(merges={2: 3, 3: 4}))
     assert export(client, "assignments", "topic", "first_topic") == [(4, 1), (4, 2), (4, 3), (4, 4)]
     assert export(client, "topics", "id", "posts", "authors") == [(4, 4, 1)]
-    assert Reader(client).topic(1)["id"] == 4
+    assert by_id(client, 1)["id"] == 4
 
 
 def test_recrawl_raises_the_counts_and_changes_nothing_else(client, writer):

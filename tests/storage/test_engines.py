@@ -30,8 +30,11 @@ from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.lease import take_lease
 from tingchao.storage.migrations.upgrade import stored_format
 from tingchao.storage.outbox import Attempt, Outbox
-from tingchao.storage.read.periods import Period
-from tingchao.storage.read.queries import _TABLES, Reader, Selection
+from tingchao.storage.read import topics
+from tingchao.storage.read.digest import digest
+from tingchao.storage.read.exports import TABLES
+from tingchao.storage.read.periods import ALL_TIME, Period
+from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.schema import create_views
 from tingchao.storage.write.writer import Writer
 from tingchao.stream.live.service import LiveTracker
@@ -74,15 +77,15 @@ def answers(place):
     with open_database(settings) as database, pytest.MonkeyPatch.context() as patch:
         patch.setattr(time, "time", NOW.timestamp)
         reader, labels, outbox = Reader(database), LabelStore(database), Outbox(database)
-        flood, other, *_ = reader.largest_topics(9)
-        found = {f"export {what}": list(reader.export(what)) for what in _TABLES}
-        for what in _TABLES.keys() - {"rejects"}:
+        flood, other, *_ = topics.largest(database, 9)
+        found = {f"export {what}": list(reader.export(what)) for what in TABLES}
+        for what in TABLES.keys() - {"rejects"}:
             found[f"one topic's {what}"] = list(reader.export(what, Selection(since=START, topic=flood["id"])))
-        found |= {f"columns of {what}": reader.columns(what) for what in _TABLES}
+        found |= {f"columns of {what}": reader.columns(what) for what in TABLES}
         labelled = sorted(labels.topics(), key=lambda topic: topic["id"])
         found |= {
             "briefing": prepare_briefing(database, Period.ending(NOW, timedelta(hours=6)), settings).render("md"),
-            "topic page": (reader.first_and_leading_posts(flood, 5), reader.related_topics(flood, 5)),
+            "topic page": digest(database, topics.by_id(database, flood["id"]), ALL_TIME, 5),
             "labeller": (labelled, labels.texts(labelled[0]), labels.keyword_weights(labelled[0])),
             "outbox": (outbox.unsent("desk", START, with_replays=True), outbox.attempts("desk", START)),
         }

@@ -10,8 +10,8 @@ from tingchao.storage import word_index
 from tingchao.storage.erasure.aging import erase_older
 from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.lease import take_lease
-from tingchao.storage.read import queries
-from tingchao.storage.read.queries import Reader, Selection
+from tingchao.storage.read.posts import search
+from tingchao.storage.read.queries import Selection
 from tingchao.storage.word_index import shortlist
 from tingchao.storage.write import rows, writer
 from tingchao.storage.write.writer import Writer
@@ -37,7 +37,7 @@ def store(place, posts, monkeypatch):
     """Filled by two writers, of which the first stops in the middle of a block."""
     for module in (rows, word_index, writer):
         monkeypatch.setattr(module, "BLOCK_POSTS", BLOCK)
-    monkeypatch.setattr(queries, "_FIRST_BLOCKS", 1)
+    monkeypatch.setattr("tingchao.storage.read.posts._FIRST_BLOCKS", 1)
     with database_at(place) as database:
         for part in (posts[:61], posts[61:]):
             with take_lease(database) as lease:
@@ -46,7 +46,7 @@ def store(place, posts, monkeypatch):
 
 
 def found(store, text, limit=10, **others):
-    return [row["id"] for row in Reader(store).search_posts(Selection(text=text, limit=limit, **others))]
+    return [row["id"] for row in search(store, Selection(text=text, limit=limit, **others))]
 
 
 def blocks_with(store, text):

@@ -20,7 +20,7 @@ GOOD = {"name": "云澜地铁因暴雨进水", "description": "3号线停运。"
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(labeller, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("tingchao.models.llm.retry.RETRY_SECONDS", (0, 0))
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from corpora import ENGLISH, english, posts
 from rigs.fake_http import chat_reply, fake_server, name_by_keywords
 from tingchao.errors import TingchaoError
 from tingchao.study import Options, Settings, Study, fit
-from tingchao.study.methods import cached_llm
 
 TEXTS = [f"{english(subject, 2, seed)} Subscribe newsletter." for subject in ENGLISH for seed in range(15)]
 SUMMARIZED = Options("lda", 3, summarize=True, prompt="List the claims.", max_df=1)
@@ -15,7 +14,7 @@ SUMMARIZED = Options("lda", 3, summarize=True, prompt="List the claims.", max_df
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(cached_llm, "RETRY_SECONDS", (0,))
+    monkeypatch.setattr("tingchao.models.llm.retry.RETRY_SECONDS", (0,))
 
 
 def asking(server, **more):

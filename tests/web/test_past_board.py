@@ -4,7 +4,7 @@ from stores import database_at, durable_at
 from streams import DAY, START, Run, in_order, posts
 from tingchao.core.batch import Batch
 from tingchao.core.entries import Describe, Merge, Tick
-from tingchao.storage.dashboard.board import leading_topics
+from tingchao.storage.read.board import leading_topics
 from tingchao.storage.read.periods import Period
 from tingchao.web.dashboard.views.past_states import states_at
 

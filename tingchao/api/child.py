@@ -34,7 +34,7 @@ def main() -> None:
     channel = Connection(int(sys.argv[1]))
     caller = _Caller(channel)
     logging.basicConfig(handlers=[logging.NullHandler()])  # libraries log each retry, with its URL
-    logging.getLogger("tingchao").addHandler(QueueHandler(caller))
+    logging.getLogger("tingchao").addHandler(QueueHandler(caller))  # type: ignore[arg-type]
     from tingchao.api import jobs  # only now, since libraries read the caches' variables when they are imported
 
     with suppress(EOFError, ConnectionError):

@@ -1,23 +1,25 @@
 """The table of the largest topics."""
 
-from collections import defaultdict
-
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from tingchao.cli.output import command, console, counted, note, printable
+from tingchao.cli.output import command, console, counted, minute, note
 from tingchao.core.settings import Settings
-from tingchao.core.timeline import Timeline
+from tingchao.core.timeline import Timeline, sparkline
 from tingchao.notify.messages import dashboard_url
+from tingchao.storage.read import stream
+from tingchao.storage.read.periods import Period
 from tingchao.storage.read.queries import Reader
+from tingchao.storage.read.topics import largest
 from tingchao.stream.remote import Remote
+from tingchao.text.display import printable
 
 _WIDE = 110  # columns; a narrower terminal gets the keywords under the label
 
 
 def show_board(reader: Reader, settings: Settings, top: int) -> None:
-    overview, topics = reader.overview(), reader.largest_topics(top)
+    overview, topics = stream.overview(reader.store), largest(reader.store, top)
     if not topics:
         why = (
             " It takes posts with words on one subject, by several authors (see --min-authors)."
@@ -29,9 +31,7 @@ def show_board(reader: Reader, settings: Settings, top: int) -> None:
     screen = console()
     is_wide = screen.width >= _WIDE
     timeline = Timeline.over(overview["first"], overview["last"], settings.timezone, most_steps=18 if is_wide else 13)
-    curves: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    for row in reader.curves([topic["id"] for topic in topics], timeline.origin, timeline.step):
-        curves[row["topic"]][row["position"]] = row["posts"]
+    curves = stream.curves(reader.store, [topic["id"] for topic in topics], timeline, Period.of(timeline))
 
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("Posts", "Authors")]
     table = Table(
@@ -53,11 +53,11 @@ def show_board(reader: Reader, settings: Settings, top: int) -> None:
             label if is_wide else Text("\n").join([label, keywords]),
             f"{topic['posts']:,}",
             f"{topic['authors']:,}",
-            timeline.sparkline(curves[topic["id"]]),
+            sparkline(curves[topic["id"]]),
             topic["state"],
             *([keywords] if is_wide else []),
         )
-    first, last = (f"{overview[end].astimezone(settings.timezone):%Y-%m-%d %H:%M}" for end in ("first", "last"))
+    first, last = (minute(overview[end], settings.timezone) for end in ("first", "last"))
     share = overview["in_topics"] / overview["posts"]
     found, posts = counted(overview["topics"], "topic"), counted(overview["posts"], "post")
     screen.print(f"{found} in {posts} ({share:.0%} placed), {first} to {last}\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich import box
 from rich.table import Table
 
-from tingchao.cli.output import console, note, print_json, printable
+from tingchao.cli.output import console, note, print_json
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.ingest.documents import read_labels
@@ -16,6 +16,7 @@ from tingchao.storage.read.queries import Reader
 from tingchao.stream.access import open_store
 from tingchao.study import Result, Study, evaluate
 from tingchao.study.fitted import MODEL_FILE
+from tingchao.text.display import printable
 
 _ROWS = {
     "topics": ("Topics", ",.0f"),

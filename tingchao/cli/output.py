@@ -1,10 +1,10 @@
 """Data goes to stdout and notes to stderr. A post's text never reaches a terminal as markup or control codes."""
 
 import logging
-import re
 import shlex
 import sys
 from collections.abc import Mapping
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from rich import progress as bars
@@ -12,8 +12,8 @@ from rich.console import Console
 
 from tingchao.core.settings import Settings
 from tingchao.reports.json_lines import json_line
+from tingchao.text.display import printable
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 140
 
 
@@ -36,10 +36,6 @@ def progress_bar() -> bars.Progress:
     )
 
 
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
-
-
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
@@ -53,6 +49,10 @@ def command(words: str, settings: Settings) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def minute(moment: datetime, zone: ZoneInfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
 
 
 def log_to_stderr(settings: Settings) -> None:

@@ -9,12 +9,13 @@ from rich import box
 from rich import progress as bars
 from rich.table import Column, Table
 
-from tingchao.cli.output import console, counted, note, printable, progress_bar
+from tingchao.cli.output import console, counted, note, progress_bar
 from tingchao.core.settings import Settings
 from tingchao.study import Options, Progress, Study, fit, read_corpus
 from tingchao.study.output.folder import LLM_CACHE_FILE, REPORT_FILE, check_folder
 from tingchao.study.output.manifest import manifest
 from tingchao.study.output.tables import write_table
+from tingchao.text.display import printable
 
 _SHOWN_TOPICS = 30
 _LOGGED_EVERY = 50  # summaries

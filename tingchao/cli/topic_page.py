@@ -1,24 +1,27 @@
 """One topic in full: its curve, keywords, lineage and posts."""
 
 from collections import Counter, defaultdict
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from rich.table import Column, Table
 
-from tingchao.cli.output import command, console, counted, note, printable
+from tingchao.cli.output import command, console, counted, minute, note
 from tingchao.core.settings import Settings
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
+from tingchao.storage.read import posts, stream, topics
+from tingchao.storage.read.digest import digest
+from tingchao.storage.read.periods import ALL_TIME, Period
 from tingchao.storage.read.queries import Reader, Selection
-from tingchao.storage.store import Row
+from tingchao.storage.store import Row, Store
+from tingchao.text.display import excerpt, printable
 
 _BAR_WIDTH = 16
 _EXCERPT_LENGTH = 140
 
 
 def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: int) -> None:
-    topic, zone = reader.topic(topic_id), settings.timezone
+    topic, zone = topics.by_id(reader.store, topic_id), settings.timezone
     if topic is None:
         raise InputError(
             f"No topic has the id {topic_id}. An id that only assignments show is a candidate, with too few authors "
@@ -36,13 +39,13 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
     if topic["description"]:
         screen.print(printable(topic["description"]))
     screen.print(f"Keywords: {printable(' '.join(topic['keywords']))}")
-    own = Selection(topic=topic["id"])
+    own, related = Selection(topic=topic["id"]), topics.related(reader.store, topic, 8)
     sections = {
         "Curve": _curve(reader, topic, zone),
-        "Lineage": _grid([(_minute(e["at"], zone), _event(e, topic["id"])) for e in reader.export("lineage", own)]),
+        "Lineage": _grid([(minute(e["at"], zone), _event(e, topic["id"])) for e in reader.export("lineage", own)]),
         "Labels": _grid([_label(label, zone) for label in reader.export("labels", own) if label["name"]]),
-        "Same story": _grid([(str(other["id"]), other["label"]) for other in reader.related_topics(topic, 8)]),
-        "Posts": _grid([_post(post, zone) for post in reader.first_and_leading_posts(topic, post_count)]),
+        "Same story": _grid([(str(other["id"]), other["label"]) for other in related if other["is_same_story"]]),
+        "Posts": _grid([_post(post, zone) for post in _first_and_leading(reader.store, topic, post_count)]),
     }
     for title, table in sections.items():
         if table.row_count:
@@ -50,26 +53,33 @@ def show_topic(reader: Reader, settings: Settings, topic_id: int, post_count: in
             screen.print(table)
 
 
+def _first_and_leading(store: Store, topic: Row, count: int) -> list[Row]:
+    """In the order of time."""
+    ranked = digest(store, topic, ALL_TIME, count)
+    chosen = list(dict.fromkeys([*ranked.first[:1], *ranked.leading]))[:count]
+    return sorted(posts.by_id(store, chosen).values(), key=lambda post: (post["created_at"], post["id"]))
+
+
 def _curve(reader: Reader, topic: Row, zone: ZoneInfo) -> Table:
     last = max(min(topic["last_bucket"], reader.stream_state()["clock"]), topic["first_bucket"])  # not a wrong date
     timeline = Timeline.over(topic["first_bucket"], last, zone, most_steps=20)
-    posts = {row["position"]: row["posts"] for row in reader.curves([topic["id"]], timeline.origin, timeline.step)}
-    traffic = reader.traffic(timeline.origin, timeline.step)
+    curve = stream.curves(reader.store, [topic["id"]], timeline, Period.of(timeline))[topic["id"]]
+    traffic = stream.traffic(reader.store, timeline, Period.of(timeline))
     keywords: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for window in reader.export("keywords", Selection(topic=topic["id"])):
         # A window's keywords stand beside its first step that has posts.
-        position = min((p for p in posts if p >= timeline.position(window["start"])), default=-1)
+        earliest = timeline.position(window["start"])
+        position = next((p for p, count in enumerate(curve) if count and p >= earliest), -1)
         keywords[position].update(dict(zip(window["keywords"], window["weights"], strict=True)))
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("Posts", "Share")]
     columns = [Column("From", no_wrap=True), *numbers, Column(style="cyan", no_wrap=True), Column("Keywords")]
     table = Table(*columns, box=None, pad_edge=False, header_style="dim")
-    for position in range(timeline.length):
-        count = posts.get(position, 0)
+    for position, count in enumerate(curve):
         table.add_row(
-            _minute(timeline.start(position, zone), zone),
+            minute(timeline.start(position, zone), zone),
             f"{count:,}",
             f"{count / traffic[position]:.0%}" if count else "",
-            "█" * -(-count * _BAR_WIDTH // max(posts.values())),
+            "█" * -(-count * _BAR_WIDTH // max(*curve, 1)),
             printable(" ".join(word for word, _ in keywords[position].most_common(5))),
         )
     return table
@@ -84,12 +94,12 @@ def _event(event: Row, topic_id: int) -> str:
 
 
 def _label(label: Row, zone: ZoneInfo) -> tuple[str, str]:
-    return _minute(label["at"], zone), f"{label['name']} ({label['model'] or label['source']}: {label['why']})"
+    return minute(label["at"], zone), f"{label['name']} ({label['model'] or label['source']}: {label['why']})"
 
 
 def _post(post: Row, zone: ZoneInfo) -> tuple[str, str]:
-    text = post["text"][:_EXCERPT_LENGTH] + ("…" if len(post["text"]) > _EXCERPT_LENGTH else "")
-    return _minute(post["created_at"], zone), f"{post['author']}\n{text}" if post["author"] else text
+    text = excerpt(post["text"], _EXCERPT_LENGTH)
+    return minute(post["created_at"], zone), f"{post['author']}\n{text}" if post["author"] else text
 
 
 def _grid(rows: list[tuple[str, str]]) -> Table:
@@ -97,7 +107,3 @@ def _grid(rows: list[tuple[str, str]]) -> Table:
     for row in rows:
         table.add_row(*map(printable, row))
     return table
-
-
-def _minute(moment: datetime, zone: ZoneInfo) -> str:
-    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"

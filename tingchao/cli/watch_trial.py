@@ -3,7 +3,7 @@
 from rich import box
 from rich.table import Column, Table
 
-from tingchao.cli.output import console, counted, note, printable
+from tingchao.cli.output import console, counted, minute, note
 from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
 from tingchao.errors import InputError
@@ -12,6 +12,7 @@ from tingchao.models.relevance import Relevance
 from tingchao.reports.watch_trial import try_watch
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Store
+from tingchao.text.display import printable
 from tingchao.text.words import Segmenter
 
 
@@ -30,7 +31,7 @@ def show_trial(store: Store, watch: Watch, period: Selection, settings: Settings
         post = match.post
         where, text = str(post["topic"]), post["label"]
         if watch.on_posts:
-            where, text = f"{post['created_at'].astimezone(settings.timezone):%Y-%m-%d %H:%M}", post["text"][:100]
+            where, text = minute(post["created_at"], settings.timezone), post["text"][:100]
         verdict, style = ("hit", "") if match.is_hit else ("miss", "dim")
         table.add_row(verdict, f"{match.relevance:.2f}", where, printable(text), style=style)
     if table.row_count:

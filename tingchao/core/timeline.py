@@ -34,15 +34,17 @@ class Timeline:
     def start(self, position: int, zone: tzinfo) -> datetime:
         return datetime.fromtimestamp(self.origin + position * self.step, zone)
 
-    def sparkline(self, posts: dict[int, int]) -> str:
-        """
-        >>> Timeline(0, 300, 4).sparkline({0: 1, 2: 80, 3: 40})
-        '▁ █▄'
-        """
-        peak = max(posts.values(), default=1)
-        return "".join(
-            _LEVELS[(posts[i] * len(_LEVELS) - 1) // peak] if i in posts else " " for i in range(self.length)
-        )
+    def starts(self, zone: tzinfo) -> list[datetime]:
+        return [self.start(position, zone) for position in range(self.length)]
+
+
+def sparkline(curve: list[int]) -> str:
+    """
+    >>> sparkline([1, 0, 80, 40])
+    '▁ █▄'
+    """
+    peak = max(curve, default=0)
+    return "".join(_LEVELS[(posts * len(_LEVELS) - 1) // peak] if posts else " " for posts in curve)
 
 
 def _round_step(least: float) -> int:

@@ -7,8 +7,8 @@ from tingchao.notify.channels import Notification
 from tingchao.notify.outbox import Dispatcher
 from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.outbox import Outbox
+from tingchao.storage.read import stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
-from tingchao.storage.read.queries import Reader
 from tingchao.storage.store import Store
 
 _PREFIX = "briefing-until-"
@@ -30,7 +30,7 @@ def send_due_briefings(store: Store, dispatcher: Dispatcher, settings: Settings,
         is_due = last["at"] < due_at if last else local - due_at < timedelta(hours=1)
         if not (channel.brief and not channel.only_watches and is_due and dispatcher.is_due(name)):
             continue
-        overview = Reader(store).overview()
+        overview = stream.overview(store)
         newest = min(overview["last"], local) if overview["posts"] else local
         # The newest bucket may still be filling, so it is left for the next one unless the stream has moved on.
         until = int(newest.timestamp()) // BUCKET_SECONDS * BUCKET_SECONDS

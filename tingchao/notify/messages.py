@@ -11,6 +11,7 @@ from tingchao.notify.channels import Notification
 from tingchao.reports.plain_text import harmless
 from tingchao.reports.wording import post_link, words
 from tingchao.storage.store import Row
+from tingchao.text.display import excerpt
 
 _EXCERPT = 100
 _DIGEST_LINES = 30
@@ -61,9 +62,9 @@ def _in_full(message: Row, posts: dict[str, Row], settings: Settings) -> str:
         dict.fromkeys([message["first_post"], latest]), ("first_post", "latest_post"), strict=False
     ):
         if (post := posts.get(post_id)) and post["text"]:
-            excerpt = post["text"][:_EXCERPT] + "…" * (len(post["text"]) > _EXCERPT)
+            text = excerpt(post["text"], _EXCERPT)
             heading = f"{say[role]} {_minute(post['created_at'], settings)} {post['author'] or ''}".rstrip()
-            lines.append(harmless(f"{heading}{say['colon']}{excerpt}") + f" {post_link(post_id) or ''}".rstrip())
+            lines.append(harmless(f"{heading}{say['colon']}{text}") + f" {post_link(post_id) or ''}".rstrip())
     topic = f"{say['topic']} {message['topic']} · " if message["label"] else ""
     return "\n".join([*lines, topic + _minute(message["at"], settings), _link(message, settings)])
 

@@ -14,7 +14,8 @@ from tingchao.core.watch import Watch
 from tingchao.notify.channels import SECONDS_APART, TEXT_BYTES, THROTTLED, DeliveryError, Notification, send
 from tingchao.notify.messages import write_notification
 from tingchao.storage.outbox import Attempt, Outbox
-from tingchao.storage.read.queries import Reader
+from tingchao.storage.read import posts
+from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row, Store
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Dispatcher:
         self, store: Store, settings: Settings, *, is_one_off: bool, clock: Callable[[], datetime] | None = None
     ) -> None:
         """A one-off round, that of `run --notify`, also sends what files raised, and waits for no retry to fall due."""
-        self._outbox, self._reader, self._settings = Outbox(store), Reader(store), settings
+        self._store, self._outbox, self._settings = store, Outbox(store), settings
         self._is_one_off, self._clock = is_one_off, clock or (lambda: datetime.now(UTC))
         self.failures: dict[str, str] = {}  # of the last round, by channel
 
@@ -40,7 +41,7 @@ class Dispatcher:
         sent = 0
         for name, channel in self._settings.channels.items():
             if waiting := self._outbox.unsent(name, since, with_replays=self._is_one_off):
-                watches = self._outbox.watches()
+                watches = stored_watches(self._store)
                 wanted = [message for message in waiting if wants(name, channel, message, watches)]
                 sent += self._deliver_to(name, channel, _latest_of_each_story(wanted), wanted)
         return sent
@@ -84,7 +85,7 @@ class Dispatcher:
                 post for message in group for post in (message["first_post"], *message["post_ids"][-1:]) if post
             ]
             notification = write_notification(
-                group, self._reader.posts(post_ids), self._settings, TEXT_BYTES[channel.kind]
+                group, posts.by_id(self._store, post_ids), self._settings, TEXT_BYTES[channel.kind]
             )
             subjects = set(map(_subject, group))
             if not self.send(

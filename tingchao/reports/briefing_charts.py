@@ -1,7 +1,6 @@
 """The charts of the briefing's page. Mail clients run no scripts, so every curve is there as a plain sparkline too."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 from functools import partial
 
 from markupsafe import Markup
@@ -14,8 +13,6 @@ from tingchao.storage.store import Row
 
 _PAGE_WIDTH = 672  # as in the template; it fits A4
 
-Curve = Mapping[int, int]  # posts, by the positions of a timeline
-
 
 class BriefingCharts:
     policy = staticmethod(charts.page_policy)
@@ -25,19 +22,12 @@ class BriefingCharts:
         self._canvas = charts.Canvas(_PAGE_WIDTH, settings.language, settings.timezone)
         self._say = words(settings.language)
 
-    def sparkline(self, curve: Curve, timeline: Timeline, height: int) -> Markup:
-        posts = _filled(curve, timeline)
-        titles = [f"{at:%m-%d %H:%M} · {count:,}" for at, count in zip(self._times(timeline), posts, strict=True)]
-        return charts.sparkline(posts, self._say["curve"], height=height, titles=titles)
+    def sparkline(self, curve: list[int], timeline: Timeline, height: int) -> Markup:
+        times = timeline.starts(self._canvas.zone)
+        titles = [f"{at:%m-%d %H:%M} · {count:,}" for at, count in zip(times, curve, strict=True)]
+        return charts.sparkline(curve, self._say["curve"], height=height, titles=titles)
 
     def river(self, stories: Sequence[Row], timeline: Timeline) -> Markup:
-        series = [charts.Series(s["lead"]["id"], s["lead"]["label"], _filled(s["curve"], timeline)) for s in stories]
-        draw = partial(charts.theme_river, self._times(timeline), series)
+        series = [charts.Series(s["lead"]["id"], s["lead"]["label"], s["curve"]) for s in stories]
+        draw = partial(charts.theme_river, timeline.starts(self._canvas.zone), series)
         return charts.embed(draw, self._canvas, self._say["top_heading"], self._say["needs_browser"])
-
-    def _times(self, timeline: Timeline) -> list[datetime]:
-        return [timeline.start(position, self._canvas.zone) for position in range(timeline.length)]
-
-
-def _filled(curve: Curve, timeline: Timeline) -> list[int]:
-    return [curve.get(position, 0) for position in range(timeline.length)]

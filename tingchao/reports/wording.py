@@ -1,17 +1,14 @@
 """The words of messages and briefings."""
 
 import re
-import tomllib
-from functools import cache
-from importlib.resources import files
+from collections.abc import Mapping
 
 from tingchao.core.settings import Language
+from tingchao.core.wording import wording
 
 
-@cache
-def words(language: Language) -> dict[str, str]:
-    table = tomllib.loads(files("tingchao.reports").joinpath("wording.toml").read_text(encoding="utf-8"))
-    return {key: pair[language == "zh"] for key, pair in table.items()}
+def words(language: Language) -> Mapping[str, str]:
+    return wording("tingchao.reports", language)
 
 
 def post_link(post_id: str) -> str | None:

@@ -3,9 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
-
-from tingchao.core.watch import Watch
+from tingchao.storage.read import topics
 from tingchao.storage.store import Row, Store, ticks
 
 
@@ -21,21 +19,18 @@ class Outbox:
 
     def unsent(self, channel: str, since: datetime, *, with_replays: bool) -> list[Row]:
         """Oldest first, under each topic's present id and label, and without those of muted topics."""
-        waiting = """SELECT * EXCEPT is_replay FROM messages
+        query = """SELECT * EXCEPT is_replay FROM messages
             WHERE dated >= fromUnixTimestamp64Milli({since:Int64}) AND ({with_replays:Bool} OR NOT is_replay)
-                AND id NOT IN (SELECT message FROM deliveries WHERE channel = {channel:String} AND is_sent)"""
-        parameters = {"channel": channel, "since": ticks(since), "with_replays": with_replays}
-        messages = self._store.rows(f"{waiting} ORDER BY at, posts, id", **parameters)
-        if not messages:
-            return []
-        query = f"""SELECT waiting.topic AS was, d.id AS topic, label, story, muted
-            FROM (SELECT DISTINCT assumeNotNull(topic) AS topic FROM ({waiting})) AS waiting
-            LEFT JOIN merges ON merges.topic = waiting.topic
-            JOIN descriptions AS d ON d.id = if(survivor = 0, waiting.topic, survivor)"""
-        topics = {row.pop("was"): row for row in self._store.rows(query, **parameters)}
-        unlisted = {"label": None, "story": None, "muted": False}
-        described = (message | topics.get(message["topic"], unlisted) for message in messages)
-        return [message for message in described if not message.pop("muted")]
+                AND id NOT IN (SELECT message FROM deliveries WHERE channel = {channel:String} AND is_sent)
+            ORDER BY at, posts, id"""
+        messages = self._store.rows(query, channel=channel, since=ticks(since), with_replays=with_replays)
+        listed = topics.described(self._store, [message["topic"] for message in messages if message["topic"]])
+        unsent = []
+        for message in messages:
+            topic = listed.get(message["topic"], {"id": message["topic"], "label": None, "story": None, "muted": False})
+            if not topic["muted"]:
+                unsent.append(message | {"topic": topic["id"], "label": topic["label"], "story": topic["story"]})
+        return unsent
 
     def attempts(self, channel: str, since: datetime) -> list[Attempt]:
         """Oldest first. A digest is one attempt."""
@@ -51,7 +46,3 @@ class Outbox:
 
     def record(self, channel: str, message_ids: list[str], attempt: Attempt) -> None:
         self._store.insert("deliveries", [(message, channel, *attempt) for message in message_ids])
-
-    def watches(self) -> dict[str, Watch]:
-        rows = self._store.rows("SELECT * FROM watches ORDER BY name")
-        return {row["name"]: msgspec.json.decode(row["definition"], type=Watch) for row in rows}

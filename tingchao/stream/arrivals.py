@@ -2,7 +2,7 @@
 
 from tingchao.core.post import Copy, Post, Reject
 from tingchao.ingest.duplicates import deduplicate
-from tingchao.storage.read.queries import Reader
+from tingchao.storage.read.posts import by_id
 from tingchao.storage.store import Row, Store
 
 
@@ -14,7 +14,7 @@ def first_topics(store: Store, posts: list[Post]) -> list[int | Reject | None]:
     stored: dict[str, Row] = {}
 
     def look_up(ids: list[str]) -> dict[str, Copy]:
-        stored.update(Reader(store).posts(ids))
+        stored.update(by_id(store, ids))
         return {key: Copy(*(row[name] for name in Copy._fields)) for key, row in stored.items()}
 
     found = deduplicate(posts, look_up)

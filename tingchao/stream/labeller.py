@@ -1,11 +1,12 @@
 """Has the LLM name the topics that are new or have changed. It works from storage, so placement never waits for it."""
 
-import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from tingchao.core.settings import Settings
 from tingchao.models.llm.client import BusyLlmError, Llm, NoAnswerError
+from tingchao.models.llm.retry import with_retries
 from tingchao.models.llm.topic_labels import name_topic
 from tingchao.storage.labels import Call, LabelStore
 from tingchao.storage.store import Row, Store
@@ -14,7 +15,6 @@ KEPT_KEYWORDS = 0.5  # a topic has changed when no more than this share of its k
 LEAST_GROWTH, LEAST_CHANGED_POSTS = 0.25, 4  # and its posts have changed by this much, so that it is no mere noise
 OUTGROWN_FACTOR, OUTGROWN_POSTS = 3, 12  # a hashtag keeps the keywords the same while the story moves on
 MOST_TIMEOUTS = 3
-RETRY_SECONDS = (2.0, 8.0)
 _STATE_WEIGHTS = {"emerging": 4, "rising": 4, "steady": 2, "fading": 1, "ended": 0.25}
 
 
@@ -53,26 +53,23 @@ class Labeller:
         outcomes = Counter[str]()
         for topic, why in due[:most]:
             report(outcomes.total(), len(due))
-            call = self._call_patiently(topic, why, [name for other, name in names.items() if other != topic["id"]])
+            other_names = [name for other, name in names.items() if other != topic["id"]]
+            call = with_retries(partial(self._call_within_budget, topic, why, other_names))
             if call is None:
                 break
             outcomes[call.outcome] += 1
             names |= {topic["id"]: call.name} if call.name else {}
         return outcomes + Counter(waiting=len(due) - outcomes.total())
 
-    def _call_patiently(self, topic: Row, why: str, other_names: list[str]) -> Call | None:
-        """None when the budget is spent."""
-        for pause in (*RETRY_SECONDS, None):
-            if self._settings.llm_budget and self._labels.calls_in_the_last_hour() >= self._settings.llm_budget:
-                break
-            try:
-                return self._call(topic, why, other_names)
-            except BusyLlmError:
-                self._labels.record(Call(topic["id"], "unanswered", why, self._model))
-                if pause is None:
-                    raise
-                time.sleep(pause)
-        return None
+    def _call_within_budget(self, topic: Row, why: str, other_names: list[str]) -> Call | None:
+        """None when the budget is spent. A call that gets no answer counts against it too."""
+        if self._settings.llm_budget and self._labels.calls_in_the_last_hour() >= self._settings.llm_budget:
+            return None
+        try:
+            return self._call(topic, why, other_names)
+        except BusyLlmError:
+            self._labels.record(Call(topic["id"], "unanswered", why, self._model))
+            raise
 
     def _call(self, topic: Row, why: str, other_names: list[str]) -> Call:
         texts, basis = self._labels.texts(topic), (topic["weighted_keywords"], topic["posts"])

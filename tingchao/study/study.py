@@ -13,7 +13,6 @@ from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder
 from tingchao.models.llm.client import is_configured
-from tingchao.models.llm.topic_labels import one_line
 from tingchao.study.corpus.documents import Document, Documents, as_corpus
 from tingchao.study.edits import Edits
 from tingchao.study.findings import Findings
@@ -23,6 +22,7 @@ from tingchao.study.methods.outcome import Placement
 from tingchao.study.output.folder import write_folder
 from tingchao.study.progress import QUIET, Progress
 from tingchao.study.reading import Reading
+from tingchao.text.display import tidied
 
 Place = str | os.PathLike[str]
 
@@ -65,8 +65,8 @@ class Study(Findings):
         """An empty name withdraws yours."""
         self._check(topic)
         self.fitted.edits.names.pop(topic, None)
-        if one_line(name):
-            self.fitted.edits.names[int(topic)] = one_line(name)
+        if tidied(name):
+            self.fitted.edits.names[int(topic)] = tidied(name)
 
     def merge(self, into: int, *others: int) -> None:
         """`into` keeps its id and name."""

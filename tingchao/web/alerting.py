@@ -7,12 +7,13 @@ from fastapi import APIRouter, HTTPException, Path
 from tingchao.core.entries import SetWatch
 from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
-from tingchao.storage.dashboard import alerts
-from tingchao.storage.outbox import Outbox
+from tingchao.core.watch_draft import WatchDraft
+from tingchao.storage.acknowledgements import acknowledge
+from tingchao.storage.read import alerts
+from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row, Store
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
-from tingchao.web.watch_draft import WatchDraft
 from tingchao.web.writing import run_command
 
 AlertId = Annotated[str, Path(max_length=300)]
@@ -30,12 +31,12 @@ def alerting_routes(tracker: LiveTracker, store: Store, settings: Settings) -> A
     @routes.patch("/alerts/{id:path}")
     def acknowledge_alert(id: AlertId, change: shapes.Acknowledgement) -> shapes.Acknowledgement:
         """Tells other analysts that it has been seen. It changes nothing about what is pushed."""
-        alerts.acknowledge(store, found_alert(store, id)["id"], is_acknowledged=change.acknowledged)
+        acknowledge(store, found_alert(store, id)["id"], is_acknowledged=change.acknowledged)
         return change
 
     @routes.get("/watches")
     def list_watches() -> list[Watch]:
-        return list(Outbox(store).watches().values())
+        return list(stored_watches(store).values())
 
     @routes.post("/watches")
     async def set_watch(draft: WatchDraft) -> Watch:

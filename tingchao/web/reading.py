@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query
 from tingchao.core.changes import AlertKind, State
 from tingchao.errors import InputError
 from tingchao.ingest.times import parse_time
+from tingchao.storage.read import posts, topics
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Row
 from tingchao.web import shapes
@@ -39,12 +40,12 @@ def _page(
 _Page = Annotated[Selection, Depends(_page)]
 
 
-def localised(row: Row, zone: ZoneInfo) -> Row:
+def localised(row: Row, zone: tzinfo) -> Row:
     return {name: value.astimezone(zone) if isinstance(value, datetime) else value for name, value in row.items()}
 
 
-def found_topic(reader: Reader, topic_id: int, zone: ZoneInfo) -> Row:
-    if (topic := reader.topic(topic_id)) is None:
+def found_topic(reader: Reader, topic_id: int, zone: tzinfo) -> Row:
+    if (topic := topics.by_id(reader.store, topic_id)) is None:
         raise HTTPException(404, f"No topic has the id {topic_id}.")
     return localised(topic, zone)
 
@@ -57,7 +58,7 @@ def reading_routes(reader: Reader, zone: ZoneInfo) -> APIRouter:
 
     @routes.get("/topics", response_model=list[shapes.Topic])
     def list_topics(page: _Page, state: State | None = None, q: _Words = None) -> list[Row]:
-        """Those with posts in the period, largest first. `q` looks in labels and keywords."""
+        """Those with posts in the period, largest first. `q` looks in labels, descriptions and keywords."""
         return listed(reader.export("topics", replace(page, state=state, text=q)))
 
     @routes.get("/topics/{id}", response_model=shapes.Topic)
@@ -87,6 +88,6 @@ def reading_routes(reader: Reader, zone: ZoneInfo) -> APIRouter:
         author: Annotated[str | None, Query(max_length=200)] = None,
     ) -> list[Row]:
         """Newest first."""
-        return listed(reader.search_posts(replace(page, text=q, topic=topic, author=author)))
+        return listed(posts.search(reader.store, replace(page, text=q, topic=topic, author=author)))
 
     return routes

@@ -56,7 +56,7 @@ class Topic(BaseModel):
     state: State
     marks: list[str] = Field(description="`copy-paste`, `few-authors`")
     muted: bool
-    story: int = Field(description="Related topics share it")
+    story: int = Field(description="The topics of one story share it")
     born_at: datetime
     first_bucket: datetime
     last_bucket: datetime

@@ -70,21 +70,20 @@ def brief(
     form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
 ) -> None:
     """Write the briefing for a period, by default the data's last day."""
+    from tingchao.cli.output import minute
     from tingchao.reports.briefing import prepare_briefing
+    from tingchao.storage.read import stream
     from tingchao.storage.read.periods import Period
-    from tingchao.storage.read.queries import Reader
     from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
-        overview = Reader(store).overview()
+        overview = stream.overview(store)
         if not overview["posts"]:
             raise InputError(f"{settings.place} has no posts yet.")
         end = moment(until, settings) or overview["last"] + timedelta(seconds=1)
         period = Period.ending(end, moment(since, settings) or timedelta(hours=hours))
         if period.until <= period.since:
-            raise InputError(
-                f"The period is empty: it would end at {end.astimezone(settings.timezone):%Y-%m-%d %H:%M}."
-            )
+            raise InputError(f"The period is empty: it would end at {minute(end, settings.timezone)}.")
         is_page = output is not None and output.suffix.lower() in (".html", ".htm")
         text = prepare_briefing(store, period, settings).render(form or ("html" if is_page else "md"))
     if output is None:

@@ -15,12 +15,12 @@ app = typer.Typer()
 
 def _change(settings: Settings, topic_id: int, command: Command) -> None:
     from tingchao.cli.output import counted, note
-    from tingchao.storage.read.queries import Reader
+    from tingchao.storage.read import topics
     from tingchao.stream.access import open_store, run_command
 
     with open_store(settings) as store:
         run_command(store, settings, command)
-        if topic := Reader(store).topic(topic_id):
+        if topic := topics.by_id(store, topic_id):
             note(
                 f"Topic {topic['id']}: {topic['label']}, {counted(topic['posts'], 'post')}{', muted' * topic['muted']}."
             )

@@ -11,7 +11,7 @@ from tingchao.core.changes import Severity
 from tingchao.core.moments import moment
 from tingchao.core.settings import Settings
 from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
-from tingchao.errors import InputError
+from tingchao.core.watch_draft import WatchDraft
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Hear of an interest that you name in free text.")
 
@@ -24,7 +24,7 @@ Words = Annotated[
 OnPosts = Annotated[bool, typer.Option("--posts", help="Fire on a single post, and not only on a topic.")]
 Threshold = Annotated[
     float | None,
-    typer.Option(min=0.01, max=1, metavar="X", help=f"[default: {TOPIC_THRESHOLD}, or {POST_THRESHOLD} with --posts]"),
+    typer.Option(metavar="X", help=f"[default: {TOPIC_THRESHOLD}, or {POST_THRESHOLD} with --posts]"),
 ]
 
 
@@ -33,29 +33,24 @@ Threshold = Annotated[
 def add(
     settings: Settings,
     phrase: Phrase = "",
-    name: Annotated[str | None, typer.Option(help="[default: the phrase]")] = None,
+    name: Annotated[str, typer.Option(show_default=False, help="[default: the phrase]")] = "",
     require: Required = None,
     exclude: Excluded = None,
     words: Words = None,
     posts: OnPosts = False,
     threshold: Threshold = None,
-    severity: Annotated[Severity, typer.Option()] = "medium",
+    severity: Annotated[Severity, typer.Option()] = Watch.severity,
     channel: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Push to these only.")] = None,
 ) -> None:
     """Watch the posts that come from now on. A watch of the same name is replaced."""
-    from dataclasses import replace
 
     from tingchao.cli.output import note
     from tingchao.core.entries import SetWatch
     from tingchao.storage.read.queries import Reader
     from tingchao.stream.access import open_store, run_command
 
-    watch = _watch(phrase, require, exclude, words, posts, threshold)
-    if unknown := set(channel or ()) - settings.channels.keys():
-        raise InputError(
-            f"No channel is named {', '.join(unknown)}. tingchao.toml has: {', '.join(settings.channels) or 'none'}"
-        )
-    watch = replace(watch, name=" ".join((name or watch.name).split())[:100], severity=severity, channels=channel or [])
+    rules = {"name": name, "on_posts": posts, "threshold": threshold, "severity": severity, "channels": channel or []}
+    watch = _watch(settings, words, phrase=phrase, required=require or [], excluded=exclude or [], **rules)
     with open_store(settings, create=True) as store:
         run_command(store, settings, SetWatch(watch.name, watch))
         is_literal = watch.phrase and Reader(store).stream_state()["encoder"] == "none"
@@ -78,14 +73,15 @@ def try_on_history(
 ) -> None:
     """Show what a watch would have caught in the stored posts. Nothing is stored or pushed."""
     from tingchao.cli.watch_trial import show_trial
-    from tingchao.storage.outbox import Outbox
     from tingchao.storage.read.queries import Selection
+    from tingchao.storage.read.watches import stored_watches
     from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
-        is_bare = not (require or exclude or words or posts or threshold)
-        stored = Outbox(store).watches().get(phrase) if is_bare else None
-        watch = stored or _watch(phrase, require, exclude, words, posts, threshold)
+        is_bare = not (require or exclude or words or posts) and threshold is None
+        stored = stored_watches(store).get(phrase) if is_bare else None
+        matching = {"phrase": phrase, "required": require or [], "excluded": exclude or []}
+        watch = stored or _watch(settings, words, **matching, on_posts=posts, threshold=threshold)
         show_trial(store, watch, Selection(moment(since, settings), moment(until, settings)), settings, top)
 
 
@@ -96,11 +92,11 @@ def list_watches(settings: Settings) -> None:
     from dataclasses import asdict
 
     from tingchao.cli.output import print_json
-    from tingchao.storage.outbox import Outbox
+    from tingchao.storage.read.watches import stored_watches
     from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
-        for watch in Outbox(store).watches().values():
+        for watch in stored_watches(store).values():
             print_json(asdict(watch), settings.timezone)
 
 
@@ -121,21 +117,9 @@ def risk_words() -> None:
     print(files("tingchao.cli").joinpath("risk_words.txt").read_text(encoding="utf-8"), end="")
 
 
-def _watch(
-    phrase: str,
-    required: list[str] | None,
-    excluded: list[str] | None,
-    file: Path | None,
-    on_posts: bool,
-    threshold: float | None,
-) -> Watch:
+def _watch(settings: Settings, file: Path | None, **given: object) -> Watch:
     from tingchao.ingest.files import read_lines
 
     lines = read_lines(file) if file else []
     words = [word for line in lines if not line.startswith("#") for word in line.split()]
-    required, excluded = ([word.strip() for word in given or () if word.strip("| ")] for given in (required, excluded))
-    if not (phrase.strip() or words or required):
-        raise InputError("A watch needs a phrase, --words or --require.")
-    name = phrase.strip() or " ".join(required) or (file.stem if file else "")
-    threshold = threshold or (POST_THRESHOLD if on_posts else TOPIC_THRESHOLD)
-    return Watch(name, phrase.strip(), words, required, excluded, on_posts, threshold)
+    return WatchDraft.checked(words=words, **given).watch(settings, words_name=file.stem if file else "")

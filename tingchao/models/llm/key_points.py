@@ -4,7 +4,7 @@ import json
 import re
 
 from tingchao.models.llm.client import Llm, NoAnswerError
-from tingchao.models.llm.topic_labels import one_line
+from tingchao.text.display import tidied
 from tingchao.text.folding import HAN
 
 MOST_POINTS = 6
@@ -34,6 +34,6 @@ def key_points(llm: Llm, text: str, task: str | None = None) -> list[str]:
     language = "zh" if len(re.findall(f"[{HAN}]", text)) > len(text) / 5 else "en"
     instructions = f"{task or _TASKS[language]}\n\n{_FORMS[language]}"
     listed = llm.ask(instructions, json.dumps({"text": text}, ensure_ascii=False), _SCHEMA).get("points")
-    if not isinstance(listed, list) or (listed and not any(map(one_line, listed))):
+    if not isinstance(listed, list) or (listed and not any(map(tidied, listed))):
         raise NoAnswerError("useless")
-    return list(dict.fromkeys(point[:_POINT_LENGTH] for point in map(one_line, listed) if point))[:MOST_POINTS]
+    return list(dict.fromkeys(point[:_POINT_LENGTH] for point in map(tidied, listed) if point))[:MOST_POINTS]

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 from tingchao.core.settings import Language
 from tingchao.models.llm.client import Llm, NoAnswerError
+from tingchao.text.display import tidied
 from tingchao.text.folding import fold, terms
 
 SHOWN_POSTS = 6
@@ -16,7 +17,6 @@ _NAME_LENGTH = {"zh": 24, "en": 60}
 _DESCRIPTION_LENGTH = 300
 _KEYWORDS = 10
 _LOOK_ALIKE = 0.85
-_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _LINK = re.compile(r"https?://|www\.")
 
 _INSTRUCTIONS = {
@@ -63,10 +63,10 @@ def name_topic(
         "current_name": current,
     }
     reply = llm.ask(_INSTRUCTIONS[language], json.dumps(data, ensure_ascii=False), _schema(language))
-    name, description = (one_line(reply.get(key)) for key in ("name", "description"))
+    name, description = (tidied(reply.get(key)) for key in ("name", "description"))
     name, corpus = name.strip("#\"'“”「」。. "), fold("\n".join(texts))
     listed = reply.get("keywords")
-    proposed = map(one_line, listed) if isinstance(listed, list) else ()
+    proposed = map(tidied, listed) if isinstance(listed, list) else ()
     kept = [word for word in dict.fromkeys(proposed) if 1 < len(word) <= 20 and fold(word) in corpus][:_KEYWORDS]
     is_grounded = any(term in corpus for term in terms(fold(name))) if language == "zh" else bool(kept)
     if not is_grounded or not 2 <= len(name) <= _NAME_LENGTH[language] or _LINK.search(name + description):
@@ -109,7 +109,3 @@ def _schema(language: Language) -> dict[str, object]:
         "keywords": {"type": "array", "items": {"type": "string", "maxLength": 12}, "maxItems": _KEYWORDS},
     }
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def one_line(value: object) -> str:
-    return " ".join(_UNSHOWABLE.sub(" ", value).split()) if isinstance(value, str) else ""

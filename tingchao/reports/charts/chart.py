@@ -1,15 +1,13 @@
 """What charts take and give."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from functools import cache
-from importlib.resources import files
 from typing import Any, TypedDict
 from zoneinfo import ZoneInfo
 
 from tingchao.core.settings import Language
+from tingchao.core.wording import wording
 from tingchao.errors import InputError
 
 LEAST_WIDTH = 240
@@ -39,7 +37,7 @@ class Canvas:
         return self.width < 560
 
     def say(self, key: str, **values: object) -> str:
-        return _wording()[key][self.language == "zh"].format(**values)
+        return wording("tingchao.reports.charts", self.language)[key].format(**values)
 
 
 @dataclass(frozen=True)
@@ -78,8 +76,3 @@ def heaviest(weights: Mapping[str, float], most: int) -> list[tuple[str, float]]
 def plain(value: float) -> float:
     """JSON does not take NumPy's numbers, and needs no more digits than these."""
     return int(value) if float(value).is_integer() else float(f"{value:.6g}")
-
-
-@cache
-def _wording() -> dict[str, list[str]]:
-    return tomllib.loads(files("tingchao.reports.charts").joinpath("wording.toml").read_text(encoding="utf-8"))

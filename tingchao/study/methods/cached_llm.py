@@ -3,16 +3,15 @@
 import hashlib
 import json
 import threading
-import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
-from tingchao.models.llm.client import BusyLlmError, Llm
-
-RETRY_SECONDS = (2.0, 8.0)
+from tingchao.models.llm.client import Llm
+from tingchao.models.llm.retry import with_retries
 
 
 class CachedLlm(Llm):
@@ -29,15 +28,8 @@ class CachedLlm(Llm):
         key = hashlib.sha256(json.dumps([self.model, instructions, data]).encode()).hexdigest()
         if key not in self._replies:
             self.calls += 1
-            self._keep(key, self._ask_patiently(instructions, data, schema))
+            self._keep(key, with_retries(partial(super().ask, instructions, data, schema)))
         return self._replies[key]
-
-    def _ask_patiently(self, instructions: str, data: str, schema: dict[str, Any]) -> dict[str, Any]:
-        for pause in RETRY_SECONDS:
-            with suppress(BusyLlmError):
-                return super().ask(instructions, data, schema)
-            time.sleep(pause)
-        return super().ask(instructions, data, schema)
 
     def _keep(self, key: str, reply: dict[str, Any]) -> None:
         self._replies[key] = reply

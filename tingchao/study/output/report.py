@@ -1,11 +1,9 @@
 """A study as one HTML page that loads nothing."""
 
-import tomllib
-from importlib.resources import files
-
 import jinja2
 from markupsafe import Markup
 
+from tingchao.core.wording import wording
 from tingchao.reports import charts
 from tingchao.study.findings import Findings
 from tingchao.study.output.figures import Drawing
@@ -17,8 +15,7 @@ _EXCERPT_LENGTH = 280
 
 def report(study: Findings, drawings: dict[str, Drawing]) -> str:
     language, zone = study.settings.language, study.settings.timezone
-    wording = tomllib.loads(files("tingchao.study").joinpath("wording.toml").read_text(encoding="utf-8"))
-    say = {key: pair[language == "zh"] for key, pair in wording.items()}
+    say = wording("tingchao.study", language)
 
     def chart(name: str, description: str, width: int = 900) -> Markup:
         return charts.embed(drawings[name], charts.Canvas(width, language, zone), description, say["needs_script"])

@@ -1,12 +1,11 @@
 """Reasons in plain words, in English and in Chinese."""
 
-import tomllib
-from importlib.resources import files
 from typing import NamedTuple
 
 from tingchao.core.time import DAY, HOUR, MINUTE
+from tingchao.core.wording import wording
 
-_WORDING = tomllib.loads(files("tingchao.tracking.alerting").joinpath("reasons.toml").read_text(encoding="utf-8"))
+_WORDINGS = [wording("tingchao.tracking.alerting", language, "reasons.toml") for language in ("en", "zh")]
 
 
 class Reason(NamedTuple):
@@ -24,8 +23,8 @@ def reason(key: str, **values: object) -> Reason:
     """
     return Reason(
         *(
-            wording.format(**{name: v[language] if isinstance(v, Reason) else v for name, v in values.items()})
-            for language, wording in enumerate(_WORDING[key])
+            words[key].format(**{name: v[language] if isinstance(v, Reason) else v for name, v in values.items()})
+            for language, words in enumerate(_WORDINGS)
         )
     )
 

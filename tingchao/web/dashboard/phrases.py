@@ -1,10 +1,7 @@
 """The dashboard's words, in English and in Chinese."""
 
-import tomllib
-from functools import cache
-from importlib.resources import files
-
 from tingchao.core.settings import Language
+from tingchao.core.wording import wording
 from tingchao.reports.wording import words
 
 
@@ -16,10 +13,5 @@ def say(language: Language, key: str, **values: object) -> str:
     """
     if isinstance(count := values.get("n"), int):
         values |= {"n": f"{count:,}", "s": "" if count == 1 else "s"}
-    return _phrases(language)[key].format(**values)
-
-
-@cache
-def _phrases(language: Language) -> dict[str, str]:
-    table = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
-    return words(language) | {key: pair[language == "zh"] for key, pair in table.items()}
+    own = wording("tingchao.web.dashboard", language, "phrases.toml")
+    return (own[key] if key in own else words(language)[key]).format(**values)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import AfterValidator, Field
 
 from tingchao.core.changes import AlertKind
-from tingchao.storage.dashboard.alerts import AlertFilter
+from tingchao.storage.read.alerts import AlertFilter
 from tingchao.web.alerting import AlertId
 from tingchao.web.dashboard.answers import Answer
 from tingchao.web.dashboard.site import Site

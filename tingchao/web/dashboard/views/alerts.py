@@ -6,9 +6,9 @@ from functools import cached_property
 from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
 from tingchao.notify.outbox import wants
-from tingchao.storage.dashboard import alerts, topics
-from tingchao.storage.outbox import Outbox
-from tingchao.storage.read.periods import Period
+from tingchao.storage.read import alerts, posts, topics
+from tingchao.storage.read.periods import LAST_SECOND, Period
+from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row
 from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
@@ -21,7 +21,7 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     """Each with today's `subject` and `label`, `acknowledged_at`, `deliveries`, and a word for its `delivery`."""
     subjects = topics.described(site.store, [alert["topic"] for alert in found if alert["topic"]])
     handling = alerts.handling(site.store, [alert["id"] for alert in found])
-    watches = Outbox(site.store).watches() if any(alert["watch"] for alert in found) else {}
+    watches = stored_watches(site.store) if any(alert["watch"] for alert in found) else {}
     rows = []
     for alert in found:
         subject = subjects.get(alert["topic"])
@@ -72,7 +72,7 @@ class AlertsView(PagedView):
 
     def _find(self, limit: int, offset: int) -> list[Row]:
         """The last day most often fills a page, and then the rest of history is not read."""
-        until = int(self.until.timestamp()) if self.until else 2**32 - 1
+        until = int(self.until.timestamp()) if self.until else LAST_SECOND
         found: list[Row] = []
         for since in (int((self.until or self.clock).timestamp()) - 86_400, 0):
             if len(found) < limit:
@@ -113,4 +113,4 @@ class AlertView(View):
 
     @cached_property
     def _posts(self) -> dict[str, Row]:
-        return self.reader.posts(list(filter(None, [self.alert["first_post"], *self.alert["post_ids"]])))
+        return posts.by_id(self.store, list(filter(None, [self.alert["first_post"], *self.alert["post_ids"]])))

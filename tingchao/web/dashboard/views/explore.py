@@ -6,7 +6,7 @@ from functools import cached_property
 from tingchao.errors import InputError
 from tingchao.reports import charts
 from tingchao.reports.charts.curves import MOST_SERIES
-from tingchao.storage.dashboard import board, stream, topics
+from tingchao.storage.read import board, stream, topics
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of

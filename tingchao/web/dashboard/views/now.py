@@ -7,7 +7,7 @@ from functools import cached_property
 from tingchao.errors import TingchaoError
 from tingchao.reports import charts
 from tingchao.reports.charts import theme
-from tingchao.storage.dashboard import alerts, board, stream
+from tingchao.storage.read import alerts, board, stream
 from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site

@@ -2,7 +2,7 @@
 
 from tingchao.core.changes import State
 from tingchao.core.timeline import Timeline
-from tingchao.storage.dashboard import board, stream
+from tingchao.storage.read import board, stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.storage.store import Row, Store
 from tingchao.tracking.states import past_state

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from tingchao.core.watch import Watch
-from tingchao.storage.dashboard import topics
+from tingchao.storage.read import posts, topics
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
@@ -44,9 +44,9 @@ class SearchView(PagedView):
         if not self.words:
             return []
         if self.by == "posts":
-            posts = self.reader.search_posts(Selection(text=self.words, limit=limit, offset=offset))
-            listed = topics.described(self.store, [post["topic"] for post in posts if post["topic"]])
-            return [post | {"label": listed.get(post["topic"], {}).get("label")} for post in posts]
+            matches = posts.search(self.store, Selection(text=self.words, limit=limit, offset=offset))
+            listed = topics.described(self.store, [post["topic"] for post in matches if post["topic"]])
+            return [post | {"label": listed.get(post["topic"], {}).get("label")} for post in matches]
         relevances = self._by_meaning() if self.by == "meaning" else self._by_words(offset + limit)
         found = topics.counted(self.store, list(relevances)[offset : offset + limit])
         return [topic | {"relevance": relevances[topic["id"]]} for topic in found]

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
-
-from fastapi import HTTPException
 
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
 from tingchao.reports import charts
-from tingchao.storage.dashboard import stream, topics
-from tingchao.storage.dashboard.topic import Digest, digest, keyword_weights, labels_from_posts
+from tingchao.storage.read import posts, stream, topics
+from tingchao.storage.read.digest import Digest, digest
+from tingchao.storage.read.keywords import keyword_weights
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.store import Row
@@ -20,9 +19,10 @@ from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, View, moment_of
 from tingchao.web.dashboard.views.window import MOST_HOURS
+from tingchao.web.reading import found_topic
 
 _SHOWN_POSTS = 4
-_LEADERS = 10
+_RANKED_POSTS = 20  # more than are shown, since some are copies
 _WORDS = 45
 _BUCKET = timedelta(seconds=BUCKET_SECONDS)
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
@@ -35,8 +35,7 @@ class TopicView(View):
         self, site: Site, topic_id: int, since: datetime | None, until: datetime | None, is_share: bool, is_smooth: bool
     ) -> None:
         super().__init__(site)
-        if (topic := self.reader.topic(topic_id)) is None:
-            raise HTTPException(404, f"No topic has the id {topic_id}.")
+        topic = found_topic(self.reader, topic_id, UTC)
         if since and until and until <= since:
             raise InputError("The period must end after it begins.")
         self.asked_id, self.topic, self.since, self.until = topic_id, topic, since, until
@@ -94,13 +93,13 @@ class TopicView(View):
 
     @cached_property
     def digest(self) -> Digest:
-        return digest(self.store, self.topic["id"], self.topic["keywords"], self._scope, _LEADERS)
+        return digest(self.store, self.topic, self._scope, _RANKED_POSTS)
 
     @cached_property
     def posts(self) -> dict[str, list[Row]]:
         """By why they are shown. Copies of one text are shown once."""
         ids = {"first": self.digest.first, "typical": self.digest.typical, "shared": self.digest.shared}
-        found = self.reader.posts(list({post for group in ids.values() for post in group}))
+        found = posts.by_id(self.store, list({post for group in ids.values() for post in group}))
         shown = {}
         for role, group in ids.items():
             distinct: dict[str, Row] = {}
@@ -121,7 +120,7 @@ class TopicView(View):
 
     @cached_property
     def labels_from_posts(self) -> list[Row]:
-        return labels_from_posts(self.store, self.topic["id"])
+        return topics.labels_from_posts(self.store, self.topic["id"])
 
     @cached_property
     def events(self) -> list[Row]:
@@ -143,7 +142,7 @@ class TopicView(View):
 
     @property
     def _times(self) -> list[datetime]:
-        return [self.timeline.start(position, self.settings.timezone) for position in range(self.timeline.length)]
+        return self.timeline.starts(self.settings.timezone)
 
     @property
     def _steps(self) -> Period:
@@ -171,7 +170,7 @@ class TopicView(View):
 
     def _newest_posts(self) -> list[Row]:
         since, until = moment_of(self._scope.since), moment_of(self._scope.until)
-        return self.reader.search_posts(Selection(since, until, self.topic["id"], limit=MOST_DOWNLOADED))
+        return posts.search(self.store, Selection(since, until, self.topic["id"], limit=MOST_DOWNLOADED))
 
 
 def _listing(columns: str, fetch: Callable[[], Iterable[Sequence[object]]]) -> Download:

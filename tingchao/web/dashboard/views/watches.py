@@ -9,16 +9,16 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import Field, ValidationError
 
 from tingchao.core.watch import Watch
+from tingchao.core.watch_draft import WatchDraft
 from tingchao.errors import InputError
 from tingchao.reports.watch_trial import Trial, try_watch
-from tingchao.storage.dashboard import topics
-from tingchao.storage.dashboard.trial import newest_posts, topic_samples
-from tingchao.storage.outbox import Outbox
+from tingchao.storage.read import topics
 from tingchao.storage.read.periods import Period
+from tingchao.storage.read.samples import newest_posts, topic_samples
+from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import Download, View
-from tingchao.web.watch_draft import WatchDraft
 
 _SHOWN = 30
 _WATCH_COLUMNS = "name phrase words required excluded on_posts threshold severity channels"
@@ -43,7 +43,7 @@ class WatchesView(View):
 
     def __init__(self, site: Site, form: WatchForm) -> None:
         super().__init__(site)
-        self.watches, self.form = Outbox(self.store).watches(), form
+        self.watches, self.form = stored_watches(self.store), form
         if form.edit is not None:
             if form.edit not in self.watches:
                 raise InputError(f"No watch is named {form.edit}.")

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from tingchao.core.timeline import Timeline
-from tingchao.storage.dashboard import stream
+from tingchao.storage.read import stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import View, moment_of
@@ -39,7 +39,7 @@ class WindowView(View):
 
     @property
     def times(self) -> list[datetime]:
-        return [self.timeline.start(position, self.settings.timezone) for position in range(self.timeline.length)]
+        return self.timeline.starts(self.settings.timezone)
 
     @property
     def moment(self) -> datetime:

@@ -1,22 +1,25 @@
-"""A watch as a form or a program gives it."""
+"""Checks a watch as the command line, a form or a program gives it, and fills in its defaults."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from tingchao.core.changes import Severity
 from tingchao.core.settings import Settings
 from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 from tingchao.errors import InputError
 
+_NAME_LENGTH = 100
+
 
 def _separated(texts: list[str]) -> list[str]:
     """
-    >>> _separated(["涨价，过期 a|b", "|"])
-    ['涨价', '过期', 'a|b']
+    >>> _separated(["涨价，过期 a|b", "|", "c | d"])
+    ['涨价', '过期', 'a|b', 'c|d']
     """
-    return [word for text in texts for word in re.split(r"[\s,，、]+", text) if word.strip("|")]
+    joined = ("|".join(choice.strip() for choice in text.split("|")) for text in texts)
+    return [word for text in joined for word in re.split(r"[\s,，、]+", text) if word.strip("|")]
 
 
 _Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -26,28 +29,38 @@ _Words = Annotated[list[Annotated[str, Field(max_length=20_000)]], _Listed, Afte
 class WatchDraft(BaseModel, extra="forbid"):
     """Lists of words are also split at spaces and commas."""
 
-    name: str = Field("", max_length=100, description="By default, the phrase")
+    name: str = Field("", max_length=_NAME_LENGTH, description="By default, the phrase")
     phrase: str = Field("", max_length=200, description="Matched by meaning")
     words: _Words = Field([], description="Any one of them is a full match")
     required: _Words = Field([], description="All must occur; `a|b` means either")
     excluded: _Words = []
     on_posts: bool = Field(False, description="Fires on a single post, and not only on a topic")
     threshold: float | None = Field(None, ge=0.01, le=1)
-    severity: Severity = "medium"
+    severity: Severity = Watch.severity
     channels: Annotated[list[str], _Listed] = Field([], description="Push to these only")
+
+    @classmethod
+    def checked(cls, **given: object) -> Self:
+        """Raises InputError, which names the fields that are wrong."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(" ".join(f"The watch's {e['loc'][0]}: {e['msg']}." for e in error.errors())) from None
 
     @property
     def is_blank(self) -> bool:
         return not (self.phrase.strip() or self.words or self.required)
 
-    def watch(self, settings: Settings) -> Watch:
+    def watch(self, settings: Settings, words_name: str = "") -> Watch:
+        """Without a name it is called after its phrase, its required words, `words_name`, or its first words."""
         if self.is_blank:
             raise InputError("A watch needs a phrase, words or required words.")
         if unknown := [name for name in self.channels if name not in settings.channels]:
             known = ", ".join(settings.channels) or "none"
             raise InputError(f"No channel is named {', '.join(map(repr, unknown))}. tingchao.toml has: {known}")
         phrase = self.phrase.strip()
-        name = " ".join(self.name.split() or phrase.split() or self.required or self.words[:3])[:100]
+        named_after = self.name.split() or phrase.split() or self.required or words_name.split() or self.words[:3]
         threshold = self.threshold or (POST_THRESHOLD if self.on_posts else TOPIC_THRESHOLD)
         matching = phrase, self.words, self.required, self.excluded
+        name = " ".join(named_after)[:_NAME_LENGTH]
         return Watch(name, *matching, self.on_posts, threshold, self.severity, self.channels)

@@ -1,33 +1,25 @@
-"""The leading topics of a period."""
+"""The leading topics of a period, and what they were then."""
 
-from tingchao.storage.dashboard.stream import bounds
+from tingchao.storage.read.figures import OF_TOPICS, comparing
 from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row, Store
 
 # A merged topic is as old as the oldest of its parts.
-_BOARD = """
-WITH start >= toDateTime({since:UInt32}) AS is_inside, start >= toDateTime({earlier_until:UInt32}) AS is_recent
+_BOARD = f"""
 SELECT *, row_number() OVER (ORDER BY posts DESC, id) AS rank,
     if(earlier_posts = 0, NULL, row_number() OVER (ORDER BY earlier_posts DESC, id)) AS earlier_rank,
     countIf(posts > 0) OVER () AS all_topics, sum(posts) OVER () AS all_placed
 FROM (
     SELECT id, label, labelled_by, description, keywords, state, marks, story, posts, authors, engagement, recent_posts,
         least(born_at, ifNull(parts.born, born_at)) AS listed_at,
-        if(listed_at < toDateTime({earlier_until:UInt32}), posts_before_recent, 0) AS earlier_posts
-    FROM (
-        SELECT topic AS id, sumIf(b.posts, is_inside) AS posts, uniqExactMergeIf(b.authors, is_inside) AS authors,
-            sumIf(b.reposts + b.comments + b.likes, is_inside) AS engagement,
-            sumIf(b.posts, is_recent) AS recent_posts, sumIf(b.posts, NOT is_recent) AS posts_before_recent
-        FROM buckets AS b
-        WHERE is_listed AND start >= toDateTime({earlier_since:UInt32}) AND start < toDateTime({until:UInt32})
-        GROUP BY id
-    ) AS counted JOIN descriptions USING (id) LEFT JOIN (
+        if(listed_at < toDateTime({{recent:UInt32}}), posts_before + posts - recent_posts, 0) AS earlier_posts
+    FROM {OF_TOPICS} AS counted JOIN descriptions USING (id) LEFT JOIN (
         SELECT survivor AS id, minOrNull(at) AS born FROM lineage JOIN merges USING (topic)
         WHERE event = 'born' GROUP BY id
     ) AS parts USING (id)
-    WHERE NOT muted AND listed_at < toDateTime({until:UInt32})
+    WHERE NOT muted AND listed_at < toDateTime({{until:UInt32}})
 )
-ORDER BY rank LIMIT {limit:UInt32}"""
+ORDER BY rank LIMIT {{limit:UInt32}}"""
 
 
 def leading_topics(store: Store, period: Period, lag: int, limit: int) -> list[Row]:
@@ -35,8 +27,8 @@ def leading_topics(store: Store, period: Period, lag: int, limit: int) -> list[R
 
     `recent_posts` came since then. Every row also has `all_topics` and `all_placed`, which the limit does not cut.
     """
-    earlier = {"earlier_since": max(period.since - lag, 0), "earlier_until": max(period.until - lag, 0)}
-    return [row for row in store.rows(_BOARD, limit=limit, **earlier, **bounds(period)) if row["posts"]]
+    bounds = comparing(period, before=period.since - lag, recent=period.until - lag)
+    return [row for row in store.rows(_BOARD, limit=limit, **bounds) if row["posts"]]
 
 
 def life_events(store: Store, topic_ids: list[int], until: int) -> dict[int, Row]:

@@ -1,7 +1,6 @@
 """The posts that a watch is tried on. Scoring a text takes a millisecond, so there are never more than `limit`."""
 
-from tingchao.storage.dashboard.stream import POST_IN_PERIOD, bounds
-from tingchao.storage.read.periods import Period
+from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.store import Row, Store
 
 _SAMPLED_POSTS = 24  # of a topic; the Tracker too judges it by a few dozen
@@ -28,4 +27,4 @@ def _with_texts(store: Store, choice: str, period: Period, limit: int) -> list[R
         SELECT id, created_at, text, author, region, topic FROM (
             SELECT * FROM post_texts WHERE {POST_IN_PERIOD} AND (created_at, id) IN (SELECT created_at, id FROM chosen)
         ) AS texts JOIN chosen USING (created_at, id) ORDER BY created_at DESC, id"""
-    return store.rows(query, limit=limit, **bounds(period))
+    return store.rows(query, limit=limit, **period.bounds)

@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
-from tingchao.storage.dashboard.stream import IN_PERIOD, bounds
-from tingchao.storage.read.periods import Period
+from tingchao.storage.read.periods import IN_PERIOD, Period
+from tingchao.storage.read.selection import FAMILY
 from tingchao.storage.store import Row, Store, look_up
 
 _ALERT = "id, kind, at, severity, reason, reason_zh, topic, post_ids, first_post, posts, authors, marks, watch"
-_ACKNOWLEDGED = "SELECT alert FROM acknowledgements GROUP BY alert HAVING argMax(is_acknowledged, at)"
+_ACKNOWLEDGED = """(SELECT alert, max(a.at) AS at FROM acknowledgements AS a
+    GROUP BY alert HAVING argMax(is_acknowledged, a.at))"""
 _CONDITIONS = {
     "id": "id = {id:String}",
     "kind": "kind = {kind:String}",
-    "topic": "(topic = {topic:UInt64} OR topic IN (SELECT topic FROM merges WHERE survivor = {topic:UInt64}))",
+    "topic": f"topic IN {FAMILY}",
     "watch": "watch = {watch:String}",
     "notable": "(severity != 'low' OR kind != 'emerging')",
-    "unacknowledged": f"id NOT IN ({_ACKNOWLEDGED})",
+    "unacknowledged": f"id NOT IN (SELECT alert FROM {_ACKNOWLEDGED})",
 }
 
 
@@ -46,12 +47,11 @@ def history(store: Store, wanted: AlertFilter, period: Period | None, limit: int
             SELECT {_ALERT}, NULL AS dated, NULL AS is_replay FROM alerts WHERE {where}
             UNION ALL SELECT {_ALERT}, dated, is_replay FROM messages WHERE {where}
         ) ORDER BY at DESC, id, dated NULLS LAST LIMIT 1 BY id LIMIT {{limit:UInt32}} OFFSET {{offset:UInt32}}"""
-    return store.rows(query, limit=limit, offset=offset, **given, **(bounds(period) if period else {}))
+    return store.rows(query, limit=limit, offset=offset, **given, **(period.bounds if period else {}))
 
 
 def handling(store: Store, alert_ids: list[str]) -> dict[str, Handling]:
-    query = """SELECT alert, max(a.at) AS at FROM acknowledgements AS a WHERE alert IN {keys:Array(String)}
-        GROUP BY alert HAVING argMax(is_acknowledged, a.at)"""
+    query = f"SELECT * FROM {_ACKNOWLEDGED} WHERE alert IN {{keys:Array(String)}}"
     acknowledged = {row["alert"]: row["at"] for row in look_up(store, query, alert_ids)}
     query = """SELECT * FROM deliveries WHERE message IN {keys:Array(String)}
         ORDER BY channel, is_sent DESC, at DESC LIMIT 1 BY message, channel"""
@@ -59,7 +59,3 @@ def handling(store: Store, alert_ids: list[str]) -> dict[str, Handling]:
     for row in look_up(store, query, alert_ids):
         deliveries[row["message"]].append(row)
     return {alert: Handling(acknowledged.get(alert), deliveries[alert]) for alert in alert_ids}
-
-
-def acknowledge(store: Store, alert_id: str, *, is_acknowledged: bool) -> None:
-    store.insert("acknowledgements", [(alert_id, datetime.now(UTC), is_acknowledged)])

@@ -1,21 +1,22 @@
 """The stream as a whole: how far it reaches, and how much came when."""
 
-from collections import defaultdict
 from datetime import datetime
 
 from tingchao.core.timeline import Timeline
-from tingchao.storage.read.periods import Period
-from tingchao.storage.store import TALLIES, Store
-
-IN_PERIOD = "{0} >= toDateTime({{since:UInt32}}) AND {0} < toDateTime({{until:UInt32}})"
-BUCKET_IN_PERIOD = IN_PERIOD.format("start")
-POST_IN_PERIOD = IN_PERIOD.format("created_at")
+from tingchao.storage.read.periods import BUCKET_IN_PERIOD, Period
+from tingchao.storage.store import TALLIES, Row, Store, look_up
 
 _POSITION = "intDiv(toUnixTimestamp(start) - {origin:Int64}, {step:Int64})"
 
 
-def bounds(period: Period) -> dict[str, int]:
-    return {"since": max(period.since, 0), "until": period.until}
+def overview(store: Store) -> Row:
+    """`posts`, the `first` bucket and the `last` that the clock has reached; `topics`, and posts `in_topics`."""
+    return store.rows(
+        """SELECT * FROM
+        (SELECT sum(t.posts) AS posts, min(start) AS first,
+            maxIf(start, start <= (SELECT argMax(clock, commit) FROM commits)) AS last FROM traffic AS t) a,
+        (SELECT count() AS topics, sum(t.posts) AS in_topics FROM topic_sizes AS t) b"""
+    )[0]
 
 
 def first_birth(store: Store) -> datetime | None:
@@ -30,15 +31,14 @@ def last_bucket(store: Store, until: int) -> datetime | None:
 
 
 def posts_in(store: Store, period: Period) -> int:
-    query = f"SELECT sum(b.posts) AS total FROM traffic AS b WHERE {BUCKET_IN_PERIOD}"
-    return int(store.rows(query, **bounds(period))[0]["total"])
+    return sum(traffic(store, Timeline(period.since, max(period.until - period.since, 1), 1), period))
 
 
 def traffic(store: Store, timeline: Timeline, period: Period) -> list[int]:
     """All posts of the period, for each step."""
     query = f"""SELECT {_POSITION} AS position, sum(b.posts) AS total FROM traffic AS b
         WHERE {BUCKET_IN_PERIOD} GROUP BY position"""
-    rows = store.rows(query, origin=timeline.origin, step=timeline.step, **bounds(period))
+    rows = store.rows(query, origin=timeline.origin, step=timeline.step, **period.bounds)
     totals = {row["position"]: row["total"] for row in rows}
     return [totals.get(position, 0) for position in range(timeline.length)]
 
@@ -46,9 +46,7 @@ def traffic(store: Store, timeline: Timeline, period: Period) -> list[int]:
 def curves(store: Store, topic_ids: list[int], timeline: Timeline, period: Period) -> dict[int, list[int]]:
     """Each topic's posts of the period, for each step."""
     query = f"""SELECT topic, {_POSITION} AS position, sum(b.posts) AS total FROM {TALLIES} AS b
-        WHERE is_listed AND {BUCKET_IN_PERIOD} AND topic IN {{ids:Array(UInt64)}} GROUP BY topic, position"""
-    found: defaultdict[int, dict[int, int]] = defaultdict(dict)
-    if topic_ids:
-        for row in store.rows(query, ids=topic_ids, origin=timeline.origin, step=timeline.step, **bounds(period)):
-            found[row["topic"]][row["position"]] = row["total"]
-    return {topic: [found[topic].get(position, 0) for position in range(timeline.length)] for topic in topic_ids}
+        WHERE is_listed AND {BUCKET_IN_PERIOD} AND topic IN {{keys:Array(UInt64)}} GROUP BY topic, position"""
+    rows = look_up(store, query, topic_ids, origin=timeline.origin, step=timeline.step, **period.bounds)
+    totals = {(row["topic"], row["position"]): row["total"] for row in rows}
+    return {topic: [totals.get((topic, position), 0) for position in range(timeline.length)] for topic in topic_ids}

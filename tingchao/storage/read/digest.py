@@ -1,0 +1,50 @@
+"""What one topic's posts say in a period, and who wrote them."""
+
+from dataclasses import dataclass
+
+from tingchao.storage.read.periods import POST_IN_PERIOD, Period
+from tingchao.storage.store import Row, Store
+
+_LEADERS = 10  # regions and authors
+_MEMBERS = f"placements WHERE is_listed AND topic = {{id:UInt64}} AND {POST_IN_PERIOD}"
+
+# One pass over the topic's posts. Below 60 characters a post gains nothing by being short, or a bare hashtag would win.
+_DIGEST = f"""
+WITH arrayCount(word -> positionCaseInsensitiveUTF8(text, word) > 0, {{words:Array(String)}})
+        / sqrt(greatest(lengthUTF8(text), 60)) AS typicality,
+    toInt64(ifNull(reposts, 0)) AS shares, toInt64(ifNull(comments, 0) + ifNull(likes, 0)) AS reactions
+SELECT groupArraySortedIf({{most:UInt32}})((typicality = 0, created_at, id), text != '').3 AS first,
+    groupArraySortedIf({{most:UInt32}})((-typicality, id), text != '').2 AS typical,
+    groupArraySortedIf({{most:UInt32}})((-shares, -reactions, id), text != '' AND shares + reactions > 0).3 AS shared,
+    sumMapIf([assumeNotNull(region)], [toUInt64(1)], region IS NOT NULL) AS by_region,
+    sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions], author IS NOT NULL) AS by_author
+FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM {_MEMBERS})) AS p
+JOIN (SELECT * FROM {_MEMBERS}) AS e USING (created_at, id)"""
+_RANKED = f"""
+SELECT first, typical, shared,
+    arraySlice(arraySort(r -> (-r.2, r.1), arrayZip(by_region.1, by_region.2)), 1, {_LEADERS}) AS regions,
+    arraySlice(arraySort(a -> (-a.3, -a.2, a.1), arrayZip(by_author.1, by_author.2, by_author.3)), 1, {_LEADERS})
+        AS authors
+FROM ({_DIGEST})"""
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Ids of posts, best first, and what the posts have in common. Posts without a text are in no list of ids."""
+
+    first: list[str]  # the earliest; those with none of the keywords are strays, and come last
+    typical: list[str]  # with the most keywords for their length
+    shared: list[str]  # by reposts, and then by comments and likes; without the posts that have none
+    regions: list[tuple[str, int]]  # with their posts
+    authors: list[tuple[str, int, int]]  # with their posts, and those posts' reposts, comments and likes
+
+    @property
+    def leading(self) -> list[str]:
+        """The most shared posts, and then the most typical of the others."""
+        return list(dict.fromkeys([*self.shared, *self.typical]))
+
+
+def digest(store: Store, topic: Row, period: Period, most_posts: int) -> Digest:
+    """It goes by the keywords that were counted in the posts, so an LLM's choice of keywords changes nothing."""
+    words = topic["weighted_keywords"]
+    return Digest(**store.rows(_RANKED, id=topic["id"], words=words, most=most_posts, **period.bounds)[0])

@@ -1,0 +1,47 @@
+"""The tables that users export, and that the API lists."""
+
+from tingchao.storage.read.selection import FAMILY, SURVIVOR, Table
+from tingchao.storage.read.stories import STORIES
+
+_MEMBERS = f"(SELECT created_at, id FROM placements WHERE topic = {SURVIVOR})"
+_POSTS = Table("SELECT * FROM posts", "created_at, id", "created_at", f"(created_at, id) IN {_MEMBERS}")
+_ALERTS = Table("SELECT * FROM alerts", "at, topic, id", "at", f"topic IN {FAMILY}")
+
+TABLES = {
+    "posts": _POSTS,
+    "posts_with_topics": _POSTS._replace(
+        select="""SELECT * FROM (
+            SELECT * FROM posts LEFT JOIN (
+                SELECT a.id AS id, toNullable(d.id) AS topic, label FROM assignments AS a
+                JOIN descriptions AS d ON d.id = a.topic
+            ) AS listed USING (id))""",
+        of_topic=f"topic = {SURVIVOR}",
+    ),
+    "assignments": Table("SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at"),
+    "topics": Table(
+        "SELECT * EXCEPT weighted_keywords FROM topics",
+        "posts DESC, id",
+        "first_bucket",
+        f"id = {SURVIVOR}",
+        since="last_bucket + 299",
+        searched="arrayStringConcat([label, description] || keywords, ' ')",
+        paged_in="descriptions JOIN (SELECT topic AS id, * EXCEPT topic FROM topic_sizes) AS sizes USING (id)",
+    ),
+    "stories": Table(STORIES, "posts DESC, id", "first_bucket", f"has(topics, {SURVIVOR})", since="last_bucket + 299"),
+    "prevalence": Table("SELECT * FROM prevalence", "start, topic", "start"),
+    "keywords": Table("SELECT * FROM keywords", "start, topic", "start"),
+    "labels": Table("SELECT * FROM labels", "at, topic", "at", f"topic IN {FAMILY}"),
+    "lineage": Table(
+        "SELECT at, event, topic, other FROM lineage",
+        "at, commit, position",
+        "at",
+        f"(topic IN {FAMILY} OR other IN {FAMILY})",
+    ),
+    "alerts": _ALERTS,
+    "messages": _ALERTS._replace(
+        select="""SELECT * EXCEPT (dated, is_replay, message) FROM messages LEFT JOIN (
+            SELECT message, arraySort(groupUniqArrayIf(channel, is_sent)) AS sent_to FROM deliveries GROUP BY message
+        ) AS sent ON sent.message = messages.id"""
+    ),
+    "rejects": Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic=""),
+}

@@ -1,0 +1,74 @@
+"""Which rows of a table a reader wants, and the query that gives them."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from tingchao.errors import InputError
+from tingchao.storage.store import ticks
+
+# These two take the parameter `topic`. A family is a survivor and the topics that have merged into it.
+SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
+FAMILY = f"(SELECT topic FROM merges WHERE survivor = {SURVIVOR} UNION ALL SELECT {SURVIVOR})"
+HAS_WORDS = "arrayAll(word -> positionCaseInsensitiveUTF8({}, word) > 0, {{words:Array(String)}})"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """From `since` up to, but without, `until`. A merged topic stands for its survivor."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    topic: int | None = None
+    text: str | None = None  # words that must all occur
+    author: str | None = None
+    state: str | None = None
+    kind: str | None = None
+    limit: int | None = None
+    offset: int = 0
+    muted: bool | None = None
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """For the query that `Table.query` makes of it."""
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        if self.text is not None:
+            given["words"] = given.pop("text").split()
+        return {name: ticks(value) if isinstance(value, datetime) else value for name, value in given.items()}
+
+
+EVERYTHING = Selection()
+
+
+class Table(NamedTuple):
+    """A table as a user sees it. Each field is a piece of SQL."""
+
+    select: str
+    order: str
+    time: str = ""
+    of_topic: str = f"topic = {SURVIVOR}"
+    since: str = ""  # where it is not compared with `time`
+    searched: str = "text"
+    paged_in: str = ""  # a cheaper table with the same ids, in which a page's rows are chosen first
+
+    def query(self, selection: Selection, *, newest_first: bool = False) -> str:
+        if (not self.time and (selection.since or selection.until)) or (
+            selection.topic is not None and not self.of_topic
+        ):
+            raise InputError("Rejects have no time or topic to be filtered by.")
+        conditions = {
+            "since": f"{self.since or self.time} >= fromUnixTimestamp64Milli({{since:Int64}})",
+            "until": f"{self.time} < fromUnixTimestamp64Milli({{until:Int64}})",
+            "topic": self.of_topic,
+            "text": HAS_WORDS.format(self.searched),
+            "author": "author = {author:String}",
+            "state": "state = {state:String}",
+            "kind": "kind = {kind:String}",
+            "muted": "muted = {muted:Bool}",
+        }
+        where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
+        order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order
+        limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
+        if self.paged_in and limit:
+            where, limit = f"id IN (SELECT id FROM {self.paged_in} WHERE {where} ORDER BY {order}{limit})", ""
+        return f"{self.select} WHERE {where} ORDER BY {order}{limit}"
