@@ -67,6 +67,64 @@ def test_int8_layers_match_torchs_on_a_padded_batch_of_another_shape(attention):
     assert 0.995 < torch.cosine_similarity(stock, narrowed).min() < 1
 
 
+@needs_transformers
+@pytest.mark.parametrize("fault", ["missing", "other arguments", "other type", "other values"])
+def test_without_torchs_int8_product_the_model_runs_as_stock(fault, monkeypatch, caplog):
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    changed = {
+        "other arguments": lambda left, right, scale: None,
+        "other type": lambda left, right: left.float() @ right.float(),
+        "other values": lambda left, right: (left.int() @ right.int()).clamp(-(2**15), 2**15),
+    }
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True}, raising=False)
+    if fault == "missing":
+        monkeypatch.delattr(torch, "_int_mm")
+    else:
+        monkeypatch.setattr(torch, "_int_mm", changed[fault])
+    loaded = load_encoder(STATIC_MODEL)
+    assert loaded.precision == "fp32"
+    assert "cannot multiply in int8" in caplog.text
+    stock = SentenceTransformer(STATIC_MODEL).encode(TEXTS[:3], normalize_embeddings=True)
+    np.testing.assert_allclose(loaded.encode(TEXTS[:3]), stock, atol=1e-4)
+
+
+@needs_transformers
+@pytest.mark.parametrize(
+    ("calls", "numbers"),
+    [
+        ({"get_capabilities": {"amx_tile": True, "avx512_vnni": True}}, "bf16"),
+        ({"get_capabilities": {"amx_tile": False, "avx512_vnni": True}}, "int8"),
+        ({"get_capabilities": {"neon": True}}, "fp32"),
+        ({"_is_amx_tile_supported": True, "_is_vnni_supported": True}, "bf16"),
+        ({"_is_amx_tile_supported": False, "_is_vnni_supported": True}, "int8"),
+        ({}, "fp32"),
+    ],
+)
+def test_numbers_follow_what_torch_tells_of_the_cpu(calls, numbers, monkeypatch):
+    import torch
+
+    from tingchao.models.transformer import precision
+
+    monkeypatch.setattr(precision, "has_int8_product", lambda: True)  # the real CPU may be any
+    for name in ("get_capabilities", "_is_amx_tile_supported", "_is_vnni_supported"):
+        monkeypatch.delattr(torch.cpu, name, raising=False)
+    for name, answer in calls.items():
+        monkeypatch.setattr(torch.cpu, name, lambda answer=answer: answer, raising=False)
+    assert precision._native_precision("cpu") == numbers
+
+
+@needs_transformers
+def test_installed_torch_multiplies_in_int8():
+    """An upgrade of torch that would lose the speed fails here."""
+    from tingchao.models.transformer.torch_private import cpu_has, has_int8_product
+
+    if not cpu_has("avx512_vnni"):
+        pytest.skip("needs a CPU with VNNI")
+    assert has_int8_product()
+
+
 def test_pieces_are_those_of_the_tokenizers_library():
     file = Path(hf_hub_download(STATIC_MODEL, "tokenizer.json"))
     library, pieces = Tokenizer.from_file(str(file)), Pieces(json.loads(file.read_bytes())["model"]["vocab"])

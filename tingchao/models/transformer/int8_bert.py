@@ -13,6 +13,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttenti
 
 from tingchao.models.transformer import int8_rows
 from tingchao.models.transformer.int8_rows import Products, Rows
+from tingchao.models.transformer.torch_private import int8_product
 
 _TOKENS_AT_ONCE = 384  # so few stay in a core's cache
 _LAID_OUT_AS_BERT = ("BertModel", "RobertaModel", "XLMRobertaModel")
@@ -59,7 +60,7 @@ class _Linear:
         self._bias = np.concatenate([_values(linear.bias) for linear in linears])
 
     def __call__(self, rows: Rows) -> Products:
-        return torch._int_mm(torch.from_numpy(rows[0]), self._weights).numpy(), rows[1], self._scales, self._bias
+        return int8_product(torch.from_numpy(rows[0]), self._weights).numpy(), rows[1], self._scales, self._bias
 
 
 class _Layer:

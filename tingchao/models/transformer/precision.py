@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from tingchao.models.transformer.int8_bert import Int8Encoder, is_plain_bert
+from tingchao.models.transformer.torch_private import cpu_has, has_int8_product
 
 
 def narrow(model: Any) -> str:
@@ -25,6 +26,6 @@ def _native_precision(device: str) -> str:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
     if device != "cpu":
         return "fp32"
-    if torch.cpu._is_amx_tile_supported():  # without these tiles, int8 is twice as fast as bf16
+    if cpu_has("amx_tile"):  # without these tiles, int8 is twice as fast as bf16
         return "bf16"
-    return "int8" if torch.cpu._is_vnni_supported() else "fp32"
+    return "int8" if cpu_has("avx512_vnni") and has_int8_product() else "fp32"
