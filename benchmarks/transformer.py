@@ -29,10 +29,9 @@ def rate(encode, texts, at_once):
     return len(texts) / (time.perf_counter() - started)
 
 
-def compare_f1(stream, cache):
-    posts, ours = stream.files[-1][:TRACKED], load_encoder(STATIC_MODEL)
+def print_f1(stream, encoders):
+    posts = stream.files[-1][:TRACKED]
     stream.truth["posts"] = {post.id: stream.truth["posts"][post.id] for post in posts}
-    encoders = {"Stock": CachedTransformer(cache), f"Ours, {ours.precision}": ours}
     scores = {name: stream.score_run(posts, Run(posts, transformer=encoder)) for name, encoder in encoders.items()}
     print_table(["", "`f1`"], [[name, f"{figures['f1']:.3f}"] for name, figures in scores.items()])
 
@@ -45,7 +44,9 @@ def main():
     parser.add_argument("--stock-rate-to", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.f1:
-        return compare_f1(Stream(arguments.posts), arguments.cache)
+        encoder = load_encoder(STATIC_MODEL)
+        encoders = {"Stock": CachedTransformer(arguments.cache), f"Ours, {encoder.precision}": encoder}
+        return print_f1(Stream(arguments.posts), encoders)
     texts = [post.text for post in read_file(str(arguments.posts))][:POSTS]
     stock = rate(SentenceTransformer(STATIC_MODEL).encode, texts, POSTS)
     if arguments.stock_rate_to:
