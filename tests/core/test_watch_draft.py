@@ -45,9 +45,14 @@ def test_refusal_names_its_cause(given, cause):
 
 
 def test_command_line_builds_the_same_watch_as_the_api(tmp_path):
-    Path("risks.txt").write_text("# 注释\n投诉，异物 过期\n", encoding="utf-8")
+    Path("risks.txt").write_text("# 注释\n投诉\n异物 过期\n", encoding="utf-8")
     adding = "watch", "add", "--words", "risks.txt", "--data", tmp_path, "--encoder", "none"
-    tingchao(*adding, "--exclude", "广告，抽奖", "--posts")
+    tingchao(*adding, "--exclude", "广告", "--exclude", "抽奖", "--posts")
     expected = built(name="risks", words="投诉，异物 过期", excluded="广告，抽奖", on_posts=True)
     assert json_lines(tingchao("watch", "list", "--data", tmp_path)) == [asdict(expected)]
     assert "at most 100" in tingchao(*adding, "--name", "长" * 101, exit_code=2).stderr
+
+
+def test_word_in_a_flag_keeps_its_space(tmp_path):
+    tingchao("watch", "add", "苹果", "--exclude", "Apple Watch", "--data", tmp_path, "--encoder", "none")
+    assert json_lines(tingchao("watch", "list", "--data", tmp_path))[0]["excluded"] == ["Apple Watch"]

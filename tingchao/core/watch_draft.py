@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
 
 from tingchao.core.changes import Severity
 from tingchao.core.settings import Settings
@@ -11,15 +11,13 @@ from tingchao.core.watch import POST_THRESHOLD, TOPIC_THRESHOLD, Watch
 from tingchao.errors import InputError
 
 _NAME_LENGTH = 100
+_WHOLE = "whole words"
 
 
-def _separated(texts: list[str]) -> list[str]:
-    """
-    >>> _separated(["涨价，过期 a|b", "|", "c | d"])
-    ['涨价', '过期', 'a|b', 'c|d']
-    """
-    joined = ("|".join(choice.strip() for choice in text.split("|")) for text in texts)
-    return [word for text in joined for word in re.split(r"[\s,，、]+", text) if word.strip("|")]
+def _separated(texts: list[str], info: ValidationInfo) -> list[str]:
+    joined = ["|".join(choice.strip() for choice in text.split("|")) for text in texts]
+    words = joined if info.context == _WHOLE else [word for text in joined for word in re.split(r"[\s,，、]+", text)]
+    return [word for word in words if word.strip("|")]
 
 
 _Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -40,10 +38,13 @@ class WatchDraft(BaseModel, extra="forbid"):
     channels: Annotated[list[str], _Listed] = Field([], description="Push to these only")
 
     @classmethod
-    def checked(cls, **given: object) -> Self:
-        """Raises InputError, which names the fields that are wrong."""
+    def checked(cls, *, splits: bool = True, **given: object) -> Self:
+        """Raises InputError, which names the fields that are wrong.
+
+        A command line has one word in each flag, which may hold a space, so there `splits` is false.
+        """
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(given, context=None if splits else _WHOLE)
         except ValidationError as error:
             raise InputError(" ".join(f"The watch's {e['loc'][0]}: {e['msg']}." for e in error.errors())) from None
 

@@ -122,4 +122,4 @@ def _watch(settings: Settings, file: Path | None, **given: object) -> Watch:
 
     lines = read_lines(file) if file else []
     words = [word for line in lines if not line.startswith("#") for word in line.split()]
-    return WatchDraft.checked(words=words, **given).watch(settings, words_name=file.stem if file else "")
+    return WatchDraft.checked(splits=False, words=words, **given).watch(settings, words_name=file.stem if file else "")

@@ -1,4 +1,4 @@
-"""The tracker's method for a whole corpus: UMAP and HDBSCAN propose clusters, and cohesion decides who is in them."""
+"""The study's default model: UMAP and HDBSCAN propose clusters, and cohesion decides who is in them."""
 
 import msgspec
 import numpy as np

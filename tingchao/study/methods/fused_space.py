@@ -1,4 +1,7 @@
-"""The tracker's similarity, for a whole corpus: rare character bigrams, hashtags, a vector, and if asked, time."""
+"""A fixed blend of cosines: rare character bigrams with hashtags boosted, a whitened vector, and if asked, time.
+
+Unlike the tracker's similarity, it has no fitted network and no trust in hashtags.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
