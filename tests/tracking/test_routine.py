@@ -9,6 +9,7 @@ def decisions(run):
     return run.changes.assignments, run.changes.merges, run.changes.lineage, run.changes.alerts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("min_authors", [1, 2, 4])
 def test_compiled_stretches_place_as_one_post_at_a_time_does(min_authors, monkeypatch):
     def tracked():
@@ -38,6 +39,7 @@ def test_batch_of_a_busy_stream_is_placed_in_one_compiled_call(monkeypatch):
     assert [topic.size for topic in run.registry.topics.values()] == [200, 200]
 
 
+@pytest.mark.slow
 def test_groups_beyond_what_16_bits_can_number_are_found(monkeypatch):
     story = posts(texts("zoo_cub", 30))
     expected = decisions(Run(story, encoder_name="none"))
