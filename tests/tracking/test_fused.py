@@ -237,15 +237,14 @@ def test_scorer_is_monotone_where_a_feature_has_a_direction():
         assert (direction * (fitted_scorer()(features + step) - fitted_scorer()(features)) >= -1e-9).all()
 
 
-def test_topic_is_shown_in_a_story_only_while_its_keywords_agree():
-    groups = [posts([text] * 10) for text in ("#云澜暴雨#地铁停运", "#暴雨停课#云澜学校放假", "#奶茶涨价#又贵两块")]
-    run = Run(in_order(*groups))
-    ids = [run.main_topic(group) for group in groups]
-    for topic_id in ids:
-        run.registry.topics[topic_id].story = ids[0]
-        run.registry.undescribed[topic_id] = []
-    run.apply(Describe())
+def test_story_that_is_shown_is_the_one_that_shares_a_message():
+    first = posts(["#云澜暴雨致地铁停运#云澜暴雨，地铁二号线全线停运"] * 12)
+    second = posts(["#云澜暴雨学校停课#云澜暴雨，全市学校停课"] * 12, start=20)
+    other = posts(["#奶茶涨价#又贵两块"] * 12, start=40)
+    run = Run(first + second + other)
+    ids = [run.main_topic(group) for group in (first, second, other)]
     assert [run.topics[topic_id].story for topic_id in ids] == [ids[0], ids[0], ids[2]]
+    assert [message.topic for message in run.changes.messages if message.severity != "low"] == [ids[0], ids[2]]
 
 
 def test_refit_undoes_nothing_that_an_analyst_said():

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain
 
 from tingchao.core.changes import TopicDescription, WindowKeywords
 from tingchao.text.ctfidf import ClassTfidf
@@ -45,9 +45,6 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
         )
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
-    stories: defaultdict[int, list[Topic]] = defaultdict(list)
-    for topic in listed:
-        stories[topic.story].append(topic)
     claimed, unclaimed = Counter[str](), list[str]()  # the keywords of larger topics, counted only when needed
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
@@ -55,8 +52,6 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
             claimed.update(unclaimed)
             unclaimed.clear()
             description = _describe(topic, weighting, labels, claimed)
-            if not _shares_words(description, stories[topic.story]):
-                description = replace(description, story=topic.id)
         unclaimed += description.keywords
         if (state := "ended" if registry.is_history else topic.state(registry.now)) != description.state:
             description = replace(description, state=state)
@@ -93,17 +88,6 @@ def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, f
     )
     chosen = {*ranked[: DESCRIPTIONS.subject_words], *rest[: DESCRIPTIONS.keywords - DESCRIPTIONS.subject_words]}
     return {word: weight for word, weight in weights.items() if word in chosen}
-
-
-def _shares_words(description: TopicDescription, story: list[Topic]) -> bool:
-    """A topic joins a story on its first few posts. It is shown there only while its keywords bear that out."""
-    others = (
-        word
-        for topic in story
-        if topic.id != description.id
-        for word in islice(topic.word_counts, DESCRIPTIONS.leading_words)
-    )
-    return not set(description.keywords[: DESCRIPTIONS.keywords // 2]).isdisjoint(others)
 
 
 def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:

@@ -150,7 +150,6 @@ class DescriptionsParameters(NamedTuple):
     subject_words: int = 3  # the heaviest are kept, whoever else has them
     claimed_weight: float = 0.5  # the others lose so much for each larger topic that has them
     counted_words: int = 100  # bounds a topic's memory
-    leading_words: int = 20  # those that can show that two topics are one story
     longest_backlog: int = 500  # posts, whose texts are held until their topic is described
 
 
