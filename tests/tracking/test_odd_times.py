@@ -213,6 +213,22 @@ def test_old_match_on_the_same_page_keeps_its_age_and_silences_no_new_one():
     assert feed_watched(run, [*old, fresh], 60) == [(60, 60, fresh.id), (-2 * DAY, -2 * DAY, old[0].id)]
 
 
+@pytest.mark.parametrize("chatter_until", [1500, 1580])
+def test_match_in_old_history_silences_no_fresh_one_on_its_subject(chatter_until):
+    run, (old,), fresh = watching(), posts([GLASS]), posts([GLASS] * 2, start=1584)
+    chatter = posts(texts(None, 300), start=chatter_until - 1500, every=5)
+    feed_watched(run, [old, *chatter], 1586)
+    told = feed_watched(run, fresh + posts(texts(None, 6, skip=300), start=1585, every=0.1), 1586)
+    assert told == [(0, 0, old.id), (1584, 1584, fresh[0].id)]
+
+
+def test_held_posts_on_one_subject_are_one_message():
+    run, wrong = watching(), posts([GLASS] * 49 + ["奶茶店的杯底有一块玻璃渣"], start=8 * 60)
+    run.feed(posts(texts(None, 60)))
+    feed_watched(run, wrong[:20], 61)
+    assert [post for _, _, post in feed_watched(run, wrong[20:], 61)] == [wrong[0].id, wrong[-1].id]
+
+
 def test_watched_post_from_the_future_is_dated_by_its_arrival():
     run, (wrong,) = watching(), posts([GLASS], start=30 * DAY)
     run.feed(posts(texts(None, 60)))
@@ -247,6 +263,44 @@ def test_analyst_reaches_the_topics_of_history():
     assert len(run.changes.messages) == told
     run.apply(Merge(run.main_topic(old), run.main_topic(new)))
     assert run.main_topic(old + new, share=1)
+
+
+def test_topic_of_history_is_live_once_a_live_one_is_merged_into_it():
+    new, old = posts([RAIN] * 20), posts([TEA] * 20, start=-9 * DAY)
+    run = Run(new + old, encoder_name="none")
+    survivor = run.main_topic(old)
+    run.apply(Merge(run.main_topic(new), survivor))
+    run.feed(later := posts([RAIN] * 10, start=20))
+    assert run.main_topic(old + new + later, share=1) == survivor
+    assert (run.topics[survivor].state == "ended", run.registry.topics[survivor].size) == (False, 50)
+
+
+def test_minute_of_skew_does_not_open_the_way_to_next_month():
+    run = Run(encoder_name="none")
+    run.feed(posts([RAIN] * 200, every=0.1) + posts([RAIN], start=21), received=20)
+    run.feed(posts(texts(None, 50), start=30 * DAY), received=20)
+    assert minutes(run.tracker.now) == 21
+
+
+def test_first_post_from_the_future_does_not_set_the_clock():
+    run = Run(encoder_name="none")
+    run.feed(posts([TEA], start=8 * 60), received=0)
+    assert minutes(run.tracker.now) == 0
+    run.feed(posts([RAIN] * 10), received=10)
+    assert minutes(run.tracker.now) == 9
+
+
+def test_backfill_does_not_displace_a_live_stream_that_has_only_begun():
+    run, story = Run(encoder_name="none"), posts([RAIN] * 6)
+    run.feed(story[:3] + posts(texts(None, 30), start=-30 * DAY) + story[3:], received=6)
+    assert run.topics[run.main_topic(story, share=1)].state == "emerging"
+
+
+def test_jump_that_wrong_dates_made_in_a_young_archive_is_taken_back():
+    story = posts([RAIN] * 60)
+    run = Run(story[:15] + posts(texts(None, 5), start=30 * DAY) + story[15:], encoder_name="none")
+    assert minutes(run.tracker.now) == 59
+    assert run.topics[run.main_topic(story, share=1)].state != "ended"
 
 
 def test_erasure_reaches_history_and_waiting_posts():

@@ -33,7 +33,7 @@ class Lane:
 
     def new_history(self) -> "Lane":
         schedule = RefitSchedule(self.schedule.period, self.schedule.busy_period, self.schedule.overlap)
-        registry = TopicRegistry(self.registry.min_authors, is_history=True)
+        registry = TopicRegistry(self.registry.min_authors, received_at=self.registry.received_at, is_history=True)
         registry.changes = self.registry.changes
         return Lane(self.method.emptied(), registry, schedule, Alerter(dict(self.alerter.watches)), self.number + 1)
 

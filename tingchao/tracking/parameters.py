@@ -27,7 +27,7 @@ class ClockParameters(NamedTuple):
     most_witnesses: int = 1000  # also how many early posts are held
     most_fresh_witnesses: int = 10  # some crawlers write the crawl's time where a post's is missing
     fresh: float = HOUR  # a post that arrives within this time of its date was just written
-    false_start_posts: int = 10  # a stream that began with no more may have begun with wrong dates
+    false_start_posts: int = 10  # no more than these, at the start or after a jump, may have had wrong dates
     lead_time: float = 3 * DAY  # an older post on the same subject is more likely about another event
 
 
@@ -181,6 +181,8 @@ class MessagesParameters(NamedTuple):
     escalating_growth: int = 2  # a falling bar is no escalation
     new_wave_after: float = 12 * HOUR  # a later surge is news again
     spreading_hits: int = 10  # matches of a watch on one subject
+    stale_after: float = DAY  # by default an older message is not pushed, so it must not silence a watch
+    held_overlap: float = 0.5  # of their character pairs, at which two held posts are told as one
     evidence_posts: int = 20
 
 

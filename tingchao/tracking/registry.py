@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Protocol
 
+import msgspec
+
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes, LineageEvent
 from tingchao.tracking.parameters import LIFECYCLE, REFITS
 from tingchao.tracking.topic import Member, Topic
@@ -36,6 +38,7 @@ class TopicRegistry:
     topics: dict[int, Topic] = field(default_factory=dict)
     undescribed: dict[int, list[Member]] = field(default_factory=dict)  # changed topics, with their new posts
     departed: dict[int, Topic] = field(default_factory=dict)  # out of the archive, and waiting for a last description
+    received_at: float = 0.0  # on the wall clock, when the latest posts came; 0 if that is not known
     is_history: bool = False  # then all its topics are over, whatever its own clock says
 
     def __post_init__(self) -> None:
@@ -105,9 +108,20 @@ class TopicRegistry:
         """A merge into a topic of another lane, which takes effect in storage alone."""
         self.changes.merges[absorbed.id] = survivor_id
         self.changes.lineage.append(LineageEvent(at, "merged", absorbed.id, survivor_id))
-        del self.topics[absorbed.id]
-        self.undescribed.pop(absorbed.id, None)
-        self.index.dropped(absorbed)
+        self.release(absorbed.id)
+
+    def release(self, topic_id: int) -> Topic:
+        """It leaves this lane for another."""
+        self.undescribed.pop(topic_id, None)
+        self.index.dropped(topic := self.topics.pop(topic_id))
+        return topic
+
+    def take_in(self, topic: Topic, joining: Topic) -> None:
+        """From another lane, for `joining` to merge into. Its posts are numbered in that lane, so it holds none."""
+        topic.recent, topic.earlier, topic.touched_number, topic.story = [], [], 0, joining.story
+        topic.first = msgspec.structs.replace(topic.first, number=0)
+        self.topics[topic.id] = topic
+        self._index_stories()
 
     def is_ready(self, topic: Topic) -> bool:
         return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors

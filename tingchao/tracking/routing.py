@@ -43,7 +43,7 @@ class Router:
         accepted: Accepted = {}
         late, early = [], []
         for row, time in enumerate(batch["time"], waited):
-            if clock.is_late(time):
+            if clock.is_late(time) and not clock.take_back_jump(time, received):
                 late.append(row)
             elif clock.is_early(time, received):
                 early.append(row)

@@ -25,7 +25,7 @@ from tingchao.tracking.method import Proposal
 from tingchao.tracking.new_posts import NewPosts, members_of, without_watch
 from tingchao.tracking.parameters import CLOCK, LIFECYCLE, REFITS
 from tingchao.tracking.placement.method import FusedMethod
-from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.registry import Member, TopicRegistry
 from tingchao.tracking.routing import Router
 from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.topic import Topic
@@ -171,28 +171,40 @@ class Tracker:
         # decision the other way, no later id shifts and none is issued twice.
         state, first_id, count = self.state, self.state.present.registry.next_id, len(entry.batch)
         batch = entry.batch.with_columns(reserved_id=first_id + np.arange(count))
+        for lane in state.lanes:
+            lane.registry.received_at = entry.received_at
         routes = state.router.route(batch, entry.received_at)
         if routes.present:
             state.present.place(routes.present)
         if routes.early:
-            self._count_aside(routes.early, state.present.match(routes.early), entry.received_at, is_news=True)
+            self._hold(routes.early)
         if routes.late:
             self._place_late(routes.late, entry.received_at)
         state.posts, state.present.registry.next_id = state.posts + count, first_id + count
 
-    def _count_aside(self, batch: Batch, topics: list[Topic | None], received: float, *, is_news: bool) -> None:
+    def _hold(self, batch: Batch) -> None:
+        present, router, new = self.state.present, self.state.router, set(batch["id"])
+        if not router.clock.posts:  # the stream has no time of its own yet
+            present.registry.now = present.registry.received_at
+        waiting = members_of(router.waiting, 0) if router.waiting and self.watches else []
+        held = [member for member in waiting if member.id not in new and present.alerter.matched_by(member)]
+        self._count_aside(batch, present.match(batch), held)
+
+    def _count_aside(self, batch: Batch, topics: list[Topic | None], held: list[Member] | None) -> None:
         """Counts posts from another time under those topics of the present, which they do not change."""
         present = self.state.present
         for member, serial, topic in zip(members_of(batch, 0), batch["reserved_id"], topics, strict=True):
             topic_id = topic.id if topic else NO_TOPIC
             self._changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
-            present.alerter.post_passed(member, serial, topic, present.registry, received, is_news=is_news)
+            present.alerter.post_passed(member, serial, topic, present.registry, held)
+            if held is not None and present.alerter.matched_by(member):
+                held.append(member)
 
     def _place_late(self, batch: Batch, received: float) -> None:
         state, present = self.state, self.state.present
         topics = present.match(batch)
         matched = batch.take([row for row, topic in enumerate(topics) if topic])
-        self._count_aside(matched, list(filter(None, topics)), received, is_news=False)
+        self._count_aside(matched, list(filter(None, topics)), None)
         if not (batch := batch.take([row for row, topic in enumerate(topics) if not topic])):
             return
         history = state.history = state.history or present.new_history()
@@ -211,12 +223,14 @@ class Tracker:
         present = self.state.present
         if received and present.registry.now - DAY > received >= history.registry.now - HOUR:
             return True
+        if self.state.router.clock.keeps_pace(received):
+            return False
         is_outvoted = present.posts <= CLOCK.false_start_posts and history.posts > 2 * present.posts
         return is_outvoted and not any(topic.is_listed for topic in present.registry.topics.values())
 
     def _let_pass(self, seconds: float) -> None:
         present, router = self.state.present, self.state.router
-        if self.state.posts:
+        if router.clock.posts:
             next_id = present.registry.next_id
             if released := router.let_pass(seconds):
                 present.place(released)
@@ -231,9 +245,12 @@ class Tracker:
         self.state.present.registry.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1
 
     def _merge(self, absorbed: int, survivor: int) -> None:
-        """Across lanes it is a merge in storage alone."""
-        if topic := self._lane_of(absorbed).registry.topics.get(absorbed):
+        """A topic of history that a live one joins comes into the present. The other way, only storage merges them."""
+        present, source, target = self.state.present, self._lane_of(absorbed), self._lane_of(survivor)
+        if topic := source.registry.topics.get(absorbed):
             topic.is_pinned = True
+            if source is present and target is not present:
+                present.registry.take_in(target.registry.release(survivor), topic)
         edits.merge_topics(absorbed, survivor, self._lane_of(survivor).registry)
 
     def _erase(self, entry: Erase) -> None:

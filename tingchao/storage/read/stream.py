@@ -14,7 +14,8 @@ def overview(store: Store) -> Row:
     return store.rows(
         """SELECT * FROM
         (SELECT sum(t.posts) AS posts, min(start) AS first,
-            maxIf(start, start <= (SELECT argMax(clock, commit) FROM commits)) AS last FROM traffic AS t) a,
+            greatest(first, maxIf(start, start <= (SELECT argMax(clock, commit) FROM commits))) AS last
+            FROM traffic AS t) a,
         (SELECT count() AS topics, sum(t.posts) AS in_topics FROM topic_sizes AS t) b"""
     )[0]
 

@@ -1,8 +1,9 @@
 """Raises alerts as posts arrive, and passes one message for each story to the outbox."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import msgspec
 
@@ -31,10 +32,8 @@ class Alerter:
         self.surges.advance(registry.now, registry.topics.values())
         if registry.now - post.time < SURGES.late:  # a backlog that comes at once is no surge
             self.surges.count(topic, 1, engagement)
-        if not registry.is_history:
-            registry.changes.alerts += self.health.observe_post(
-                registry.now
-            )  # that silence is over, so it is not pushed
+        if not registry.is_history:  # a silence that this post ends is over, so it is stored and not pushed
+            registry.changes.alerts += self.health.observe_post(registry.now)
 
     def post_settled(
         self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, *, is_checked: bool
@@ -43,7 +42,9 @@ class Alerter:
 
         `serial` is the post's reserved id. `is_checked` says that it has been through `post_passed` while it waited.
         """
-        for watch in self._matched_by(post):
+        if topic and topic.alerts.hits and not _is_stale(post.time, registry):
+            topic.alerts.forget_stale()
+        for watch in self.matched_by(post):
             self._watched_post(watch, post, serial, topic, registry, is_checked=is_checked)
         if topic and topic.is_listed and not topic.has_ended:
             self._check_watches(topic, post.time, registry)
@@ -51,14 +52,18 @@ class Alerter:
             self._check_growth(topic, post.time, registry)
 
     def post_passed(
-        self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, received: float, *, is_news: bool
+        self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, held: Sequence[Member] | None
     ) -> None:
-        """For a post from another time. It is not remembered, or it would silence a current one on its subject."""
-        for watch in self._matched_by(post):
-            if not topic or watch.name not in topic.alerts.hits:
-                alert = _alert_on_post(watch, post, serial, topic, min(post.time, received or math.inf))
+        """For a post from another time. It is not remembered, or it would silence a current one on its subject.
+
+        `held` are the early posts before it that match a watch, or None if it is a late one, which is not told.
+        """
+        for watch in self.matched_by(post):
+            alike = (other for other in held or () if watch in self.matched_by(other) and _reads_like(post, other))
+            if not (topic and topic.alerts.has_told(watch.name)) and not any(alike):
+                alert = _alert_on_post(watch, post, serial, topic, min(post.time, registry.received_at or math.inf))
                 registry.changes.alerts.append(alert)
-                if is_news and not (topic and topic.is_muted):
+                if held is not None and not (topic and topic.is_muted):
                     registry.changes.messages.append(alert)
 
     def topic_born(self, topic: Topic, at: float, registry: TopicRegistry, *, is_news: bool) -> None:
@@ -129,7 +134,7 @@ class Alerter:
                 registry.changes.alerts.append(alert := replace(alert, watch=watch.name))
                 _queue_message(alert, topic, registry)
 
-    def _matched_by(self, post: Member) -> list[Watch]:
+    def matched_by(self, post: Member) -> list[Watch]:
         if not post.relevance:
             return []
         return [w for w in self.watches.values() if w.on_posts and post.relevance.get(w.name, 0) >= w.threshold]
@@ -144,10 +149,8 @@ class Alerter:
         if hits == 1 and not is_checked:
             alert = _alert_on_post(watch, post, serial, topic, post.time)
         elif topic and hits == MESSAGES.spreading_hits:
-            why, alert_id = (
-                reason("watched_spread", hits=hits, watch=watch.name),
-                f"watch-{watch.name}-many-{serial}",
-            )
+            why = reason("watched_spread", hits=hits, watch=watch.name)
+            alert_id = f"watch-{watch.name}-many-{serial}"
             alert = replace(alert_on(topic, post.time, registry.now, alert_id, "watch", "high", why), watch=watch.name)
         else:
             return
@@ -162,6 +165,15 @@ def _alert_on_post(watch: Watch, post: Member, serial: int, topic: Topic | None,
         alert_id, "watch", at, watch.severity, *why, topic.id if topic else NO_TOPIC, [post.id], post.id, 1, 1
     )
     return replace(alert, watch=watch.name)
+
+
+def _reads_like(post: Member, other: Member) -> bool:
+    pairs, others = set(pairwise(post.text)), set(pairwise(other.text))
+    return len(pairs & others) >= MESSAGES.held_overlap * min(len(pairs), len(others))
+
+
+def _is_stale(time: float, registry: TopicRegistry) -> bool:
+    return registry.received_at - time >= MESSAGES.stale_after
 
 
 def _raise_troubles(alerts: Iterable[Alert], registry: TopicRegistry) -> None:
@@ -179,10 +191,12 @@ def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -
         return
     related = registry.story_of(topic)
     known = [other.alerts.told[alert.watch] for other in related if alert.watch in other.alerts.told]
+    is_stale = bool(alert.watch) and _is_stale(alert.dated or alert.at, registry)
+    known = [told for told in known if is_stale or not told.is_stale]
     told = max(known, key=lambda told: (told.level, told.at, told.volume), default=None)
     level = SEVERITIES.index(alert.severity)
     if told is None or _escalates(alert, level, topic.volume, told):
-        told = LastMessage(level, alert.at, topic.volume)
+        told = LastMessage(level, alert.at, topic.volume, is_stale)
         registry.changes.messages.append(alert)
     topic.alerts.told[alert.watch] = told
 

@@ -14,6 +14,7 @@ class LastMessage:
     level: int  # a position in SEVERITIES
     at: float
     volume: float
+    is_stale: bool = False  # a watch's, whose posts were too old to be pushed when they came
 
 
 @dataclass(slots=True)
@@ -29,14 +30,20 @@ class AlertMemory(msgspec.Struct, gc=False):
     told: dict[str, LastMessage] = {}  # by watch; "" is for the story as such
     hits: dict[str, int] = {}  # by watch
 
+    def has_told(self, watch: str) -> bool:
+        return watch in self.hits and not (watch in self.told and self.told[watch].is_stale)
+
+    def forget_stale(self) -> None:
+        for watch in [watch for watch in self.hits if not self.has_told(watch)]:
+            del self.hits[watch], self.told[watch]
+
     def absorb(self, other: "AlertMemory", volume: float) -> None:
         """`volume` is the merged topic's. A merge is no escalation, so growth is counted from there."""
         for watch in dict.fromkeys([*self.told, *other.told]):
             told = [memory.told[watch] for memory in (self, other) if watch in memory.told]
             was = max(each.volume for each in told)
-            self.told[watch] = LastMessage(
-                max(t.level for t in told), max(t.at for t in told), volume if other.pulse else was
-            )
+            level, at, is_stale = max(t.level for t in told), max(t.at for t in told), all(t.is_stale for t in told)
+            self.told[watch] = LastMessage(level, at, volume if other.pulse else was, is_stale)
         self.hits |= {watch: max(count, self.hits.get(watch, 0)) for watch, count in other.hits.items()}
         if self.pulse and other.pulse:
             self.pulse.posts.absorb(other.pulse.posts)
