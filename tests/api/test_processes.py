@@ -90,7 +90,10 @@ def test_folder_that_a_power_cut_left_is_removed_and_no_other(temporary):
     living.remove()
 
 
-def test_tracker_goes_on_after_an_interrupt_or_its_workers_death_and_is_freed_when_dropped(temporary):
+def test_tracker_goes_on_after_an_interrupt_or_its_workers_death_and_is_freed_when_dropped(temporary, request):
+    # A shell starts its background jobs with SIGINT ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     tracker, stream = tingchao.Tracker(encoder="none"), records()[:150]
     first = tracker.learn_many(stream[:50])
     for end_call, failure in [

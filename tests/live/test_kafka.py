@@ -13,7 +13,8 @@ from stores import stored
 from streams import as_lines, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.core.settings import load_settings
 from tingchao.ingest.records import NO_HINTS
-from tingchao.stream.sources.kafka.messages import MAX_MESSAGE_BYTES, decode_posts
+from tingchao.stream.sources.decoding import MAX_MESSAGE_BYTES
+from tingchao.stream.sources.kafka.messages import decode_posts
 from tingchao.stream.sources.kafka.reader import TopicReader
 
 SAMPLES = Path(__file__).parents[1] / "ingest" / "samples"

@@ -92,6 +92,14 @@ def test_what_cannot_be_read_is_a_reject_that_holds_nothing_up(rig):
     assert "无日期" in reject.raw and reject.reason
 
 
+def test_message_that_is_no_record_at_all_holds_nothing_up(rig):
+    commits = Commits()
+    with rig.started() as source:
+        rig.send([LINES[0], "[1,2", "<html>", LINES[1]])
+        wait_for(lambda: commits.store(source, 3) or commits.ids == IDS[:2], every=0.01)
+    assert "<html>" in [value.raw for value in commits.values if isinstance(value, Reject)]
+
+
 def test_after_a_stop_the_buffer_is_given_and_the_rest_waits_for_the_next_start(rig):
     commits = Commits()
     with rig.started() as source:

@@ -11,7 +11,6 @@ from stores import durable_at, settings_for
 from tingchao.core.batch import Batch
 from tingchao.core.post import Post
 from tingchao.core.settings import load_settings
-from tingchao.ingest.files import read_json
 from tingchao.ingest.records import NO_HINTS
 from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.stream.live.metrics import Metrics
@@ -19,6 +18,7 @@ from tingchao.stream.live.runner import LiveRunner
 from tingchao.stream.profile import open_encoder
 from tingchao.stream.replies import UnavailableError
 from tingchao.stream.sources.base import Poll, Record, Source
+from tingchao.stream.sources.decoding import read_message
 from tingchao.stream.sources.http import HttpSource
 from tingchao.stream.sources.kafka.messages import Envelope, encoded_topic, serialize_envelope
 from tingchao.stream.sources.kafka.source import KafkaSource
@@ -27,7 +27,7 @@ NO_REFITS = SimpleNamespace(is_idle=False, collect=lambda owner: None)  # a Refi
 
 
 def read(message):
-    return read_json(message.encode(), "test", NO_HINTS, 1000)
+    return read_message(message.encode(), "test", 1, NO_HINTS)
 
 
 @cache

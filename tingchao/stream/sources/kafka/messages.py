@@ -10,17 +10,14 @@ import numpy as np
 from tingchao.core.batch import Batch
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
-from tingchao.errors import InputError
-from tingchao.ingest.files import read_json
 from tingchao.ingest.records import Hints
 from tingchao.stream.profile import Profile
 from tingchao.stream.sources.base import Record
+from tingchao.stream.sources.decoding import read_message, rejected_whole
 from tingchao.stream.sources.kafka.bookmarks import Bookmark
 from tingchao.stream.sources.kafka.consumer import Message
 from tingchao.stream.sources.kafka.merger import DecodedMessage, Split
 
-MAX_MESSAGE_BYTES = 256_000  # so that a post, encoded, still fits a broker's default limit
-MAX_MESSAGE_RECORDS = 2000
 ENCODED_FORMAT = 2
 _MAX_PACKED_BYTES = 900_000
 _MAX_UNPACKED_BYTES = 64_000_000
@@ -45,22 +42,7 @@ def encoded_topic(topic: str) -> str:
 
 def decode_posts(message: Message, hints: Hints) -> DecodedMessage:
     """Whatever cannot be read becomes a reject, whose line is the message's offset."""
-    records: list[Post | Reject] = []
-    reason = "an empty message"
-    if len(message.value) > MAX_MESSAGE_BYTES:
-        reason = f"a message of {len(message.value):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}"
-    elif message.value.strip():
-        try:
-            records = read_json(message.value, _source(message), hints, MAX_MESSAGE_RECORDS)
-            reason = "no post in the message"
-        except Exception as error:  # even a fault of ours must not stall the partition
-            reason = str(error) if isinstance(error, InputError) else f"unreadable: {type(error).__name__}"
-    records = [
-        Reject(record.source, message.position.offset, record.reason, record.raw)
-        if isinstance(record, Reject)
-        else record
-        for record in records or [_rejected(message, reason)]
-    ]
+    records = read_message(message.value, _source(message), message.position.offset, hints)
     return _in_one_split(message, message.partition, records)
 
 
@@ -71,7 +53,10 @@ def decode_envelope(message: Message, profile: Profile) -> tuple[DecodedMessage,
         envelope: Envelope = unpack(zlib.decompressobj().decompress(message.value, _MAX_UNPACKED_BYTES), Envelope)
         posts = list(zip(envelope.splits, envelope.posts, strict=True))
     except (zlib.error, BadZipFile, msgspec.DecodeError, ValueError, KeyError, EOFError, OSError, TypeError):
-        return _in_one_split(message, own_split, [_rejected(message, "not a batch from tingchao encode")]), True
+        reject = rejected_whole(
+            message.value, _source(message), message.position.offset, "not a batch from tingchao encode"
+        )
+        return _in_one_split(message, own_split, [reject]), True
     columns = envelope.annotations
     is_whole = columns is not None and len(columns) == len(posts)
     is_usable = is_whole and envelope.format == ENCODED_FORMAT and profile.has_model_of(envelope.probe)
@@ -113,8 +98,3 @@ def _in_one_split(message: Message, split: Split, values: Sequence[Post | Reject
 
 def _source(message: Message) -> str:
     return f"kafka:{message.topic}:{message.partition}"
-
-
-def _rejected(message: Message, reason: str) -> Reject:
-    raw = message.value[:MAX_MESSAGE_BYTES].decode(errors="replace")
-    return Reject(_source(message), message.position.offset, reason, raw)
