@@ -55,7 +55,7 @@ def test_run_works_with_the_model_that_the_home_holds(confined):
     file = write_json_lines(Path("posts.jsonl"), in_order(demo_posts())[:700])  # enough for a refit
     assert "700 new posts" in confined("env", "HF_HUB_OFFLINE=1", *COMMAND, "run", file).stderr
     (cache,) = Path("temporary").iterdir()
-    assert {"models", "fused", "umap", "pynndescent"} <= {f.name.split("_")[0] for f in (cache / "numba").iterdir()}
+    assert {"text", "placement", "umap", "pynndescent"} <= {f.name.split("_")[0] for f in (cache / "numba").iterdir()}
 
 
 def test_cache_is_private_reused_and_never_one_that_another_user_could_fill(confined):
