@@ -25,10 +25,10 @@ from tingchao.tracking.method import Proposal
 from tingchao.tracking.new_posts import NewPosts, members_of, without_watch
 from tingchao.tracking.parameters import CLOCK, LIFECYCLE, REFITS
 from tingchao.tracking.placement.method import FusedMethod
-from tingchao.tracking.registry import Member, TopicRegistry
+from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.routing import Router
 from tingchao.tracking.schedule import RefitSchedule
-from tingchao.tracking.topic import Topic
+from tingchao.tracking.topic import Member, Topic
 
 LogEntry = NewPosts | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
 
