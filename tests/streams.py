@@ -84,7 +84,7 @@ class Run:
 
     def feed(self, stream, received=None):
         """`received` is the wall clock, in minutes from START."""
-        received_at, start = 0 if received is None else START.timestamp() + 60 * received, 0
+        received_at, start = 0.0 if received is None else START.timestamp() + 60 * received, 0
         while times := [post.created_at.timestamp() for post in stream[start : start + self.batch]]:
             end = start + self.tracker.batch_size(times, 200)
             batch, start = annotated(stream[start:end], self.encoder), end
