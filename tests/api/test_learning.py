@@ -19,6 +19,8 @@ from tingchao.api.keywords import Keywords
 from tingchao.cli import options
 from tingchao.errors import InputError
 
+pytestmark = pytest.mark.integration  # a Tracker runs in a child process
+
 _ids = count(5331146011919761, 10)
 
 

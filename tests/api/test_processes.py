@@ -18,6 +18,8 @@ from streams import records
 from tingchao.api.scratch import Scratch
 from tingchao.errors import TingchaoError
 
+pytestmark = pytest.mark.integration  # a Tracker runs in a child process
+
 POST = {"created_at": "2026-05-11 07:15", "text": "地铁3号线进水了"}
 TRACKING = f"import tingchao\ntracker = tingchao.Tracker(encoder='none')\ntracker.learn_many([{POST}])\n"
 

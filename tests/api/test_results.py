@@ -18,6 +18,8 @@ from tingchao.core.exports import Export
 from tingchao.core.post import Reject
 from tingchao.errors import InputError, StorageError
 
+pytestmark = pytest.mark.integration  # a Tracker runs in a child process
+
 STREAM = in_order(
     posts(["#地铁进水#3号线停运了"] * 8), posts(["#奶茶涨价#又贵了"] * 6, start=DAY), posts(["哈哈哈"], start=DAY)
 )
