@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 
 from tingchao.core.batch import Batch
-from tingchao.core.changes import Alert, Assignment, Changes, LineageEvent, TopicDescription, WindowKeywords
+from tingchao.core.changes import Alert, Assignment, Changes, LineageEvent, StoryEvent, TopicDescription, WindowKeywords
 from tingchao.core.post import Post
 from tingchao.storage.write.writer import Commit, StreamState
 from tingchao.text.lexicon import dictionary_frequencies
@@ -96,13 +96,14 @@ class InventedStream:
         if not story.born_at:
             story.born_at, shown = self.now, [post.id for post in story.posts[-20:]]
             changes.lineage.append(LineageEvent(self.now, "born", story.id))
+            changes.story_lineage.append(StoryEvent(self.now, "joined", story.id - story.id % 600 + 1, story.id))
             severity = "medium" if story.weight > 5 else "low"
             reasons = "A new topic", "新话题"
             alert = Alert(f"emerging-{story.id}", "emerging", self.now, severity, *reasons, story.id, shown, shown[0])
             changes.alerts.append(alert)
             changes.messages.append(alert)
-        label, state, group = "".join(story.words[:3]), self.rng.choice(STATES), story.id - story.id % 600 + 1
-        changes.topics[story.id] = TopicDescription(story.id, label, story.words, state, group, story.born_at)
+        label, state = "".join(story.words[:3]), self.rng.choice(STATES)
+        changes.topics[story.id] = TopicDescription(story.id, label, story.words, state, story.born_at)
         weights = dict(zip(story.words, sorted((self.rng.random() for _ in story.words), reverse=True), strict=True))
         changes.keywords.append(WindowKeywords(story.id, self.now // 3600 * 3600, min(len(story.posts), 32), weights))
 

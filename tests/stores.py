@@ -49,7 +49,7 @@ def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
     changes = Changes(merges=merges or {})
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, topic) for p, topic in arrivals}
     changes.assignments |= {p.id: Assignment(p.id, p.created_at.timestamp(), topic, 0) for p, topic in moves}
-    changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", id, 0.0) for id in listed}
+    changes.topics = {id: TopicDescription(id, f"话题{id}", [], "steady", 0.0) for id in listed}
     return Commit(StreamState(), changes, Batch.of([post for post, _ in arrivals]), **others)
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import count
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import Describe
+from tingchao.core.entries import Describe, Regroup
 from tingchao.core.post import Post
 from tingchao.demo.stream import invented_records
 from tingchao.ingest.cleaning import clean
@@ -116,6 +116,15 @@ class Run:
         assert held >= share * len(group), f"topic {topic} holds only {held} of {len(group)} posts"
         assert topic in self.topics
         return topic
+
+    def story_of(self, topic):
+        return next(event.story for event in reversed(self.changes.story_lineage) if event.topic == topic)
+
+    def put(self, topic, into):
+        """As an analyst puts a topic into another's story."""
+        own = self.story_of(topic)
+        is_alone = sum(self.story_of(other) == own for other in self.topics) == 1
+        self.apply(Regroup(topic, self.story_of(into), leaves=own, leaves_it_empty=is_alone))
 
     def events(self, topic):
         return [event.event for event in self.changes.lineage if event.topic == topic]

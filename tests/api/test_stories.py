@@ -5,6 +5,7 @@ import pytest
 
 from stores import commit, database_at, post
 from streams import START
+from tingchao.core.changes import StoryDescription, StoryEvent
 from tingchao.storage.lease import take_lease
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.write.writer import Writer
@@ -21,7 +22,9 @@ def reader(place):
     ]
     first = commit(arrivals, listed=[1, 2, 3, 4])
     topics = first.changes.topics
-    topics |= {1: replace(topics[1], state="rising"), 2: replace(topics[2], story=1, state="ended")}
+    topics |= {1: replace(topics[1], state="rising"), 2: replace(topics[2], state="ended")}
+    first.changes.stories[1] = StoryDescription(1, "整件事", ["词"], "一句话。", "society")
+    first.changes.story_lineage += [StoryEvent(0.0, "born", 1, 1), StoryEvent(0.0, "joined", 1, 2)]
     with database_at(place) as database, take_lease(database) as lease:
         writer = Writer(database, lease)
         writer.commit(first)
@@ -30,10 +33,10 @@ def reader(place):
 
 
 def test_story_sums_its_topics_and_counts_an_author_once(reader):
-    assert list(reader.columns("stories")) == ["id", "label", "topics", "posts", "authors", "first_post", "state"]
-    assert [list(story.values()) for story in reader.export("stories")] == [
-        [1, "话题2", [2, 1], 5, 3, "1-0", "rising"],
-        [3, "话题3", [3], 2, 2, "3-0", "steady"],
+    columns = "id", "label", "topics", "posts", "authors", "first_post", "field", "state"
+    assert [[story[column] for column in columns] for story in reader.export("stories")] == [
+        [1, "整件事", [2, 1], 5, 3, "1-0", "society", "rising"],
+        [3, "话题3", [3], 2, 2, "3-0", "other", "steady"],
     ]
 
 
@@ -45,3 +48,4 @@ def test_filters_select_whole_stories(reader):
     assert selected(topic=4) == selected(since=START + timedelta(minutes=125)) == [(3, 2)]
     assert selected(since=START + timedelta(minutes=122)) == [(1, 5), (3, 2)]
     assert selected(topic=9) == []
+    assert selected(fields=["society", "sport"]) == [(1, 5)]

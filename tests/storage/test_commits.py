@@ -101,7 +101,7 @@ def test_post_and_keywords_for_a_topic_that_was_merged_go_to_its_survivor(client
 
 def test_old_descriptions_go_but_never_for_one_that_is_not_committed(client, monkeypatch):
     def described(label, state, clock):
-        topics = {1: TopicDescription(1, label, [], state, 1, 0.0)}
+        topics = {1: TopicDescription(1, label, [], state, 0.0)}
         return Commit(StreamState(clock=clock), Changes(topics=topics))
 
     for clock, state in enumerate(["emerging", "emerging", "rising", "rising"]):

@@ -5,7 +5,7 @@ import pytest
 
 from stores import commit, database_at, post, settings_for
 from streams import START
-from tingchao.core.changes import TopicDescription
+from tingchao.core.changes import StoryEvent, TopicDescription
 from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.lease import take_lease
 from tingchao.storage.read import figures, posts, topics
@@ -31,9 +31,15 @@ def store(place):
     """Topic 2 joined the story of topic 9, which then merged into topic 1."""
     stored = commit([(each, 1) for each in FLOOD] + OTHERS, listed=[3, 9], merges={9: 1})
     stored.changes.topics |= {
-        1: TopicDescription(1, "地铁进水", ["地铁", "暴雨", "进水"], "steady", 1, 0.0),
-        2: TopicDescription(2, "退票", ["退票"], "steady", 9, 0.0),
+        1: TopicDescription(1, "地铁进水", ["地铁", "暴雨", "进水"], "steady", 0.0),
+        2: TopicDescription(2, "退票", ["退票"], "steady", 0.0),
     }
+    stored.changes.story_lineage += [
+        *(StoryEvent(0.0, "born", topic, topic) for topic in (1, 3, 9)),
+        StoryEvent(0.0, "joined", 9, 2),
+        StoryEvent(0.0, "joined", 1, 2, 9),
+        StoryEvent(0.0, "merged", 9, other=1),
+    ]
     with database_at(place) as database:
         with take_lease(database) as lease:
             Writer(database, lease).commit(stored)

@@ -79,7 +79,7 @@ def test_merge_pushes_nothing():
 def test_related_topics_share_one_message():
     first, second = paced(RAIN, 60, 0.2), paced(TEA, 60, 0.2, start=1)
     run = track(first, second[:5])
-    run.registry.topics[run.main_topic(second[:5])].story = run.main_topic(first)
+    run.put(run.main_topic(second[:5]), into=run.main_topic(first))
     run.feed(second[5:])
     assert pushed(run) == [(run.main_topic(first), "medium")]
 

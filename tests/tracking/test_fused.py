@@ -243,7 +243,7 @@ def test_story_that_is_shown_is_the_one_that_shares_a_message():
     other = posts(["#奶茶涨价#又贵两块"] * 12, start=40)
     run = Run(first + second + other)
     ids = [run.main_topic(group) for group in (first, second, other)]
-    assert [run.topics[topic_id].story for topic_id in ids] == [ids[0], ids[0], ids[2]]
+    assert [run.story_of(topic_id) for topic_id in ids] == [ids[0], ids[0], ids[2]]
     assert [message.topic for message in run.changes.messages if message.severity != "low"] == [ids[0], ids[2]]
 
 
@@ -270,7 +270,7 @@ def test_refit_merges_into_a_named_topic_and_never_away_from_one(edits, survivor
     large = run.registry.topics[run.main_topic(story)]
     small = run.registry.open(large.recent[-1])
     run.registry.move(large.recent[-9:], large, small)
-    run.registry.promote(small, small.id)
+    run.registry.promote(small, None)
     ids = {"large": large.id, "small": small.id, "muted": small.id}
     for name in edits:
         run.apply(Edit(TopicEdit(ids[name], muted=True) if name == "muted" else TopicEdit(ids[name], name)))

@@ -5,12 +5,15 @@ from typing import Literal
 
 import msgspec
 
-NO_TOPIC = 0
+NO_TOPIC = NO_STORY = 0
 
 State = Literal["emerging", "rising", "steady", "fading", "ended"]
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
 AlertKind = Literal["emerging", "surge", "watch", "health"]
+Field = Literal["society", "entertainment", "sport", "business", "other"]
+FIELDS: tuple[Field, ...] = ("society", "entertainment", "sport", "business", "other")
+Cause = Literal["tracker", "analyst", "undo"]
 
 
 class Assignment(msgspec.Struct, gc=False):
@@ -26,6 +29,21 @@ class LineageEvent:
     event: Literal["born", "merged", "split", "faded", "revived"]
     topic: int
     other: int = NO_TOPIC  # the survivor of a merge, the parent of a split
+
+
+@dataclass(frozen=True)
+class StoryEvent:
+    """A topic is in the story that was last `born` with it or that it last `joined`.
+
+    A story that loses its last topic is `merged` into the story that took it.
+    """
+
+    at: float
+    event: Literal["born", "joined", "merged"]
+    story: int
+    topic: int = NO_TOPIC
+    other: int = NO_STORY  # the story that the topic left, or the survivor of a merge
+    cause: Cause = "tracker"
 
 
 @dataclass(frozen=True)
@@ -52,9 +70,21 @@ class TopicDescription:
     label: str
     keywords: list[str]
     state: State
-    story: int
     born_at: float
     marks: list[str] = field(default_factory=list)
+    summary: str = ""  # one sentence, quoted from a post
+    field: Field = "other"
+
+
+@dataclass(frozen=True)
+class StoryDescription:
+    """Only for a story of several topics. A story of one is described as that topic is."""
+
+    id: int
+    label: str
+    keywords: list[str]
+    summary: str = ""
+    field: Field = "other"
 
 
 @dataclass(frozen=True)
@@ -82,6 +112,9 @@ class Changes:
     alerts: list[Alert] = field(default_factory=list)
     messages: list[Alert] = field(default_factory=list)  # for the outbox: a story's first alert, and its escalations
     topics: dict[int, TopicDescription] = field(default_factory=dict)
+    stories: dict[int, StoryDescription] = field(default_factory=dict)
+    story_lineage: list[StoryEvent] = field(default_factory=list)
     keywords: list[WindowKeywords] = field(default_factory=list)
     edits: list[TopicEdit] = field(default_factory=list)
+    story_names: dict[int, str] = field(default_factory=dict)  # an analyst's; empty for one that was withdrawn
     watches: dict[str, str] = field(default_factory=dict)  # by name, as JSON; empty for one that was removed

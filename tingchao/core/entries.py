@@ -2,7 +2,7 @@
 
 import msgspec
 
-from tingchao.core.changes import TopicEdit
+from tingchao.core.changes import NO_STORY, TopicEdit
 from tingchao.core.watch import Watch
 
 
@@ -51,6 +51,26 @@ class Merge(msgspec.Struct, frozen=True, tag="merge"):
     into: int
 
 
+class Regroup(msgspec.Struct, frozen=True, tag="regroup"):
+    """An analyst puts a topic into a story, or with NO_STORY takes it out of its own, or undoes the last of those.
+
+    The writer fills in the rest from storage, since the Tracker may no longer hold the topic.
+    """
+
+    topic: int
+    story: int = NO_STORY
+    is_undo: bool = False
+    leaves: int = NO_STORY
+    leaves_it_empty: bool = False
+    stays: bool = True  # where it is put, whatever the evidence. An undoing may give it back to the Tracker.
+    kept_from: int = NO_STORY  # a story that its own must not merge with
+
+
+class NameStory(msgspec.Struct, frozen=True, tag="name_story"):
+    story: int
+    name: str  # an empty one withdraws the analyst's
+
+
 class SetWatch(msgspec.Struct, frozen=True, tag="watch"):
     name: str
     watch: Watch | None  # None removes it
@@ -74,4 +94,4 @@ class Erase(msgspec.Struct, frozen=True, tag="erase"):
         return not (self.ids or self.topics or self.before or self.authors or self.blanks)
 
 
-Command = Edit | Merge | SetWatch | Erase
+Command = Edit | Merge | Regroup | NameStory | SetWatch | Erase

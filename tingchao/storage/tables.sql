@@ -55,8 +55,21 @@ ENGINE = MergeTree ORDER BY topic;
 -- insert costs as much as some 200 posts.
 CREATE TABLE IF NOT EXISTS topic_rows (
     is_history Bool, id UInt64, slot UInt64, at DateTime64(3, 'UTC'), label String, state LowCardinality(String),
-    keywords Array(String), story UInt64, born_at DateTime64(3, 'UTC'), marks Array(String), commit UInt64
+    keywords Array(String), born_at DateTime64(3, 'UTC'), marks Array(String), summary String,
+    field LowCardinality(String), commit UInt64
 ) ENGINE = ReplacingMergeTree(commit) ORDER BY (is_history, id, slot) SETTINGS index_granularity = 512;
+
+-- The descriptions of the stories that have several topics. Versions take turns in slots, as a topic's do.
+CREATE TABLE IF NOT EXISTS story_rows (
+    id UInt64, slot UInt64, label String, keywords Array(String), summary String, field LowCardinality(String),
+    commit UInt64
+) ENGINE = ReplacingMergeTree(commit) ORDER BY (id, slot) SETTINGS index_granularity = 512;
+
+-- See StoryEvent in core/changes.py. These rows alone say which story a topic is in.
+CREATE TABLE IF NOT EXISTS story_lineage_rows (
+    at DateTime64(3, 'UTC'), event LowCardinality(String), story UInt64, topic UInt64, other UInt64,
+    cause LowCardinality(String), position UInt32, commit UInt64
+) ENGINE = MergeTree ORDER BY (commit, position);
 
 -- A merge copies the rows to the survivor. `described` and `described_in` are the topic and commit that they came from.
 CREATE TABLE IF NOT EXISTS keyword_rows (
@@ -81,6 +94,9 @@ CREATE TABLE IF NOT EXISTS watch_rows (name String, definition String, commit UI
 
 CREATE TABLE IF NOT EXISTS edit_rows (topic UInt64, name Nullable(String), muted Nullable(Bool), at DateTime64(3, 'UTC'), commit UInt64)
 ENGINE = MergeTree ORDER BY topic;
+
+CREATE TABLE IF NOT EXISTS story_name_rows (story UInt64, name String, at DateTime64(3, 'UTC'), commit UInt64)
+ENGINE = MergeTree ORDER BY story;
 
 CREATE TABLE IF NOT EXISTS reject_rows (
     key String, source String, line UInt64, reason String, raw String CODEC(ZSTD), at DateTime64(3, 'UTC'), commit UInt64

@@ -63,28 +63,78 @@ FROM (
     FROM $tallies AS t WHERE is_listed GROUP BY topic, start HAVING posts > 0
 ) AS b GROUP BY topic;
 
+CREATE VIEW story_lineage AS
+SELECT at, event, story, nullIf(l.topic, 0) AS topic, nullIf(l.other, 0) AS other, cause, commit, position
+FROM story_lineage_rows AS l WHERE $committed;
+
+CREATE VIEW memberships AS
+SELECT topic, argMax(l.story, (commit, position)) AS story FROM story_lineage_rows AS l
+WHERE topic != 0 AND $committed GROUP BY topic;
+
 -- A label is the analyst's, else the LLM's, else the one taken from the posts.
 CREATE VIEW descriptions AS
 SELECT id,
     multiIf(given != '', given, written.1 != '', written.1, taken != '', taken, concat('#', toString(id))) AS label,
     multiIf(given != '', 'analyst', written.1 != '', 'llm', 'posts') AS labelled_by, written.2 AS description,
     if(empty(written.3), weighted_keywords, written.3) AS keywords, weighted_keywords, state,
-    marks, muted, if(survivor = 0, joined, survivor) AS story, born_at
+    marks, muted, if(joined = 0, id, joined) AS story, born_at,
+    if(written.2 != '', written.2, quoted) AS summary, if(judged = '', 'other', toString(judged)) AS field
 FROM (
     SELECT id, argMax(r.label, commit) AS taken, argMax(r.keywords, commit) AS weighted_keywords,
-        argMax(r.state, commit) AS state, argMax(r.story, commit) AS joined, argMax(r.born_at, commit) AS born_at,
-        argMax(r.marks, commit) AS marks
+        argMax(r.state, commit) AS state, argMax(r.born_at, commit) AS born_at,
+        argMax(r.marks, commit) AS marks, argMax(r.summary, commit) AS quoted, argMax(r.field, commit) AS judged
     FROM topic_rows AS r WHERE NOT is_history AND $committed GROUP BY id
 ) AS t LEFT JOIN (
     SELECT topic AS id, argMax((name, description, keywords), at) AS written FROM label_rows WHERE outcome = 'labelled' GROUP BY id
 ) AS l USING (id) LEFT JOIN (
     SELECT topic AS id, ifNull(argMax(name, commit), '') AS given, ifNull(argMax(e.muted, commit), false) AS muted
     FROM edit_rows AS e WHERE $committed GROUP BY id
-) AS edited USING (id) LEFT JOIN (SELECT * FROM merges) AS merged ON merged.topic = t.joined;
+) AS edited USING (id) LEFT JOIN (
+    -- A merged topic is in its survivor's story.
+    SELECT arrayJoin(arrayPushBack(parts, topic)) AS id, story AS joined FROM (SELECT * FROM memberships) AS own
+    LEFT JOIN (SELECT survivor AS topic, groupArray(m.topic) AS parts FROM merges AS m GROUP BY survivor) AS merged USING (topic)
+    WHERE topic NOT IN (SELECT topic FROM merges)
+) AS grouped USING (id);
+
+-- A story of one topic is described as that topic is. Its state is that of its liveliest topic.
+CREATE VIEW story_descriptions AS
+SELECT id, multiIf(given != '', given, is_own, own.1, first.1) AS label,
+    multiIf(given != '', 'analyst', is_own, 'posts', first.5) AS labelled_by,
+    if(is_own, own.2, first.2) AS keywords, if(is_own, own.3, first.3) AS summary,
+    if(is_own, toString(own.4), first.4) AS field, state, topics, muted, born_at
+FROM (
+    SELECT *, length(topics) > 1 AND own.1 != '' AS is_own FROM (
+        SELECT story AS id, argMin((d.label, d.keywords, d.summary, d.field, d.labelled_by), (d.born_at, d.id)) AS first,
+            argMin(toString(d.state), indexOf(['rising', 'emerging', 'steady', 'fading', 'ended'], d.state)) AS state,
+            arraySort(groupArray(d.id)) AS topics, CAST(min(d.muted), 'Bool') AS muted, min(d.born_at) AS born_at
+        FROM (SELECT * FROM descriptions WHERE id NOT IN (SELECT topic FROM merges)) AS d GROUP BY story
+    ) AS grouped LEFT JOIN (
+        SELECT id, argMax((label, keywords, summary, field), commit) AS own FROM story_rows WHERE $committed GROUP BY id
+    ) AS described USING (id)
+) AS taken LEFT JOIN (
+    SELECT story AS id, argMax(name, commit) AS given FROM story_name_rows WHERE $committed GROUP BY id
+) AS named USING (id);
+
+-- `topics` has the largest first. An author counts once, however many of its topics they wrote in.
+CREATE VIEW stories AS
+SELECT id, label, summary, keywords, ranked AS topics, posts, authors, reposts, comments, likes, first_post, field, state,
+    muted, born_at, first_bucket, last_bucket, labelled_by
+FROM (SELECT * FROM story_descriptions) AS described JOIN (
+    SELECT story AS id, arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS ranked,
+        sum(size) AS posts, uniqExactIfMerge(writers) AS authors, toUInt64(sum(own.1)) AS reposts,
+        toUInt64(sum(own.2)) AS comments, toUInt64(sum(own.3)) AS likes, min(earliest).2 AS first_post,
+        toStartOfFiveMinutes(min(earliest).1) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket
+    FROM (SELECT id AS topic, story FROM descriptions) AS grouped JOIN (
+        SELECT topic, count() AS size, min((created_at, id)) AS earliest, max(created_at) AS latest,
+            (sum(ifNull(reposts, 0)), sum(ifNull(comments, 0)), sum(ifNull(likes, 0))) AS own,
+            uniqExactIfState(author_key, NOT bitTest(author_key, 57)) AS writers -- see erasure/pseudonyms.py
+        FROM placements WHERE is_listed GROUP BY topic
+    ) AS counted USING (topic) GROUP BY story
+) AS summed USING (id);
 
 CREATE VIEW topics AS
 SELECT id, label, description, keywords, posts, authors, reposts, comments, likes, state, marks, muted, story, born_at,
-    first_bucket, last_bucket, labelled_by, weighted_keywords
+    first_bucket, last_bucket, labelled_by, weighted_keywords, summary, field
 FROM (SELECT * FROM descriptions) AS described JOIN (
     SELECT topic AS id, toUInt64(sum(own.1)) AS posts, toUInt64(sum(own.2)) AS reposts,
         uniqExactIf(author_key, NOT bitTest(author_key, 57)) AS authors, -- see erasure/pseudonyms.py

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, Merge, SetWatch, Tick
+from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, Merge, NameStory, Regroup, SetWatch, Tick
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
@@ -24,6 +24,7 @@ from tingchao.storage.erasure.screening import screen_posts, screen_rejects
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.migrations import MIGRATIONS
 from tingchao.storage.migrations.upgrade import upgraded_state
+from tingchao.storage.read import story_lineage
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.placements import Recount
@@ -221,13 +222,21 @@ class DurableTracker:
         listed_id = Reader(self.store).listed_id
         match command:
             case Edit(edit):
-                name = edit.name and " ".join(storable(edit.name).split())
+                name = edit.name and _tidy(edit.name)
                 return Edit(replace(edit, topic=listed_id(edit.topic), name=name))
             case Merge(topic, into):
                 merge = Merge(listed_id(topic), listed_id(into))
                 if merge.topic == merge.into:
                     raise InputError(f"Topics {topic} and {into} are one topic already.")
                 return merge
+            case Regroup():
+                return story_lineage.complete(self.store, listed_id(command.topic), command)
+            case NameStory():
+                return NameStory(story_lineage.current_id(self.store, command.story), _tidy(command.name))
             case SetWatch(name, None) if name not in self.tracker.watches:
                 raise InputError(f"No watch is named {name}.")
         return command
+
+
+def _tidy(name: str) -> str:
+    return " ".join(storable(name).split())

@@ -57,6 +57,7 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
             description = replace(description, state=state)
         if description != topic.description:
             registry.changes.topics[topic.id] = topic.description = description
+            registry.stories.undescribed[topic.story] = None
     registry.undescribed = later
     registry.departed.clear()
 
@@ -76,7 +77,7 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed
     texts = [member.text for member in topic.held if member.text]
     label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
     labels[label] += 1
-    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.story, topic.born_at, marks(topic))
+    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.born_at, marks(topic))
 
 
 def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """What people tell the Tracker. A topic that has left memory is changed in storage alone."""
 
-from tingchao.core.changes import LineageEvent, TopicEdit
-from tingchao.core.entries import Erase
+from tingchao.core.changes import Cause, LineageEvent, TopicEdit
+from tingchao.core.entries import Erase, Regroup
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
 from tingchao.tracking.registry import TopicRegistry
@@ -28,6 +28,26 @@ def merge_topics(absorbed_id: int, survivor_id: int, registry: TopicRegistry) ->
         registry.changes.lineage.append(LineageEvent(registry.now, "merged", absorbed_id, survivor_id))
 
 
+def regroup(entry: Regroup, registry: TopicRegistry, present: TopicRegistry) -> None:
+    """`registry` is that of the topic's lane. The present's has the ids, and the time that the edit is dated by."""
+    stories, story_id = registry.stories, entry.story
+    if not story_id:
+        story_id, present.next_id = present.next_id, present.next_id + 1
+    if left := stories.stories.get(entry.leaves):
+        stories.strike(entry.topic, left)
+    if topic := registry.topics.get(entry.topic):
+        topic.is_grouped, topic.kept_from = entry.stays, entry.kept_from
+        stories.hold(topic, story_id)
+        if left and not left.topics:
+            stories.of(topic).absorb(left)
+    elif story := stories.stories.get(story_id):
+        story.topics.append(entry.topic)
+    cause: Cause = "undo" if entry.is_undo else "analyst"
+    present.stories.publish("joined" if entry.story else "born", story_id, entry.topic, entry.leaves, cause)
+    if entry.leaves_it_empty:
+        present.stories.publish("merged", entry.leaves, other=story_id, cause=cause)
+
+
 def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
     if entry.is_empty:
         return
@@ -37,5 +57,7 @@ def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
         if erasure.apply_to(topic) and topic.is_listed:
             topic.description = None
             registry.undescribed.setdefault(topic.id, [])
+            if story := registry.stories.stories.get(topic.story):
+                story.description = None
     for members in registry.undescribed.values():
         members[:] = map(erasure.applied_to, members)

@@ -78,7 +78,7 @@ class Lane:
         """If a topic of this lane is the beginning of that new one, its posts are counted there from now on."""
         own = self.registry.topics.get(self.method.same_as(topic, present.method, self.registry))
         if own and not own.is_pinned and abs(topic.first.time - own.touched_at) <= CLOCK.lead_time:
-            self.registry.hand_over(own, topic.id, present.registry.now)
+            self.registry.hand_over(own, topic, present.registry.now)
 
     def let_pass(self, now: float) -> None:
         self._sweep(now)
@@ -130,7 +130,7 @@ class Lane:
                 self.registry.merge(topic, related.topic)
                 topic = related.topic
             elif verdict.is_news or self.registry.is_too_large_to_wait(topic):
-                self.registry.promote(topic, story=related.topic.story if related else topic.id)
+                self.registry.promote(topic, self.registry.stories.of(related.topic) if related else None)
                 if verdict.is_news:
                     self.method.announce(topic)
                 self.alerter.topic_born(topic, at, self.registry, is_news=verdict.is_news)

@@ -1,7 +1,6 @@
 """The registry of topics: who holds which post, and each id's life from candidate to archive."""
 
 import sys
-from collections import defaultdict
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Protocol
@@ -10,6 +9,8 @@ import msgspec
 
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes, LineageEvent
 from tingchao.tracking.parameters import LIFECYCLE, REFITS
+from tingchao.tracking.stories.registry import StoryRegistry
+from tingchao.tracking.stories.story import Story
 from tingchao.tracking.topic import Member, Topic
 
 
@@ -40,11 +41,12 @@ class TopicRegistry:
     departed: dict[int, Topic] = field(default_factory=dict)  # out of the archive, and waiting for a last description
     received_at: float = 0.0  # on the wall clock, when the latest posts came; 0 if that is not known
     is_history: bool = False  # then all its topics are over, whatever its own clock says
+    stories: StoryRegistry = field(default_factory=StoryRegistry)
 
     def __post_init__(self) -> None:
         self.changes = Changes()
         self.index: MemberIndex
-        self._index_stories()
+        self.stories.owner = self
 
     def open(self, first: Member, parent: int = NO_TOPIC) -> Topic:
         """An empty candidate, under an id that was never used."""
@@ -100,28 +102,31 @@ class TopicRegistry:
         self._note_change(survivor, absorbed.held)
         if absorbed.is_listed:
             self.changes.lineage.append(LineageEvent(self.now, "merged", absorbed.id, survivor.id))
+            self.stories.topic_merged(absorbed, survivor.story)
         del self.topics[absorbed.id]
         self.undescribed.pop(absorbed.id, None)
         self.index.merged(absorbed, survivor)
 
-    def hand_over(self, absorbed: Topic, survivor_id: int, at: float) -> None:
+    def hand_over(self, absorbed: Topic, survivor: Topic, at: float) -> None:
         """A merge into a topic of another lane, which takes effect in storage alone."""
-        self.changes.merges[absorbed.id] = survivor_id
-        self.changes.lineage.append(LineageEvent(at, "merged", absorbed.id, survivor_id))
+        self.changes.merges[absorbed.id] = survivor.id
+        self.changes.lineage.append(LineageEvent(at, "merged", absorbed.id, survivor.id))
+        self.stories.topic_merged(absorbed, survivor.story)
         self.release(absorbed.id)
 
     def release(self, topic_id: int) -> Topic:
         """It leaves this lane for another."""
         self.undescribed.pop(topic_id, None)
         self.index.dropped(topic := self.topics.pop(topic_id))
+        self.stories.release(topic)
         return topic
 
-    def take_in(self, topic: Topic, joining: Topic) -> None:
-        """From another lane, for `joining` to merge into. Its posts are numbered in that lane, so it holds none."""
-        topic.recent, topic.earlier, topic.touched_number, topic.story = [], [], 0, joining.story
+    def take_in(self, topic: Topic) -> None:
+        """From another lane, to be merged into. Its posts are numbered in that lane, so it holds none."""
+        topic.recent, topic.earlier, topic.touched_number = [], [], 0
         topic.first = msgspec.structs.replace(topic.first, number=0)
         self.topics[topic.id] = topic
-        self._index_stories()
+        self.stories.hold(topic, topic.story)
 
     def is_ready(self, topic: Topic) -> bool:
         return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors
@@ -136,18 +141,21 @@ class TopicRegistry:
         """Then even a candidate is listed that is loose, or much like a listed topic. Most such stop short of it."""
         return topic.authors >= min(3 * self.min_authors - 2, self.min_authors + 6)
 
-    def promote(self, topic: Topic, story: int) -> None:
+    def promote(self, topic: Topic, story: Story | None) -> None:
+        """Lists a candidate, in that story or in a new one."""
         topic.born_at = self.now
         topic.active_since = min(self.now, topic.touched_at)  # a refit can find a story after it is over
-        topic.story = story
-        self._stories[story].append(topic.id)
+        if story:
+            self.stories.join(topic, story)
+        else:
+            self.stories.found(topic)
         self.changes.lineage.append(LineageEvent(self.now, "born", topic.id))
         if topic.parent:
             self.changes.lineage.append(LineageEvent(self.now, "split", topic.id, topic.parent))
         self._note_change(topic, topic.held)
 
     def story_of(self, topic: Topic) -> list[Topic]:
-        return [self.topics[id] for id in self._stories.get(topic.story, [topic.id]) if id in self.topics]
+        return self.stories.topics_of(self.stories.of(topic)) if topic.is_listed else [topic]
 
     def revive_if_returned(self, topic: Topic) -> None:
         """A stray post on an old subject is counted, but it takes several authors to bring the story back."""
@@ -194,13 +202,7 @@ class TopicRegistry:
             del self.topics[topic.id]
             self.index.dropped(topic)
         if oldest:
-            self._index_stories()
-
-    def _index_stories(self) -> None:
-        self._stories = defaultdict[int, list[int]](list)
-        for topic in self.topics.values():
-            if topic.story:
-                self._stories[topic.story].append(topic.id)
+            self.stories.expire()
 
     def _reassign(self, member: Member, target: Topic) -> None:
         revision = Assignment(member.id, member.time, target.id, NO_TOPIC)

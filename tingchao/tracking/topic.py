@@ -6,7 +6,7 @@ from zlib import crc32
 
 import msgspec
 
-from tingchao.core.changes import NO_TOPIC, State, TopicDescription
+from tingchao.core.changes import NO_STORY, NO_TOPIC, State, TopicDescription
 from tingchao.core.time import HOUR
 from tingchao.tracking.alerting.memory import AlertMemory
 from tingchao.tracking.parameters import LIFECYCLE, STATES
@@ -34,7 +34,9 @@ class Topic(msgspec.Struct, gc=False):
     earlier_authors: list[int] = []  # so that one loud account cannot hide the others
     counts: tuple[float, ...] = (0.0, 0.0, 0.0)  # of posts, decayed to `touched_at` by each half-life
     parent: int = NO_TOPIC
-    story: int = NO_TOPIC
+    story: int = NO_STORY  # a listed topic has one
+    is_grouped: bool = False  # an analyst chose its story
+    kept_from: int = NO_STORY  # the story that an analyst took it out of
     born_at: float | None = None  # None while it is a candidate
     active_since: float = 0.0
     ended_at: float | None = None
@@ -65,6 +67,9 @@ class Topic(msgspec.Struct, gc=False):
     @property
     def volume(self) -> float:
         return self.counts[-1]
+
+    def volume_at(self, time: float) -> float:
+        return self._counts_at(time)[-1]
 
     def authors_since(self, time: float) -> int:
         return len({member.author for member in self.recent if member.time >= time})

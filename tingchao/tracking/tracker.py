@@ -10,7 +10,20 @@ import numpy as np
 
 from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC, Assignment, Changes
-from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, HealthSample, Loss, Merge, SetWatch, Tick
+from tingchao.core.entries import (
+    Command,
+    Describe,
+    Edit,
+    Erase,
+    Gains,
+    HealthSample,
+    Loss,
+    Merge,
+    NameStory,
+    Regroup,
+    SetWatch,
+    Tick,
+)
 from tingchao.core.settings import MethodName
 from tingchao.core.time import DAY, HOUR
 from tingchao.core.watch import Watch
@@ -28,6 +41,7 @@ from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.routing import Router
 from tingchao.tracking.schedule import RefitSchedule
+from tingchao.tracking.stories.descriptions import describe_stories
 from tingchao.tracking.topic import Member, Topic
 
 LogEntry = NewPosts | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
@@ -80,6 +94,7 @@ class Tracker:
             case Describe(most):
                 for lane in state.lanes:
                     describe_topics(lane.registry, self._segmenter, self._word_weights[lane.number], most)
+                    describe_stories(lane.registry)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
@@ -92,6 +107,12 @@ class Tracker:
                 edits.edit_topic(edit, self._lane_of(edit.topic).registry)
             case Merge(topic, into):
                 self._merge(topic, into)
+            case Regroup():
+                edits.regroup(entry, self._lane_of(entry.topic).registry, present.registry)
+            case NameStory(story_id, name):
+                self._changes.story_names[story_id] = name
+                for story in filter(None, (lane.registry.stories.stories.get(story_id) for lane in state.lanes)):
+                    story.is_named = bool(name)
             case SetWatch(name, watch):
                 for lane in state.lanes:
                     lane.alerter.set_watch(name, watch, lane.registry)
@@ -250,7 +271,7 @@ class Tracker:
         if topic := source.registry.topics.get(absorbed):
             topic.is_pinned = True
             if source is present and target is not present:
-                present.registry.take_in(target.registry.release(survivor), topic)
+                present.registry.take_in(target.registry.release(survivor))
         edits.merge_topics(absorbed, survivor, self._lane_of(survivor).registry)
 
     def _erase(self, entry: Erase) -> None:

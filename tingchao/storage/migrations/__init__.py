@@ -11,6 +11,7 @@ from tingchao.storage.migrations import (
     m004_lanes,
     m005_batch_columns,
     m006_source_positions,
+    m007_stories,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -21,5 +22,6 @@ MIGRATIONS: list[Migration] = [
     m004_lanes.MIGRATION,
     m005_batch_columns.MIGRATION,
     m006_source_positions.MIGRATION,
+    m007_stories.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

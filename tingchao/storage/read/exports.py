@@ -1,7 +1,6 @@
 """The tables that users export, and that the API lists."""
 
 from tingchao.storage.read.selection import FAMILY, SURVIVOR, Table
-from tingchao.storage.read.stories import STORIES
 
 _MEMBERS = f"(SELECT created_at, id FROM placements WHERE topic = {SURVIVOR})"
 _POSTS = Table("SELECT * FROM posts", "created_at, id", "created_at", f"(created_at, id) IN {_MEMBERS}")
@@ -27,7 +26,14 @@ TABLES = {
         searched="arrayStringConcat([label, description] || keywords, ' ')",
         paged_in="descriptions JOIN (SELECT topic AS id, * EXCEPT topic FROM topic_sizes) AS sizes USING (id)",
     ),
-    "stories": Table(STORIES, "posts DESC, id", "first_bucket", f"has(topics, {SURVIVOR})", since="last_bucket + 299"),
+    "stories": Table(
+        "SELECT * FROM stories",
+        "posts DESC, id",
+        "first_bucket",
+        f"has(topics, {SURVIVOR})",
+        since="last_bucket + 299",
+        searched="arrayStringConcat([label, summary] || keywords, ' ')",
+    ),
     "prevalence": Table("SELECT * FROM prevalence", "start, topic", "start"),
     "keywords": Table("SELECT * FROM keywords", "start, topic", "start"),
     "labels": Table("SELECT * FROM labels", "at, topic", "at", f"topic IN {FAMILY}"),

@@ -27,6 +27,7 @@ class Selection:
     limit: int | None = None
     offset: int = 0
     muted: bool | None = None
+    fields: list[str] | None = None  # of topics or stories
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -65,6 +66,7 @@ class Table(NamedTuple):
             "state": "state = {state:String}",
             "kind": "kind = {kind:String}",
             "muted": "muted = {muted:Bool}",
+            "fields": "field IN {fields:Array(String)}",
         }
         where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
         order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order

@@ -24,6 +24,8 @@ class WriterCache:
         query = f"""SELECT id, argMax((slot, label, state), commit) AS latest FROM topic_rows
             WHERE NOT is_history AND {COMMITTED} GROUP BY id"""
         self._versions = {row["id"]: _Version(row["latest"][0], hash(row["latest"][1:])) for row in store.rows(query)}
+        query = f"SELECT id, argMax(slot, commit) AS latest FROM story_rows WHERE {COMMITTED} GROUP BY id"
+        self._story_slots: dict[int, int] = {row["id"]: row["latest"] for row in store.rows(query)}
         self._survivors: dict[int, int] = {row["topic"]: row["survivor"] for row in store.rows("SELECT * FROM merges")}
 
     def is_committed(self, number: int) -> bool:
@@ -47,6 +49,10 @@ class WriterCache:
         version = _Version((last.slot + 1) % _SLOTS if last else 0, hash((topic.label, topic.state)))
         self._versions[topic.id] = version
         return version.slot, not last or last.look != version.look
+
+    def next_story_slot(self, story: int) -> int:
+        slot = self._story_slots[story] = (self._story_slots.get(story, -1) + 1) % _SLOTS
+        return slot
 
     def merge(self, merges: dict[int, int]) -> dict[int, int]:
         """Returns the final survivor of each id for which that has changed."""

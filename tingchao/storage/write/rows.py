@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from tingchao.core.batch import Batch
-from tingchao.core.changes import Alert, TopicDescription, WindowKeywords
+from tingchao.core.changes import Alert, StoryDescription, StoryEvent, TopicDescription, WindowKeywords
 from tingchao.core.post import Reject
 from tingchao.storage.store import ticks
 from tingchao.storage.word_index import BLOCK_POSTS
@@ -31,9 +31,17 @@ def topic_rows(topics: Iterable[TopicDescription], cache: WriterCache, clock: in
     """Lists the topics in the cache."""
     for t in topics:
         slot, looks_new = cache.describe(t)
-        yield False, t.id, slot, clock, t.label, t.state, t.keywords, t.story, ticks(t.born_at), t.marks
+        yield False, t.id, slot, clock, t.label, t.state, t.keywords, ticks(t.born_at), t.marks, t.summary, t.field
         if looks_new:
-            yield True, t.id, commit, clock, t.label, t.state, [], 0, 0, []
+            yield True, t.id, commit, clock, t.label, t.state, [], 0, [], "", ""
+
+
+def story_rows(stories: Iterable[StoryDescription], cache: WriterCache) -> Rows:
+    return ((s.id, cache.next_story_slot(s.id), s.label, s.keywords, s.summary, s.field) for s in stories)
+
+
+def story_lineage_rows(events: Iterable[StoryEvent]) -> Rows:
+    return ((ticks(e.at), e.event, e.story, e.topic, e.other, e.cause, position) for position, e in enumerate(events))
 
 
 def keyword_rows(windows: Iterable[WindowKeywords], cache: WriterCache, commit: int) -> Rows:

@@ -16,7 +16,15 @@ from tingchao.storage.word_index import BLOCK_POSTS, first_unindexed, index_bloc
 from tingchao.storage.write.cache import WriterCache
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
 from tingchao.storage.write.placements import IS_LISTED, Placements, Recount
-from tingchao.storage.write.rows import alert_rows, keyword_rows, post_rows, reject_key, topic_rows
+from tingchao.storage.write.rows import (
+    alert_rows,
+    keyword_rows,
+    post_rows,
+    reject_key,
+    story_lineage_rows,
+    story_rows,
+    topic_rows,
+)
 
 _INSERT_ROWS = 50_000
 _INSERTS_AT_ONCE = 4  # each spends much of its time waiting for the disk
@@ -182,8 +190,11 @@ class Writer:
             "keyword_rows": keyword_rows(changes.keywords, cache, self.last + 1),
             "alert_rows": alert_rows(alerts.values(), changes.messages, now, is_replay=commit.is_replay),
             "lineage_rows": [(ticks(e.at), e.event, e.topic, e.other, n) for n, e in enumerate(changes.lineage)],
+            "story_rows": list(story_rows(changes.stories.values(), cache)),
+            "story_lineage_rows": story_lineage_rows(changes.story_lineage),
             "merge_rows": merged.items(),
             "edit_rows": [(edit.topic, edit.name, edit.muted, now) for edit in changes.edits],
+            "story_name_rows": [(story, name, now) for story, name in changes.story_names.items()],
             "watch_rows": changes.watches.items(),
             "reject_rows": [(key, r.source, r.line, r.reason, r.raw, now) for key, r in rejects.items()],
         }

@@ -1,0 +1,1 @@
+"""Groups topics into stories: one real event, with its developments."""

@@ -1,0 +1,15 @@
+"""One real event, as a group of topics."""
+
+import msgspec
+
+from tingchao.core.changes import StoryDescription
+
+
+class Story(msgspec.Struct, gc=False):
+    id: int  # that of its first topic, unless an analyst began it
+    topics: list[int] = []  # in the order they joined, with those that have left memory
+    description: StoryDescription | None = None
+    is_named: bool = False  # by an analyst
+
+    def absorb(self, other: "Story") -> None:
+        """Takes over what is remembered of a story that has merged into this one."""
