@@ -6,7 +6,10 @@ import pytest
 from stores import commit, database_at, post
 from streams import START
 from tingchao.core.changes import StoryDescription, StoryEvent
+from tingchao.core.timeline import Timeline
 from tingchao.storage.lease import take_lease
+from tingchao.storage.read import stories
+from tingchao.storage.read.periods import Period
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.write.writer import Writer
 
@@ -49,3 +52,25 @@ def test_filters_select_whole_stories(reader):
     assert selected(since=START + timedelta(minutes=122)) == [(1, 5), (3, 2)]
     assert selected(topic=9) == []
     assert selected(fields=["society", "sport"]) == [(1, 5)]
+
+
+def test_one_story_reads_as_the_view_has_it(reader):
+    for listed in reader.export("stories"):
+        assert stories.by_id(reader.store, listed["id"]).items() >= listed.items()
+
+
+def test_story_has_its_first_post_its_developments_its_curve_and_its_peak(reader):
+    story = stories.by_id(reader.store, 1)
+    assert stories.first_post(reader.store, story)["id"] == "1-0"
+    developments = stories.developments(reader.store, story)
+    assert [(topic["id"], topic["first_post"], topic["posts"]) for topic in developments] == [
+        (1, "1-0", 2),
+        (2, "2-0", 3),
+    ]
+    timeline = Timeline(int(START.timestamp()), 3600, 3)
+    assert sum(stories.curve(reader.store, story, timeline, Period.of(timeline))) == 5
+    assert stories.peak(reader.store, story) == stories.Peak(START + timedelta(hours=2), 3)
+    assert [(event["event"], event["topic"]) for event in stories.lineage(reader.store, 1)] == [
+        ("born", 1),
+        ("joined", 2),
+    ]

@@ -1,0 +1,94 @@
+"""One story: its counts, its first post, its curve and peak, its developments and its lineage.
+
+The view `stories` counts every story. These queries read only the posts of one story's topics.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from tingchao.core.timeline import Timeline
+from tingchao.storage.read import posts, stream, topics
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.story_lineage import current_id
+from tingchao.storage.store import TALLIES, Row, Store, look_up
+
+PEAK_SECONDS = 3600
+
+_OF_TOPICS = "is_listed AND topic IN {topics:Array(UInt64)}"
+_COUNTS = f"""SELECT arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS topics,
+        sum(size) AS posts, uniqExactIfMerge(writers) AS authors, sum(own.1) AS reposts, sum(own.2) AS comments,
+        sum(own.3) AS likes, min(earliest).2 AS first_post, min(earliest).1 AS first_at,
+        toStartOfFiveMinutes(first_at) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket
+    FROM (
+        SELECT topic, count() AS size, min((created_at, id)) AS earliest, max(created_at) AS latest,
+            (sum(ifNull(reposts, 0)), sum(ifNull(comments, 0)), sum(ifNull(likes, 0))) AS own,
+            uniqExactIfState(author_key, NOT bitTest(author_key, 57)) AS writers
+        FROM placements WHERE {_OF_TOPICS} GROUP BY topic
+    )"""
+
+
+@dataclass(frozen=True)
+class Peak:
+    """The busiest 60 minutes, which begin with a bucket that has posts. The earliest wins a tie."""
+
+    start: datetime
+    posts: int
+
+
+def by_id(store: Store, story_id: int) -> Row:
+    """As the view `stories` has it, and with `first_at`, the time of its first post.
+
+    A merged id gives its survivor. Raises InputError if no story ever had the id. If all of a story's posts have gone
+    to other topics, `posts` is 0 and `topics` is empty.
+    """
+    current = current_id(store, story_id)
+    story = described(store, [current])[current]
+    return story | store.rows(_COUNTS, topics=story["topics"])[0]
+
+
+def described(store: Store, story_ids: list[int]) -> dict[int, Row]:
+    """Rows of `story_descriptions`, for those of the ids that have not merged."""
+    query = "SELECT * FROM story_descriptions WHERE id IN {keys:Array(UInt64)}"
+    return {row["id"]: row for row in look_up(store, query, story_ids)}
+
+
+def first_post(store: Store, story: Row) -> Row | None:
+    """The earliest post of any of its topics, as `posts.by_id` gives it. Its text is empty if it was erased."""
+    return posts.by_id(store, [story["first_post"]]).get(story["first_post"]) if story["posts"] else None
+
+
+def developments(store: Store, story: Row) -> list[Row]:
+    """Its topics with their counts, in the order of their `first_at`, which is the time of their `first_post`."""
+    query = f"""SELECT topic, min((created_at, id)) AS earliest, earliest.1 AS first_at, earliest.2 AS first_post
+        FROM placements WHERE {_OF_TOPICS} GROUP BY topic ORDER BY earliest, topic"""
+    firsts = {
+        row["topic"]: row for row in store.rows(f"SELECT * EXCEPT earliest FROM ({query})", topics=story["topics"])
+    }
+    return [
+        topic | {name: firsts[topic["id"]][name] for name in ("first_at", "first_post")}
+        for topic in topics.counted(store, list(firsts))
+    ]
+
+
+def curve(store: Store, story: Row, timeline: Timeline, period: Period) -> list[int]:
+    """Its posts of the period, for each step. `stream.curves` gives those of each topic."""
+    curves = stream.curves(store, story["topics"], timeline, period).values()
+    return [sum(step) for step in zip([0] * timeline.length, *curves, strict=True)]
+
+
+def peak(store: Store, story: Row) -> Peak | None:
+    query = f"""SELECT second, sum(total) OVER (
+            ORDER BY second RANGE BETWEEN CURRENT ROW AND {PEAK_SECONDS - BUCKET_SECONDS} FOLLOWING) AS in_hour
+        FROM (
+            SELECT toInt64(toUnixTimestamp(start)) AS second, sum(posts) AS total FROM {TALLIES}
+            WHERE {_OF_TOPICS} GROUP BY second HAVING total > 0
+        ) ORDER BY in_hour DESC, second LIMIT 1"""
+    rows = store.rows(query, topics=story["topics"])
+    return Peak(datetime.fromtimestamp(rows[0]["second"], UTC), rows[0]["in_hour"]) if rows else None
+
+
+def lineage(store: Store, story_id: int) -> list[Row]:
+    """The rows of `story_lineage` in which it is the `story` or the `other`, oldest first."""
+    query = """SELECT at, event, story, topic, other, cause FROM story_lineage
+        WHERE story = {id:UInt64} OR other = {id:UInt64} ORDER BY commit, position"""
+    return store.rows(query, id=story_id)
