@@ -7,8 +7,10 @@ from functools import cache, partial
 from itertools import chain
 
 from tingchao.core.changes import TopicDescription, WindowKeywords
+from tingchao.models.field import field_of
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
+from tingchao.text.summaries import choose_summary
 from tingchao.text.words import Segmenter
 from tingchao.tracking.alerting.evidence import marks
 from tingchao.tracking.parameters import DESCRIPTIONS
@@ -52,6 +54,8 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
             claimed.update(unclaimed)
             unclaimed.clear()
             description = _describe(topic, weighting, labels, claimed)
+        elif topic.quoted is None:
+            description = with_summary_and_field(description, topic, weighting)
         unclaimed += description.keywords
         if (state := "ended" if registry.is_history else topic.state(registry.now)) != description.state:
             description = replace(description, state=state)
@@ -77,7 +81,21 @@ def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed
     texts = [member.text for member in topic.held if member.text]
     label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
     labels[label] += 1
-    return TopicDescription(topic.id, label, list(keywords), "emerging", topic.born_at, marks(topic))
+    summary = topic.description.summary if topic.description else ""
+    description = TopicDescription(topic.id, label, list(keywords), "emerging", topic.born_at, marks(topic), summary)
+    return with_summary_and_field(description, topic, weighting)
+
+
+def with_summary_and_field(description: TopicDescription, topic: Topic, weighting: ClassTfidf) -> TopicDescription:
+    """Leaves the label and keywords as they are, and notes in the topic which post it quotes."""
+    members = [member for member in topic.held if member.text]
+    texts, weights = [member.text for member in members], weighting.top(topic.word_counts, DESCRIPTIONS.summary_words)
+    if summary := choose_summary(texts, weights, description.label, description.summary):
+        topic.quoted = members[summary.post].id, members[summary.post].time
+        description = replace(description, summary=summary.text)
+    elif not description.summary:
+        topic.quoted = "", 0.0
+    return replace(description, field=field_of(texts)) if texts else description
 
 
 def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, float]:

@@ -1,10 +1,13 @@
 """What people tell the Tracker. A topic that has left memory is changed in storage alone."""
 
+from dataclasses import replace
+
 from tingchao.core.changes import Cause, LineageEvent, TopicEdit
 from tingchao.core.entries import Erase, Regroup
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
 from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.stories.story import Story
 
 
 def edit_topic(edit: TopicEdit, registry: TopicRegistry) -> None:
@@ -54,10 +57,28 @@ def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
     erasure = Erasure(entry)
     method.erase(erasure, registry)
     for topic in (*registry.topics.values(), *registry.departed.values()):
+        if erasure.takes_summary_of(topic) and topic.description:
+            topic.description, topic.quoted = replace(topic.description, summary=""), None
+            registry.changes.topics[topic.id] = topic.description
         if erasure.apply_to(topic) and topic.is_listed:
             topic.description = None
             registry.undescribed.setdefault(topic.id, [])
-            if story := registry.stories.stories.get(topic.story):
-                story.description = None
+    quoting = set(entry.topics)
+    for story in registry.stories.stories.values():
+        _erase_description(story, quoting, registry)
     for members in registry.undescribed.values():
         members[:] = map(erasure.applied_to, members)
+
+
+def _erase_description(story: Story, quoting: set[int], registry: TopicRegistry) -> None:
+    """A story's words are those of its topics, some of which may have left memory."""
+    if not story.description:
+        return
+    described = [topic.description for topic in registry.stories.topics_of(story)]
+    if not all(described) or not quoting.isdisjoint(story.topics):
+        story.description = None
+    elif story.description.summary not in {"", *(topic.summary for topic in filter(None, described))}:
+        registry.changes.stories[story.id] = story.description = replace(story.description, summary="")
+    else:
+        return
+    registry.stories.undescribed[story.id] = None

@@ -24,6 +24,13 @@ class Erasure:
         is_old = topic.first.time < self.before
         return self._blanks or is_old or topic.id in self._topics or any(map(self.covers, (topic.first, *topic.held)))
 
+    def takes_summary_of(self, topic: Topic) -> bool:
+        """A summary is a post's own words, so it goes with that post, even one that has only grown old."""
+        if not (topic.quoted and topic.description and topic.description.summary):
+            return False
+        post_id, time = topic.quoted
+        return post_id in self.ids or post_id in self._anonymous or time < self.before
+
     def applied_to(self, member: Member) -> Member:
         if not self.covers(member):
             return member

@@ -149,6 +149,7 @@ class DescriptionsParameters(NamedTuple):
     exclusivity: float = 0.4  # many topics are turns of one story, and keywords should tell them apart
     subject_words: int = 3  # the heaviest are kept, whoever else has them
     claimed_weight: float = 0.5  # the others lose so much for each larger topic that has them
+    summary_words: int = 16  # the heaviest, by which sentences are judged
     counted_words: int = 100  # bounds a topic's memory
     longest_backlog: int = 500  # posts, whose texts are held until their topic is described
 

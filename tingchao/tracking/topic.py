@@ -42,6 +42,7 @@ class Topic(msgspec.Struct, gc=False):
     ended_at: float | None = None
     word_counts: dict[str, int] = {}
     description: TopicDescription | None = None
+    quoted: tuple[str, float] | None = None  # the id and time of the summary's post; None until one has been sought
     alerts: AlertMemory = msgspec.field(default_factory=AlertMemory)
     is_pinned: bool = False  # an analyst has named, muted or merged it
     is_muted: bool = False
