@@ -137,7 +137,7 @@ def fit_several(features, targets, feature_set, count=4):
     return Scorer(hidden, bias, output / count, float(offset.mean()), feature_set.gate)
 
 
-def save(scorer, feature_set, file, script, features, targets):
+def save(scorer, feature_set, file, script, features, targets, data=DATA):
     """With a record of the fit. It is scored on the examples that it meets in the three tuning files."""
     weights = dict(zip(feature_set.directions, scorer.hidden, strict=True))
     weights |= {"hidden_bias": scorer.hidden_bias, "output": scorer.output, "output_bias": scorer.output_bias}
@@ -147,7 +147,7 @@ def save(scorer, feature_set, file, script, features, targets):
         "brier": round(float(brier), 4),
         "brier_of_the_mean": round(float(by_guessing), 4),
     }
-    fitted = {"script": f"training/{Path(script).name}", "data": DATA, "score_on_the_tuning_files": score}
+    fitted = {"script": f"training/{Path(script).name}", "data": data, "score_on_the_tuning_files": score}
     model = {"fitted": fitted} | {name: np.round(values, 4).tolist() for name, values in weights.items()}
     lines = [f'  "{name}": {json.dumps(values)}' for name, values in model.items()]
     files("tingchao.tracking.placement").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -12,6 +12,10 @@ class Describe(msgspec.Struct, frozen=True, tag="describe"):
     most: int | None = None  # of the topics that have a description already; those that have waited longest
 
 
+class Relink(msgspec.Struct, frozen=True, tag="relink"):
+    """Finds the stories of the topics that came from an older format."""
+
+
 class Tick(msgspec.Struct, frozen=True, tag="tick"):
     """So much time has passed without a post."""
 

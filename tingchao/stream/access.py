@@ -36,6 +36,9 @@ def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database
                     raise TingchaoError(
                         f"An older Tingchao serves {settings.place}. Stop it, so that this one can upgrade the data."
                     ) from None
+            if isinstance(store, Database) and store.was_upgraded and not create:
+                with open_writer(store, settings, keep_settings=True):
+                    pass  # loading the Tracker gives the old topics their stories, which a reader should see too
             if store:
                 yield store
                 return

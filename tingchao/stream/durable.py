@@ -8,7 +8,19 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import Command, Describe, Edit, Erase, Gains, Merge, NameStory, Regroup, SetWatch, Tick
+from tingchao.core.entries import (
+    Command,
+    Describe,
+    Edit,
+    Erase,
+    Gains,
+    Merge,
+    NameStory,
+    Regroup,
+    Relink,
+    SetWatch,
+    Tick,
+)
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
@@ -82,6 +94,9 @@ class DurableTracker:
         self._recounts: list[Recount] = []
         self._rejects: list[Reject] = []
         self._tombstones = Tombstones(self.store)
+        if self.tracker.has_unlinked_topics:
+            self.apply(Relink())
+            self.commit(is_replay=True)
 
     @cached_property
     def encoder(self) -> Encoder:

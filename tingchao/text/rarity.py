@@ -20,7 +20,7 @@ _COMMON_WORD = re.compile(r"\n(\S+) (\d{3,})")
 
 
 @cache
-def _prior_counts() -> np.ndarray:
+def prior_counts() -> np.ndarray:
     """In how many of PRIOR_POSTS ordinary posts each bigram would occur, inside a word or across two."""
     total = dictionary_table().total
     shares = [(word, int(count) / total) for word, count in _COMMON_WORD.findall(dictionary_text())]
@@ -37,7 +37,7 @@ def _prior_counts() -> np.ndarray:
 
 @dataclass
 class Rarity:
-    counts: np.ndarray = field(default_factory=lambda: _prior_counts().copy())
+    counts: np.ndarray = field(default_factory=lambda: prior_counts().copy())
     posts: float = PRIOR_POSTS
 
     def of(self, terms: np.ndarray) -> np.ndarray:

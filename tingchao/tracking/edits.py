@@ -7,6 +7,7 @@ from tingchao.core.entries import Erase, Regroup
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
 from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.stories.linker import StoryLinker
 from tingchao.tracking.stories.story import Story
 
 
@@ -51,11 +52,12 @@ def regroup(entry: Regroup, registry: TopicRegistry, present: TopicRegistry) -> 
         present.stories.publish("merged", entry.leaves, other=story_id, cause=cause)
 
 
-def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
+def erase(entry: Erase, method: Method, linker: StoryLinker, registry: TopicRegistry) -> None:
     if entry.is_empty:
         return
     erasure = Erasure(entry)
     method.erase(erasure, registry)
+    fed = list(filter(erasure.may_have_fed, registry.topics.values()))
     for topic in (*registry.topics.values(), *registry.departed.values()):
         if erasure.takes_summary_of(topic) and topic.description:
             topic.description, topic.quoted = replace(topic.description, summary=""), None
@@ -66,6 +68,7 @@ def erase(entry: Erase, method: Method, registry: TopicRegistry) -> None:
     quoting = set(entry.topics)
     for story in registry.stories.stories.values():
         _erase_description(story, quoting, registry)
+    linker.erase(fed, registry)
     for members in registry.undescribed.values():
         members[:] = map(erasure.applied_to, members)
 

@@ -13,6 +13,7 @@ from tingchao.tracking.parameters import CLOCK, LIFECYCLE
 from tingchao.tracking.placement.method import FusedMethod
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import RefitSchedule
+from tingchao.tracking.stories.linker import StoryLinker
 from tingchao.tracking.topic import Member, Topic
 
 
@@ -27,6 +28,7 @@ class Lane:
     number: int = 0  # by which a refit finds its way back
     posts: int = 0
     swept_at: float = 0.0
+    linker: StoryLinker = field(default_factory=StoryLinker)
 
     def __post_init__(self) -> None:
         self.registry.index = self.method
@@ -120,6 +122,7 @@ class Lane:
         self.swept_at = self.registry.now = now
         self.registry.fade()
         self.registry.expire(self.posts)
+        self.linker.prune(self.registry)
 
     def _settle(self, topic: Topic, at: float) -> Topic:
         """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
@@ -130,10 +133,12 @@ class Lane:
                 self.registry.merge(topic, related.topic)
                 topic = related.topic
             elif verdict.is_news or self.registry.is_too_large_to_wait(topic):
-                self.registry.promote(topic, self.registry.stories.of(related.topic) if related else None)
+                self.registry.promote(topic, self.linker.story_for(topic, self.registry))
                 if verdict.is_news:
                     self.method.announce(topic)
                 self.alerter.topic_born(topic, at, self.registry, is_news=verdict.is_news)
         if topic.ended_at is not None:
             self.registry.revive_if_returned(topic)
+        if topic.size >= topic.review_size and topic.is_listed:
+            self.linker.review(topic, self.registry)
         return topic

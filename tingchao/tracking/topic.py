@@ -35,6 +35,7 @@ class Topic(msgspec.Struct, gc=False):
     counts: tuple[float, ...] = (0.0, 0.0, 0.0)  # of posts, decayed to `touched_at` by each half-life
     parent: int = NO_TOPIC
     story: int = NO_STORY  # a listed topic has one
+    review_size: int = 0  # at which its story is next reviewed
     is_grouped: bool = False  # an analyst chose its story
     kept_from: int = NO_STORY  # the story that an analyst took it out of
     born_at: float | None = None  # None while it is a candidate

@@ -21,6 +21,7 @@ from tingchao.core.entries import (
     Merge,
     NameStory,
     Regroup,
+    Relink,
     SetWatch,
     Tick,
 )
@@ -44,7 +45,7 @@ from tingchao.tracking.schedule import RefitSchedule
 from tingchao.tracking.stories.descriptions import describe_stories
 from tingchao.tracking.topic import Member, Topic
 
-LogEntry = NewPosts | Proposal | Describe | Tick | Gains | HealthSample | Loss | Command
+LogEntry = NewPosts | Proposal | Describe | Relink | Tick | Gains | HealthSample | Loss | Command
 
 
 @dataclass
@@ -95,6 +96,9 @@ class Tracker:
                 for lane in state.lanes:
                     describe_topics(lane.registry, self._segmenter, self._word_weights[lane.number], most)
                     describe_stories(lane.registry)
+            case Relink():
+                for lane in state.lanes:
+                    lane.linker.relink(lane.registry)
             case Tick(seconds):
                 self._let_pass(seconds)
             case Gains(engagement):
@@ -156,6 +160,10 @@ class Tracker:
     @property
     def undescribed_topics(self) -> int:
         return sum(len(lane.registry.undescribed) for lane in self.state.lanes)
+
+    @property
+    def has_unlinked_topics(self) -> bool:
+        return any(lane.linker.unlinked(lane.registry) for lane in self.state.lanes)
 
     @property
     def watches(self) -> dict[str, Watch]:
@@ -277,7 +285,7 @@ class Tracker:
     def _erase(self, entry: Erase) -> None:
         self.state.router.drop(set(entry.ids), entry.before)
         for lane in self.state.lanes:
-            edits.erase(entry, lane.method, lane.registry)
+            edits.erase(entry, lane.method, lane.linker, lane.registry)
 
 
 def _refit(job: Callable[[], Proposal], lane: int) -> Proposal:

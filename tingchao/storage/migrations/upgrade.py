@@ -50,10 +50,10 @@ def create_schema(store: DirectStore) -> None:
     _record(store, "schema_version", FORMAT_VERSION)
 
 
-def upgrade(store: DirectStore, place: str) -> None:
-    """Raises HeldError while another process writes to data that needs it."""
+def upgrade(store: DirectStore, place: str) -> bool:
+    """Returns whether there was anything to do. Raises HeldError while another process writes to such data."""
     if not pending_migrations(store, place):
-        return
+        return False
     try:
         with take_lease(store) as lease:
             for number, migration in pending_migrations(store, place):  # another process may have just done them
@@ -75,6 +75,7 @@ def upgrade(store: DirectStore, place: str) -> None:
     except HeldError:
         why = f"{place} must be upgraded to format {FORMAT_VERSION}, and another process is writing to it."
         raise HeldError("", f"{why} If that is an older Tingchao, stop it.") from None
+    return True
 
 
 def upgraded_state(checkpoint: bytes, log: list[bytes]) -> tuple[bytes, list[bytes]] | None:

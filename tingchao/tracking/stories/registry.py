@@ -37,9 +37,11 @@ class StoryRegistry:
         return sum(topic.volume_at(self.owner.now) for topic in self.topics_of(story))
 
     def found(self, topic: Topic) -> None:
-        """A newly listed topic begins a story under its own id."""
+        """A newly listed topic, or one that leaves its story, begins a story under its own id."""
+        left = topic.story
+        self.release(topic)
         self.hold(topic, topic.id)
-        self.publish("born", topic.id, topic.id)
+        self.publish("born", topic.id, topic.id, left)
 
     def join(self, topic: Topic, story: Story) -> None:
         """For a newly listed topic, or one that is in another story."""
@@ -60,9 +62,15 @@ class StoryRegistry:
         self._merged(absorbed, survivor)
 
     def can_merge(self, story: Story, other: Story) -> bool:
-        """Not if an analyst took a topic of one out of the other."""
+        """Not if an analyst has named both, or took a topic of one out of the other."""
+        if story.is_named and other.is_named:
+            return False
         pairs = (story, other), (other, story)
         return not any(topic.kept_from == far.id for near, far in pairs for topic in self.topics_of(near))
+
+    def seniority(self, story: Story) -> tuple[bool, int, int]:
+        """In a merge the senior story keeps its id."""
+        return story.is_named, sum(topic.size for topic in self.topics_of(story)), -story.id
 
     def topic_merged(self, absorbed: Topic, survivor_story: int) -> None:
         left = self.of(absorbed)

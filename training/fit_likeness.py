@@ -1,0 +1,132 @@
+"""Fits the network that says whether two groups of topics are one story.
+
+python training/fit_likeness.py WEIBO/tune [--score-only]
+
+Each tuning file is tracked once. Its topics are then linked again in several rounds, each with the network of the round
+before, so that the network learns from the stories that it makes itself. The truth is the folder's model-labelled
+stories.json, without its doubtful pairs.
+"""
+
+import json
+import random
+from collections import Counter
+from copy import copy
+from itertools import product
+
+import numpy as np
+from scipy.special import expit
+
+from fitting import FILES, Streams, arguments, dimensions, fit, save
+from tingchao.text.words import Segmenter
+from tingchao.tracking.new_posts import NewPosts
+from tingchao.tracking.registry import TopicRegistry
+from tingchao.tracking.stories.likeness import LIKENESS, fitted_likeness, likeness_features
+from tingchao.tracking.stories.linker import StoryLinker
+from tingchao.tracking.tracker import Tracker, TrackerState
+
+DATA = "The three files of the tuning stream (13-14 August 2026), whole and thinned, with model-labelled stories"
+ROUNDS = 3
+THINNED = 0.2  # the share of the stories that a thinner stream keeps
+MOST_WEIGHT = 4  # a wrong merge of two large stories costs more than one wrong topic
+
+
+class Truth:
+    def __init__(self, folder, searches):
+        labelled = json.loads((folder / "stories.json").read_bytes())
+        self.searches = searches
+        self.stories = {title: titles[0] for titles in labelled["stories"] for title in titles}
+        self.families = {title: titles[0] for titles in labelled["families"] for title in titles}
+
+    def subject(self, topic):
+        """The story and the family of the hot search that has most of its posts, or None."""
+        votes = Counter(title for member in topic.held for title in self.searches[member.id])
+        for title, count in votes.most_common(1):
+            if 2 * count > len(topic.held):
+                return self.stories.get(title, title), self.families.get(title, title)
+        return None
+
+
+class Recorder(StoryLinker):
+    """Keeps each topic as it was whenever the linker looked at it, with the topics that had merged by then."""
+
+    def __init__(self):
+        super().__init__()
+        self.reviews = []
+
+    def story_for(self, candidate, registry):
+        self.record(candidate, registry)
+        return super().story_for(candidate, registry)
+
+    def review(self, topic, registry):
+        self.record(topic, registry)
+        super().review(topic, registry)
+
+    def record(self, topic, registry):
+        seen = copy(topic)
+        seen.recent = list(topic.recent)
+        self.reviews.append((registry.now, seen, set(registry.changes.merges)))
+
+
+class Learner(StoryLinker):
+    def __init__(self, network):
+        super().__init__()
+        self.network, self.subjects, self.examples = network, {}, []
+
+    def score(self, topics, others):
+        features = likeness_features(topics, others, self.profiles)
+        pairs = product(*(filter(None, (self.subjects[topic.id] for topic in group)) for group in (topics, others)))
+        if are_one := [a[0] == b[0] for a, b in pairs if a[0] == b[0] or a[1] != b[1]]:
+            self.examples += [(features[0], np.mean(are_one))] * min(len(topics), len(others), MOST_WEIGHT)
+        return float(self.network(features)[0])
+
+
+def reviews_of(batch, segmenter):
+    tracker = Tracker(TrackerState.new("fused", dimensions(batch)), segmenter)
+    recorder = tracker.state.present.linker = Recorder()
+    for start in range(0, len(batch), 200):
+        tracker.apply(NewPosts.of(batch.slice(start, start + 200)))
+        while lane := tracker.lane_to_refit(200):
+            tracker.apply(tracker.plan_refit(lane)())
+    return recorder.reviews
+
+
+def examples_of(reviews, truth, network, share=1.0, seed=0):
+    registry, learner = TopicRegistry(min_authors=4), Learner(network)
+    for registry.now, seen, merged in reviews:
+        for absorbed in sorted(merged & registry.topics.keys()):
+            registry.stories.release(registry.topics.pop(absorbed))
+            learner.profiles.drop(absorbed)
+        subject = learner.subjects[seen.id] = truth.subject(seen)
+        topic, known = copy(seen), registry.topics.get(seen.id)
+        if known or random.Random(f"{seed} {subject or seen.id}").random() < share:
+            registry.topics[topic.id], topic.story = topic, known.story if known else 0
+            if known:
+                learner.review(topic, registry)
+            else:
+                topic.born_at = None
+                registry.promote(topic, learner.story_for(topic, registry))
+    return learner.examples
+
+
+def first_guess(features):
+    return expit(25 * (LIKENESS.by_name(features)["near_pairs"] - 0.36))
+
+
+def main():
+    given = arguments(__doc__)
+    streams, segmenter = Streams(given.tune), Segmenter()
+    truth = Truth(given.tune, streams.searches)
+    files = [reviews_of(batch, segmenter) for batch in streams.whole]
+    network, examples = fitted_likeness() if given.score_only else first_guess, []
+    for round in range(0 if given.score_only else ROUNDS):
+        for name, reviews in zip(FILES, files, strict=True):
+            examples += examples_of(reviews, truth, network)
+            examples += examples_of(reviews, truth, network, THINNED, f"{round} {name}")
+        network = fit(*map(np.array, zip(*examples, strict=True)), LIKENESS, units=8, decay=3e-4, steps=4000)
+        print(f"round {round + 1}: {len(examples)} examples")
+    met = [example for reviews in files for example in examples_of(reviews, truth, network)]
+    save(network, LIKENESS, "../stories/likeness.json", __file__, *map(np.array, zip(*met, strict=True)), data=DATA)
+
+
+if __name__ == "__main__":
+    main()
