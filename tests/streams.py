@@ -1,6 +1,8 @@
 """Invented posts for tests, made from the demo's wording, and a Tracker run in memory."""
 
 import json
+import random
+import re
 from collections import Counter
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
@@ -15,6 +17,7 @@ from tingchao.ingest.cleaning import clean
 from tingchao.ingest.records import PostMaker
 from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.models.encoders import load_encoder
+from tingchao.text.folding import body
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import Tracker, TrackerState
@@ -136,3 +139,20 @@ class Run:
     @property
     def arrivals(self):
         return {id: assignment.first_topic for id, assignment in self.changes.assignments.items()}
+
+
+QUAKE_PHRASES = (
+    "房子晃得厉害 吊灯一直在摇 从睡梦中被震醒 大家注意安全 救援队已经出发 愿所有人平安 "
+    "手机提前收到预警 楼下站满了邻居 余震还在继续 学校紧急疏散 列车临时停运 暂无伤亡报告"
+)
+
+
+def earthquake(size, *, tagged=0.8, start=0, every=0.004):
+    """Distinct posts, each with the event's name, three of 12 stock phrases, and a clause about something else."""
+    rng, made = random.Random(0), {}
+    chatter = (record["text"] for record in records() if record["story"] is None)
+    clauses = sorted({clause for text in chatter for clause in re.findall(r"\w{5,}", body(text))})
+    while len(made) < size:
+        name = "#青川岭发生地震#" if rng.random() < tagged else "青川岭发生地震，"
+        made[name + "，".join([*rng.sample(QUAKE_PHRASES.split(), 3), rng.choice(clauses)])] = None
+    return posts(made, start=start, every=every)

@@ -37,7 +37,7 @@ class RecordingMethod(FusedMethod, dict=True):
         worded = (position for position in range(start, stop) if posts.records["length"][position])
         return Stop(next(worded, stop), -1, 0)
 
-    def best_topic(self, slot):
+    def best_scoring(self, slot):
         topics = self.exemplars.shortlists([slot])
         features = self.exemplars.compare([slot], topics)[0]
         self.choices[int(self.exemplars.records["number"][slot])] = topics, features

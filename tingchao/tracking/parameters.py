@@ -41,6 +41,8 @@ class LifecycleParameters(NamedTuple):
     max_candidates: int = 12_000  # these three caps bound memory
     max_live_topics: int = 4000
     max_archived_topics: int = 2000
+    archived_per_doubling: float = DAY  # a topic of twice the size is likelier to return, and stays so much longer
+    archived_if_pinned: float = 30 * DAY  # and so does one with an analyst's name or mute
     sweep_posts: int = 2000  # a dense stream would pass the caps between the hourly sweeps
     earlier_posts: int = 24  # the sample of a topic's older posts, for keywords
     archived_posts: int = 12  # enough to know an ended topic again
@@ -74,6 +76,17 @@ class PlacementParameters(NamedTuple):
     tag_burst_posts: int = 20  # fitted; two uses this close in the stream are a burst
     tag_body_terms: int = 4  # fitted; a shorter body says nothing of its hashtag
     tag_resemblance: float = 0.05  # fitted; the cosine at which two of its posts are alike
+
+
+class HomesParameters(NamedTuple):
+    """When a hashtag names a topic, so that its posts go there without being scored."""
+
+    claiming_posts: int = 3  # of a listed topic's exemplars, which lead with the tag
+    claiming_share: float = 0.25  # of all its exemplars, or a few tagged posts would speak for a large topic
+    claiming_trust: float = 0.6  # a generic tag names nothing
+    least_trust: float = 0.4  # lower, since trust wavers over thousands of posts
+    rival_trust: float = 0.3  # a second tag with so much may name a new development, so the post is scored
+    longest_silence: float = 7 * DAY  # after that, the same words more likely mean another event
 
 
 class BranchingParameters(NamedTuple):
@@ -225,6 +238,7 @@ class Parameters(NamedTuple):
     lifecycle: LifecycleParameters = LifecycleParameters()
     states: StatesParameters = StatesParameters()
     placement: PlacementParameters = PlacementParameters()
+    homes: HomesParameters = HomesParameters()
     branching: BranchingParameters = BranchingParameters()
     turns: TurnsParameters = TurnsParameters()
     listing: ListingParameters = ListingParameters()
@@ -243,6 +257,7 @@ CLOCK = PARAMETERS.clock
 LIFECYCLE = PARAMETERS.lifecycle
 STATES = PARAMETERS.states
 PLACEMENT = PARAMETERS.placement
+HOMES = PARAMETERS.homes
 BRANCHING = PARAMETERS.branching
 TURNS = PARAMETERS.turns
 LISTING = PARAMETERS.listing

@@ -1,5 +1,6 @@
 """The registry of topics: who holds which post, and each id's life from candidate to archive."""
 
+import math
 import sys
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -194,9 +195,8 @@ class TopicRegistry:
                 and posts_seen - topic.touched_number > LIFECYCLE.candidate_posts
             )
         ]
-        oldest = _stalest_first([topic for topic in self.topics.values() if topic.ended_at])[
-            : -LIFECYCLE.max_archived_topics
-        ]
+        archived = sorted((topic for topic in self.topics.values() if topic.ended_at), key=_claim_to_archive)
+        oldest = archived[: -LIFECYCLE.max_archived_topics]
         self.departed |= {topic.id: topic for topic in oldest}
         for topic in expired + oldest:
             del self.topics[topic.id]
@@ -211,6 +211,11 @@ class TopicRegistry:
     def _note_change(self, topic: Topic, new_members: list[Member]) -> None:
         if topic.is_listed:
             self.undescribed.setdefault(topic.id, []).extend(new_members)
+
+
+def _claim_to_archive(topic: Topic) -> float:
+    for_size = LIFECYCLE.archived_per_doubling * math.log2(max(topic.size, 1))
+    return topic.touched_at + for_size + LIFECYCLE.archived_if_pinned * topic.is_pinned
 
 
 def _stalest_first(topics: list[Topic]) -> list[Topic]:

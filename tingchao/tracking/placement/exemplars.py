@@ -13,6 +13,7 @@ from tingchao.tracking.parameters import LIFECYCLE, PLACEMENT
 from tingchao.tracking.placement import index
 from tingchao.tracking.placement.features import compare, term_product
 from tingchao.tracking.placement.free_list import FreeList
+from tingchao.tracking.placement.homes import claim, could_claim, home_of_post, home_of_tag, no_homes
 from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, weight_of
 from tingchao.tracking.placement.scorer import Scorer, scores
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
@@ -31,6 +32,7 @@ class Exemplars:
     postings: np.ndarray = field(default_factory=lambda: np.zeros((index.BUCKETS, index.POSTINGS), np.uint16))
     free_slots: FreeList = field(default_factory=FreeList)
     free_rows: FreeList = field(default_factory=FreeList)
+    homes: np.ndarray = field(default_factory=no_homes)
 
     def __post_init__(self) -> None:
         self._scratch = np.zeros(TERM_SPACE, np.int32)
@@ -84,6 +86,28 @@ class Exemplars:
         """0 if none scores as much as `least`."""
         row = best_row(slot, least, *self.arrays, *scorer)
         return int(self.groups["topic"][row]) if row else 0
+
+    def home_of_post(self, slot: int) -> int:
+        """The topic that its hashtags name, or 0."""
+        return int(self.groups["topic"][home_of_post(slot, self.records, self._latest, self.homes)])
+
+    def home_of_tag(self, tag: int, time: float) -> int:
+        return int(self.groups["topic"][home_of_tag(tag, time, self._latest, self.homes)])
+
+    def could_claim(self, slot: int, topic: int) -> bool:
+        return could_claim(slot, np.array(self.slots(topic)), self.records, self._latest, self.homes)
+
+    def claim_tag(self, topic: int) -> None:
+        claim(self._row_of.get(topic, 0), self.records, self.groups, self._latest, self.homes)
+
+    def drop_homes(self, topic: int) -> None:
+        self.homes[self.homes["row"] == self._row_of.get(topic, -1)] = 0
+
+    def merge(self, absorbed: int, survivor: int, *, has_homes: bool) -> None:
+        row = self._row_of.get(absorbed, 0)
+        self.transfer(self.slots(absorbed), absorbed, survivor)
+        if has_homes and row:
+            self.homes["row"][self.homes["row"] == row] = self._row_of[survivor]
 
     def append(self, slot: int, topic: int) -> None:
         """Adds the newest exemplar of all to a group."""

@@ -16,7 +16,7 @@ from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
-from tingchao.tracking.parameters import LISTING, PLACEMENT, TURNS
+from tingchao.tracking.parameters import HOMES, LISTING, PLACEMENT, TURNS
 from tingchao.tracking.placement import routine
 from tingchao.tracking.placement.branches import branch_of
 from tingchao.tracking.placement.exemplars import Exemplars, quantised
@@ -69,10 +69,16 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def join(self, member: Member, slot: int, best: int, registry: TopicRegistry) -> Topic:
         """Puts a stored exemplar into its best group, or a new one. Returns where it is after any branch or turn."""
         topic = registry.topics[best] if best else registry.open(member)
-        if best and not topic.is_pinned and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags)):
+        is_home = best and self.exemplars.home_of_post(slot) == best
+        may_branch = best and not is_home and not topic.is_pinned
+        if may_branch and (leaving := branch_of(slot, best, self.exemplars, self.announced_tags)):
             topic = registry.split(self.exemplars.members(leaving, topic), topic)
         self.exemplars.append(slot, topic.id)
         registry.arrive(member, topic)
+        if is_home:
+            return topic
+        if topic.is_listed and self.exemplars.could_claim(slot, topic.id):
+            self.exemplars.claim_tag(topic.id)
         if may_turn(topic, registry.now, self.exemplars) and self.has_turned(topic, registry):
             return self._turn(topic, registry)
         return topic
@@ -120,6 +126,9 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return is_turn(turn_features(topic, registry.now, self.exemplars), fitted_turn())
 
     def best_topic(self, slot: int) -> int:
+        return self.exemplars.home_of_post(slot) or self.best_scoring(slot)
+
+    def best_scoring(self, slot: int) -> int:
         return self.exemplars.best_topic(slot, fitted_scorer(), PLACEMENT.join_score)
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
@@ -136,10 +145,14 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         reconcile(proposal, self.exemplars, registry)
         first_sampled = min(proposal.numbers.tolist(), default=0)
         for topic in registry.topics.values():
-            if topic.is_listed and topic.touched_number < first_sampled:
-                self.exemplars.keep_findable(topic.id)
+            if topic.is_listed:
+                self.exemplars.claim_tag(topic.id)
+                if topic.touched_number < first_sampled:
+                    self.exemplars.keep_findable(topic.id)
 
     def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
+        if home := self._home_of(candidate, registry):
+            return Verdict(False, RelatedTopic(home, is_same=True))
         near = self._listed_near(self.exemplars.slots(candidate.id), registry)
         related = self._most_related(candidate, near)
         # Posts of a turn may go on joining the larger parent, and so leave it a second time.
@@ -153,7 +166,17 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             readiness_of(candidate, near, registry.now, self.exemplars, self.announced_tags), fitted_readiness()
         )
 
+    def _home_of(self, candidate: Topic, registry: TopicRegistry) -> Topic | None:
+        """The topic whose tag leads most of the candidate's posts, unless they have a new tag in common too."""
+        records = self.exemplars.records[self.exemplars.slots(candidate.id)]
+        trusted = Counter(records["tags"][records["trust"][:, 0] >= HOMES.least_trust, 0].tolist())
+        for tag, posts in trusted.most_common(1):
+            if 2 * posts > len(records) and naming_tag(candidate.id, self.exemplars, self.announced_tags) in (0, tag):
+                return registry.topics.get(self.exemplars.home_of_tag(tag, registry.now))
+        return None
+
     def announce(self, topic: Topic) -> None:
+        self.exemplars.claim_tag(topic.id)
         if tag := naming_tag(topic.id, self.exemplars, self.announced_tags):
             self.announced_tags[tag] = None
             if len(self.announced_tags) > MAX_HASHTAGS:
@@ -172,12 +195,14 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         self.exemplars.transfer([slot_of[member.number] for member in members], source.id, target.id)
 
     def merged(self, absorbed: Topic, survivor: Topic) -> None:
-        self.exemplars.transfer(self.exemplars.slots(absorbed.id), absorbed.id, survivor.id)
+        self.exemplars.merge(absorbed.id, survivor.id, has_homes=absorbed.is_listed)
 
     def ended(self, topic: Topic) -> None:
         self.exemplars.archive(topic.id)
 
     def dropped(self, topic: Topic) -> None:
+        if topic.is_listed:
+            self.exemplars.drop_homes(topic.id)
         self.exemplars.forget(topic.id)
 
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
@@ -188,6 +213,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         self.weighting.relearn(self.exemplars.records)
         in_use = set(np.unique(self.exemplars.records["tags"]).tolist())
         self.announced_tags = {tag: None for tag in self.announced_tags if tag in in_use}
+        self.exemplars.homes[~np.isin(self.exemplars.homes["tag"], self.exemplars.records["tags"])] = 0
         self._erase_raw_vectors(erasure)
 
     def _erase_raw_vectors(self, erasure: Erasure) -> None:

@@ -8,6 +8,7 @@ from tingchao.core.compiled import compiled
 from tingchao.tracking.placement.branches import could_branch
 from tingchao.tracking.placement.exemplars import Exemplars, append_exemplar, best_row
 from tingchao.tracking.placement.free_list import pop, push
+from tingchao.tracking.placement.homes import could_claim, home_of_post
 from tingchao.tracking.placement.scorer import Scorer
 from tingchao.tracking.placement.turns import could_turn
 from tingchao.tracking.topic import RECENT_POSTS
@@ -32,7 +33,7 @@ class Stop(NamedTuple):
 def place_routine(
     posts: Posts, start: int, stop: int, exemplars: Exemplars, scorer: Scorer, least: float, min_authors: int
 ) -> Stop:
-    stacks = exemplars.free_slots.stack, exemplars.free_rows.stack, exemplars.quotas
+    stacks = exemplars.free_slots.stack, exemplars.free_rows.stack, exemplars.quotas, exemplars.homes
     end = Stop(*_place(start, stop, least, min_authors, *posts, *stacks, *exemplars.arrays, *scorer))
     if end.position > start:
         exemplars.note_rows(posts.topics[start : end.position].tolist(), posts.rows[start : end.position].tolist())
@@ -53,6 +54,7 @@ def _place(
     free_slots: np.ndarray,
     free_rows: np.ndarray,
     quotas: np.ndarray,
+    homes: np.ndarray,
     records: np.ndarray,
     vectors: np.ndarray,
     groups: np.ndarray,
@@ -77,7 +79,8 @@ def _place(
         records[slot] = new_records[position]
         for k in range(vectors.shape[1]):
             vectors[slot, k] = new_vectors[position, k]
-        row = best_row(
+        home = home_of_post(slot, records, latest, homes)
+        row = home or best_row(
             slot, least, records, vectors, groups, centres, latest, postings, tally, scratch,
             hidden, hidden_bias, output, output_bias, gate,
         )  # fmt: skip
@@ -87,7 +90,13 @@ def _place(
                 joined[k] = groups[row].slots[k]
             joined[count] = slot
             held, kept = joined[:count], joined[max(count + 1 - RECENT_POSTS, 0) : count + 1]
-            if quotas[row] <= 0 or could_branch(slot, held, records) or could_turn(kept, records):
+            if quotas[row] <= 0:
+                return position, slot, topic
+            if not home and (
+                could_branch(slot, held, records)
+                or could_turn(kept, records)
+                or could_claim(slot, kept, records, latest, homes)
+            ):
                 return position, slot, topic
         elif min_authors > 1:
             row, topic = pop(free_rows), reserved_ids[position]
