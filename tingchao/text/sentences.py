@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tingchao.text.folding import HAN, HASHTAG, OPENING_LENGTH
 
+_CUT_LENGTH = OPENING_LENGTH - 1  # an excerpt loses the mark of a hashtag that it cuts
 _JOINING = "，,：:、“《"
 _WORDLESS = r"[^\w\s!-~，。！？、；：“”‘’《》〈〉（）「」『』【】·—…％℃°＋－／]"  # emoji and ornaments
 _CREDIT = "记者|编辑|责编|来源|作者|摄影|剪辑|制作|审核|校对|监制|通讯员|实习生|素材|图源|文|图|[Vv]ia|cr|CR"
@@ -44,7 +45,7 @@ def sentences(excerpt: str) -> list[Sentence]:
     >>> [sentence.text for sentence in sentences("#云澜暴雨# 受暴雨影响，#2号线停运#。（记者 林舟）恢复时间将...")]
     ['受暴雨影响，2号线停运']
     """
-    is_cut = len(excerpt) >= OPENING_LENGTH - 1
+    is_cut = len(excerpt) >= _CUT_LENGTH
     text = HASHTAG.sub(_unmarked, excerpt[:OPENING_LENGTH]) if "#" in excerpt else excerpt[:OPENING_LENGTH]
     parts = _BREAK.split(_ASIDE.sub("", text))
     found = []
@@ -58,6 +59,13 @@ def sentences(excerpt: str) -> list[Sentence]:
     return found
 
 
+def whole_part(excerpt: str) -> str:
+    """Without the clause that the excerpt's end may have cut short."""
+    if len(excerpt) < _CUT_LENGTH:
+        return excerpt
+    return excerpt[: max(excerpt.rfind(mark, 0, _CUT_LENGTH) for mark in "，。！？； ") + 1]
+
+
 def is_balanced(text: str) -> bool:
     return all(text.count(opening) == text.count(closing) for opening, closing in _PAIRS)
 
@@ -65,6 +73,6 @@ def is_balanced(text: str) -> bool:
 def _unmarked(tag: re.Match[str]) -> str:
     """A hashtag that is a part of its sentence keeps its words. Any other only parts two sentences."""
     before, after = tag.string[: tag.start()], tag.string[tag.end() :]
-    is_joined = before.rstrip().endswith(tuple(_JOINING)) or after.lstrip().startswith((*"，,：:、”》的",))
+    is_joined = before.rstrip().endswith(tuple(_JOINING)) or after.lstrip().startswith(tuple("，,：:、”》的"))
     is_inside = before.rstrip()[-1:].isalpha() and (after[:1].isalpha() or after.lstrip()[:1] == "。")
     return tag[1] if is_joined or is_inside else "\n"

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from tingchao.text.folding import fold, hashtags
+from tingchao.text.folding import body, fold, hashtags
 from tingchao.text.sentences import Sentence, sentences
 
 MAX_LENGTH = 110
 _GOOD_LENGTH = 45  # a longer sentence must earn its room
-_SENTENCES_OF_A_POST = 5
+_POSTS_READ, _SENTENCES_OF_A_POST = 10, 4
+_OPENING = 160  # characters, by which the posts to read are chosen
 _GOOD_ENOUGH = 0.8
 _MANNERS = [  # what a sentence's score is multiplied by
     (re.compile(pattern), factor)
@@ -43,23 +44,19 @@ def choose_summary(texts: Sequence[str], weights: Mapping[str, float], label: st
     >>> choose_summary(posts, {"云澜": 1, "暴雨": 1, "地铁": 0.5}, "云澜暴雨")
     Summary(text='2日，云澜遭遇暴雨，地铁2号线停运。', post=1)
     """
-    words, said = list(weights.items()), set(fold(label))
-    options = sorted(
-        (
-            (form * (1e-9 + sum([weight for word, weight in words if word in folded])), text, folded, post)
-            for post, excerpt in enumerate(texts)
-            for text, folded, form in _quotable(excerpt)
-        ),
-        key=lambda option: -option[0],
-    )
-    best, best_score = None, merit(current, weights, label) / _GOOD_ENOUGH
-    for score, text, folded, post in options:
-        if score <= best_score:
+
+    def promise(post: int) -> float:
+        return _weight_in(body(texts[post])[:_OPENING].lower(), weights) * (1.3 if "。" in texts[post] else 1)
+
+    best, best_score, said = None, merit(current, weights, label) / _GOOD_ENOUGH, set(fold(label))
+    for rank, post in enumerate(sorted(range(len(texts)), key=promise, reverse=True)):
+        if rank >= _POSTS_READ and best_score:
             break
-        if text == current:
-            return None
-        if (score := score * _novelty(folded, said)) > best_score:
-            best, best_score = Summary(text, post), score
+        for text, folded, form in _quotable(texts[post]):
+            if (score := form * _weight_in(folded, weights)) > best_score and score * _novelty(
+                folded, said
+            ) > best_score:
+                best, best_score = Summary(text, post), score * _novelty(folded, said)
     if best or current:
         return best
     return next((Summary(tags[0], post) for post, tags in enumerate(map(hashtags, texts)) if tags), None)
@@ -67,19 +64,21 @@ def choose_summary(texts: Sequence[str], weights: Mapping[str, float], label: st
 
 def merit(summary: str, weights: Mapping[str, float], label: str) -> float:
     """The score that a summary has under these weights, as the opening of a post."""
+    said = set(fold(label))
     return sum(
-        form
-        * (1e-9 + sum(weight for word, weight in weights.items() if word in folded))
-        * _novelty(folded, set(fold(label)))
-        for _, folded, form in _quotable(summary)[:1]
+        form * _weight_in(folded, weights) * _novelty(folded, said) for _, folded, form in _quotable(summary)[:1]
     )
+
+
+def _weight_in(folded: str, weights: Mapping[str, float]) -> float:
+    return sum([weight for word, weight in weights.items() if word in folded], 1e-9)
 
 
 def _novelty(folded: str, said: set[str]) -> float:
     return min(len(set(filter(str.isalnum, folded)) - said) / 12, 1) ** 2 + 1e-3
 
 
-@lru_cache(maxsize=32_768)  # a topic's sample is read again each time that it gains a post
+@lru_cache(maxsize=8192)  # a topic's sample is read again each time that it gains a post
 def _quotable(excerpt: str) -> list[tuple[str, str, float]]:
     """Each sentence as it is shown and folded, and how fit its form is."""
     return [

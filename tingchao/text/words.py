@@ -23,23 +23,24 @@ class Segmenter:
     def __init__(self, user_words: Iterable[str] = (), stop_words: Iterable[str] = ()) -> None:
         own_words = {word: _count_to_stay_whole(word) for word in map(fold, user_words) if len(word.split()) == 1}
         self._table = WordTable.of(own_words, dictionary_text()) if own_words else dictionary_table()
+        self.own_words = frozenset(own_words)
         self._stop_words = STOP_WORDS | set(map(fold, stop_words))
         # A topic's sample is read again each time that it gains a post.
-        self._spaced = lru_cache(maxsize=32_768)(self._cut)
-        self._is_content = lru_cache(maxsize=65_536)(self._has_content)
+        self.spaced = lru_cache(maxsize=32_768)(self._cut)
+        self.is_content = lru_cache(maxsize=65_536)(self._has_content)
 
     def find_names(self, texts: Iterable[str]) -> list[str]:
         """
         >>> Segmenter().find_names(["#屈橹笙退赛#", "心疼屈橹笙", "等屈橹笙回来"])
         ['屈橹笙']
         """
-        return find_names(clause for text in texts for clause in self._spaced(text).split("\n"))
+        return find_names(clause for text in texts for clause in self.spaced(text).split("\n"))
 
     def words(self, text: str, names: Collection[str] = ()) -> list[str]:
         """The distinct content words of a text, simplified and in lower case."""
-        spaced = join_names(self._spaced(text), names) if names else self._spaced(text)
+        spaced = join_names(self.spaced(text), names) if names else self.spaced(text)
         tokens = _LONE_RUN.sub(lambda run: _guess_words(run[0]), spaced).split()
-        return list(filter(self._is_content, dict.fromkeys(tokens)))
+        return list(filter(self.is_content, dict.fromkeys(tokens)))
 
     def _cut(self, text: str) -> str:
         """A line for each clause, and a space on either side of each token."""

@@ -1,15 +1,17 @@
-"""Keywords, a label and a state for the topics that changed. No placement depends on them."""
+"""Keywords, a label, a summary, a field and a state for the topics that changed. No placement depends on them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
 
 from tingchao.core.changes import TopicDescription, WindowKeywords
 from tingchao.models.field import field_of
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
+from tingchao.text.keywords import choose_keywords, spaced_posts, subject_of, weighted, words_by_post
+from tingchao.text.names import KnownNames, completed, distinct_clauses, names_in, titles_in
 from tingchao.text.summaries import choose_summary
 from tingchao.text.words import Segmenter
 from tingchao.tracking.alerting.evidence import marks
@@ -18,7 +20,15 @@ from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 
-def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: ClassTfidf, most: int | None) -> None:
+@dataclass
+class Vocabulary:
+    """What a lane's topics know together. It is renewed from them, and so is in no checkpoint."""
+
+    weighting: ClassTfidf = field(default_factory=ClassTfidf)
+    names: KnownNames = field(default_factory=KnownNames)
+
+
+def describe_topics(registry: TopicRegistry, segmenter: Segmenter, vocabulary: Vocabulary, most: int | None) -> None:
     listed = [topic for topic in (*registry.topics.values(), *registry.departed.values()) if topic.is_listed]
     known = {topic.id for topic in listed if topic.description} - registry.departed.keys()
     waiting = [] if most is None else [topic_id for topic_id in registry.undescribed if topic_id in known][most:]
@@ -27,36 +37,26 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
         for id in waiting
         if len(registry.undescribed[id]) < DESCRIPTIONS.longest_backlog
     }
-    windows: list[tuple[int, float, int, dict[str, int]]] = []
-    for topic in listed:
-        if topic.id not in registry.undescribed:
-            continue
-        names = segmenter.find_names(member.text for member in topic.held)
-        words_of = cache(partial(segmenter.words, names=names))
-        topic.word_counts = dict(_count_words(topic.held, words_of).most_common(DESCRIPTIONS.counted_words))
-        for start, members in _changed_windows(topic, registry.undescribed[topic.id]).items():
-            counts = _count_words(members, words_of)
-            # A window may hold one post; its words are kept only if the topic uses them elsewhere.
-            recurring = {word: n for word, n in counts.items() if max(n, topic.word_counts.get(word, 0)) > 1}
-            windows.append((topic.id, start, len(members), recurring or counts))
-
-    weighting.renew({topic.id: topic.word_counts for topic in listed})
-    for topic_id, start, sampled, words in windows:
-        registry.changes.keywords.append(
-            WindowKeywords(topic_id, start, sampled, weighting.top(words, DESCRIPTIONS.keywords))
-        )
+    changed = [topic for topic in listed if topic.id in registry.undescribed]
+    grown = {topic.id for topic in changed if _has_grown(topic)}
+    for topic in changed:
+        if topic.id in grown:
+            _learn_names(topic, segmenter)
+    vocabulary.names.renew({topic.id: topic.names for topic in listed})
+    windows = {t.id: _count_words(t, registry.undescribed[t.id], segmenter, vocabulary.names) for t in changed}
+    vocabulary.weighting.renew({topic.id: topic.word_counts for topic in listed})
+    for topic_id, counted in windows.items():
+        for start, sampled, words in counted:
+            weights = vocabulary.weighting.top(words, DESCRIPTIONS.keywords)
+            registry.changes.keywords.append(WindowKeywords(topic_id, start, sampled, weights))
 
     labels = Counter(topic.description.label for topic in listed if topic.description)
-    claimed, unclaimed = Counter[str](), list[str]()  # the keywords of larger topics, counted only when needed
     for topic in sorted(listed, key=lambda topic: -topic.size):
         description = topic.description
         if description is None or topic.id in registry.undescribed:
-            claimed.update(unclaimed)
-            unclaimed.clear()
-            description = _describe(topic, weighting, labels, claimed)
-        elif topic.quoted is None:
-            description = with_summary_and_field(description, topic, weighting)
-        unclaimed += description.keywords
+            description = _describe(topic, segmenter, vocabulary, labels)
+        if topic.quoted is None or topic.id in grown:
+            description = with_summary_and_field(description, topic, vocabulary.weighting)
         if (state := "ended" if registry.is_history else topic.state(registry.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
@@ -64,26 +64,6 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, weighting: Cl
             registry.stories.undescribed[topic.story] = None
     registry.undescribed = later
     registry.departed.clear()
-
-
-def _describe(topic: Topic, weighting: ClassTfidf, labels: Counter[str], claimed: Counter[str]) -> TopicDescription:
-    """Updates `labels`, the labels in use, so that two topics do not share one."""
-    assert topic.born_at is not None
-    shared = {word: count for word, count in topic.word_counts.items() if count >= max(2, len(topic.held) / 12)}
-    weights = weighting.top(
-        shared if len(shared) >= DESCRIPTIONS.keywords // 2 else topic.word_counts,
-        DESCRIPTIONS.counted_words,
-        DESCRIPTIONS.exclusivity,
-    )
-    keywords = _told_apart(weights, claimed)
-    if topic.description:
-        del labels[topic.description.label]
-    texts = [member.text for member in topic.held if member.text]
-    label = choose_label(texts, keywords, taken=labels, current=topic.description.label if topic.description else "")
-    labels[label] += 1
-    summary = topic.description.summary if topic.description else ""
-    description = TopicDescription(topic.id, label, list(keywords), "emerging", topic.born_at, marks(topic), summary)
-    return with_summary_and_field(description, topic, weighting)
 
 
 def with_summary_and_field(description: TopicDescription, topic: Topic, weighting: ClassTfidf) -> TopicDescription:
@@ -98,15 +78,61 @@ def with_summary_and_field(description: TopicDescription, topic: Topic, weightin
     return replace(description, field=field_of(texts)) if texts else description
 
 
-def _told_apart(weights: dict[str, float], claimed: Counter[str]) -> dict[str, float]:
-    """The heaviest words say what a topic is about. The other places go first to words that no larger topic has."""
-    ranked = list(weights)
-    rest = sorted(
-        ranked[DESCRIPTIONS.subject_words :],
-        key=lambda word: -weights[word] * DESCRIPTIONS.claimed_weight ** claimed[word],
-    )
-    chosen = {*ranked[: DESCRIPTIONS.subject_words], *rest[: DESCRIPTIONS.keywords - DESCRIPTIONS.subject_words]}
-    return {word: weight for word, weight in weights.items() if word in chosen}
+def _has_grown(topic: Topic) -> bool:
+    """Enough to be worth seeking its names, summary and field again."""
+    enough = min(DESCRIPTIONS.renewal_share * topic.studied_size, DESCRIPTIONS.renewal_posts)
+    return topic.description is None or abs(topic.size - topic.studied_size) >= enough
+
+
+def _learn_names(topic: Topic, segmenter: Segmenter) -> None:
+    held = topic.held
+    found = names_in(_spaced(held, segmenter), max(2, int(DESCRIPTIONS.name_share * len(held))))
+    topic.names = list(dict.fromkeys(titles_in(member.text for member in held) + found))[: DESCRIPTIONS.names]
+    topic.studied_size = topic.size
+
+
+def _count_words(
+    topic: Topic, new_members: list[Member], segmenter: Segmenter, names: KnownNames
+) -> list[tuple[float, int, dict[str, int]]]:
+    """Renews the topic's counts. Returns those of each window that changed, with its start and its sample's size."""
+    held, windows = topic.held, _changed_windows(topic, new_members)
+    members = {member.number: member for member in chain(held, *windows.values())}
+    spaced = _spaced(members.values(), segmenter)
+    words_of = dict(zip(members, words_by_post(spaced, names.used_in(spaced), segmenter), strict=False))
+
+    def count(sample: list[Member]) -> Counter[str]:
+        return Counter(chain.from_iterable([words_of[member.number] for member in sample]))
+
+    topic.word_counts, counted = dict(count(held).most_common(DESCRIPTIONS.counted_words)), []
+    # A window may hold one post; its words are kept only if the topic uses them elsewhere.
+    shared = {word for word, n in topic.word_counts.items() if n > 1}
+    for start, sample in windows.items():
+        counts = count(sample) if len(sample) > 1 else dict.fromkeys(words_of[sample[0].number], 1)
+        recurring = {word: n for word, n in counts.items() if n > 1 or word in shared}
+        counted.append((start, len(sample), recurring or counts))
+    return counted
+
+
+def _describe(topic: Topic, segmenter: Segmenter, vocabulary: Vocabulary, labels: Counter[str]) -> TopicDescription:
+    """Updates `labels`, the labels in use, so that two topics do not share one."""
+    assert topic.born_at is not None
+    held, names, known = topic.held, vocabulary.names.topics, topic.description
+    least = max(2, DESCRIPTIONS.keyword_share * len(held))
+    counts = {word: count for word, count in topic.word_counts.items() if count >= least} or topic.word_counts
+    weights = weighted(counts, vocabulary.weighting)
+    if known:
+        del labels[known.label]
+    texts, heaviest = [member.text for member in held if member.text], dict(islice(weights.items(), 12))
+    label = choose_label(texts, heaviest, subject_of(counts, names), labels, known.label if known else "")
+    labels[label] += 1
+    whole = partial(completed, clauses=distinct_clauses(_spaced(held, segmenter)))
+    keywords = choose_keywords(weights, subject_of(counts, names, [label]), label, DESCRIPTIONS.keywords, whole)
+    described = known or TopicDescription(topic.id, "", [], "emerging", topic.born_at)
+    return replace(described, label=label, keywords=keywords, born_at=topic.born_at, marks=marks(topic))
+
+
+def _spaced(members: Iterable[Member], segmenter: Segmenter) -> str:
+    return spaced_posts([member.text for member in members], segmenter)
 
 
 def _changed_windows(topic: Topic, new_members: list[Member]) -> dict[float, list[Member]]:
@@ -124,7 +150,3 @@ def _window(member: Member) -> float:
 
 def _spread(members: list[Member], limit: int) -> list[Member]:
     return members if len(members) <= limit else [members[i * len(members) // limit] for i in range(limit)]
-
-
-def _count_words(members: Iterable[Member], words_of: Callable[[str], list[str]]) -> Counter[str]:
-    return Counter(chain.from_iterable(words_of(member.text) for member in members))

@@ -63,7 +63,7 @@ def erase(entry: Erase, method: Method, linker: StoryLinker, registry: TopicRegi
             topic.description, topic.quoted = replace(topic.description, summary=""), None
             registry.changes.topics[topic.id] = topic.description
         if erasure.apply_to(topic) and topic.is_listed:
-            topic.description = None
+            topic.description = topic.quoted = None
             registry.undescribed.setdefault(topic.id, [])
     quoting = set(entry.topics)
     for story in registry.stories.stories.values():

@@ -49,10 +49,11 @@ class Erasure:
                 author if author in staying else self._pseudonym(author, f"{topic.id} {place}")
                 for place, author in enumerate(topic.earlier_authors)
             ]
-        if is_fed and topic.word_counts:
+        if is_fed and (topic.word_counts or topic.names):
             shown = topic.description.keywords if topic.description and not is_quoting else []
             texts = fold("\n".join(member.text for member in held))
             topic.word_counts = {word: n for word, n in topic.word_counts.items() if word in texts or word in shown}
+            topic.names = [name for name in topic.names if name in texts]
         return is_quoting
 
     def _takes_author_of(self, member: Member) -> bool:

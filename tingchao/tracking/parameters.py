@@ -175,13 +175,17 @@ class StoriesParameters(NamedTuple):
 
 
 class DescriptionsParameters(NamedTuple):
-    """A topic's keywords."""
+    """The keywords, names and summaries of topics and stories."""
 
     keywords: int = 10
     window: float = HOUR  # of the keywords over time
-    exclusivity: float = 0.4  # many topics are turns of one story, and keywords should tell them apart
-    subject_words: int = 3  # the heaviest are kept, whoever else has them
-    claimed_weight: float = 0.5  # the others lose so much for each larger topic that has them
+    keyword_share: float = 0.1  # of a topic's posts, which must use a keyword
+    name_share: float = 1 / 6  # a run of characters that is rarer in a topic is too often a phrase and not a name
+    names: int = 16  # of a topic; bounds the names that the stream knows
+    renewal_share: float = 0.2  # names, summary and field change slowly, so they wait until a topic has grown by this
+    renewal_posts: int = 200  # or by this
+    story_words: int = 30  # of each topic, which describe its story
+    story_steadiness: float = 1.4  # a story's name or summary gives way only to one that scores so many times more
     summary_words: int = 16  # the heaviest, by which sentences are judged
     counted_words: int = 100  # bounds a topic's memory
     longest_backlog: int = 500  # posts, whose texts are held until their topic is described

@@ -42,6 +42,8 @@ class Topic(msgspec.Struct, gc=False):
     active_since: float = 0.0
     ended_at: float | None = None
     word_counts: dict[str, int] = {}
+    names: list[str] = []  # of people, brands and places, which were learned from its posts
+    studied_size: int = 0  # its size when its names, summary and field were last sought
     description: TopicDescription | None = None
     quoted: tuple[str, float] | None = None  # the id and time of the summary's post; None until one has been sought
     alerts: AlertMemory = msgspec.field(default_factory=AlertMemory)

@@ -28,11 +28,10 @@ from tingchao.core.entries import (
 from tingchao.core.settings import MethodName
 from tingchao.core.time import DAY, HOUR
 from tingchao.core.watch import Watch
-from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.words import Segmenter
 from tingchao.tracking import edits
 from tingchao.tracking.clock import EventClock
-from tingchao.tracking.descriptions import describe_topics
+from tingchao.tracking.descriptions import Vocabulary, describe_topics
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.lane import Lane
 from tingchao.tracking.method import Proposal
@@ -82,7 +81,7 @@ class TrackerState:
 class Tracker:
     def __init__(self, state: TrackerState, segmenter: Segmenter) -> None:
         self.state, self._segmenter = state, segmenter
-        self._word_weights = defaultdict[int, ClassTfidf](ClassTfidf)  # by lane
+        self._vocabularies = defaultdict[int, Vocabulary](Vocabulary)  # by lane
         self._publish_to(state.present.registry.changes)
 
     def apply(self, entry: LogEntry) -> None:
@@ -94,8 +93,8 @@ class Tracker:
                 self._adopt(entry)
             case Describe(most):
                 for lane in state.lanes:
-                    describe_topics(lane.registry, self._segmenter, self._word_weights[lane.number], most)
-                    describe_stories(lane.registry)
+                    describe_topics(lane.registry, self._segmenter, self._vocabularies[lane.number], most)
+                    describe_stories(lane.registry, self._vocabularies[lane.number])
             case Relink():
                 for lane in state.lanes:
                     lane.linker.relink(lane.registry)
