@@ -86,7 +86,9 @@ def test_traditional_posts_join_the_simplified_ones_and_give_real_keywords():
     assert all(post.text not in simplified for post in traditional[:5])
     run = Run(posts(simplified[:30]) + traditional)
     assert list(run.topics) == [run.main_topic(traditional)]
-    assert {"暴雨", "云澜"} <= set(Run(traditional).topics.popitem()[1].keywords)
+    subject, *rest = Run(traditional).topics.popitem()[1].keywords
+    assert subject.startswith("云澜")
+    assert "暴雨" in rest
 
 
 @either_encoder

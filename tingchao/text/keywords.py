@@ -16,7 +16,19 @@ from tingchao.text.words import Segmenter
 _BETWEEN_POSTS = "\n\t\n"
 _NEGATED = re.compile(r" ([不非未无])  (\w{3,})")
 _LETTERED = re.compile(r" [a-z](?:  [罗股站位台线光盘恤]|[a-z\d]*  \.  \d+)(?= )")  # c罗, a股, pm2.5
-_WORTH_BY_TAG = {"n": 1.0, "j": 1.0, "vn": 0.9, "l": 0.5, "i": 0.5, "v": 0.55, "b": 0.5, "s": 0.5, "a": 0.35, "z": 0.3}
+_WORTH_BY_TAG = {
+    "n": 1.0,
+    "j": 1.0,
+    "vn": 0.9,
+    "l": 0.5,
+    "i": 0.5,
+    "v": 0.55,
+    "b": 0.5,
+    "s": 0.5,
+    "a": 0.35,
+    "z": 0.3,
+    "t": 0.25,
+}
 _REPEATING = 0.3  # what is left of the weight of a word that the label has already
 _SUBJECTS = 20  # of the commonest words are considered
 _LEAST_WEIGHT = 0.2  # of the fourth word's; a short list is better than a padded one
@@ -28,17 +40,18 @@ def spaced_posts(texts: Iterable[str], segmenter: Segmenter) -> str:
     return _LETTERED.sub(lambda found: " " + found[0].replace(" ", ""), spaced)
 
 
-def words_by_post(spaced: str, names: Sequence[str], segmenter: Segmenter) -> list[list[str]]:
-    """Each post's distinct words. None is a guess: it is in the dictionary, one of the names, or the user's own."""
+def tokens_by_post(spaced: str, names: Sequence[str], segmenter: Segmenter) -> list[dict[str, None]]:
+    """Each post's distinct tokens. None is a guess: it is in the dictionary, one of the names, or the user's own."""
     if segmenter.own_words and names:
         own = segmenter.own_words.intersection(spaced.split())
         names = [name for name in names if not any(name in word for word in own)]
-    posts = [
-        dict.fromkeys(post.split())
-        for post in _NEGATED.sub(_with_negation, joined(spaced, names)).split(_BETWEEN_POSTS)
-    ]
-    is_telling = set(filter(worth, filter(segmenter.is_content, set[str]().union(*posts)))).__contains__
-    return [list(filter(is_telling, post)) for post in posts]
+    text = _NEGATED.sub(_with_negation, joined(spaced, names))
+    return [dict.fromkeys(post.split()) for post in text.split(_BETWEEN_POSTS)]
+
+
+def telling(tokens: Iterable[str], segmenter: Segmenter) -> list[str]:
+    """Those that can be keywords."""
+    return list(filter(worth, filter(segmenter.is_content, tokens)))
 
 
 @lru_cache(maxsize=65_536)

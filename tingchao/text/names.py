@@ -74,7 +74,7 @@ def distinct_clauses(spaced: str) -> str:
 
 def completed(word: str, clauses: str) -> str:
     """The dictionary has rare words that are also pieces of others, as 坐地 is of 坐地起价. This gives the whole."""
-    if len(word) > 3 or not 0 < entry_of(word).frequency < _RARE / 4 or clauses.count(word) < 2:
+    if len(word) > 3 or not 0 < entry_of(word).frequency < _RARE or clauses.count(word) < 2:
         return word
     run, _ = _grown(word, clauses)
     is_whole = 4 <= len(run) <= 5 and PARTICLES.isdisjoint(run) and _FUNCTION_CHARACTERS.isdisjoint(run[0] + run[-1])
@@ -234,6 +234,7 @@ def _person_in(phrase: str, seed: str) -> str:
     """Where all posts use one wording, only its shape can tell a name."""
     if len(seed) > 2 or not is_person(seed) or _is_loose(seed[0]):
         return ""
-    found = re.search(f"{seed[0]}  {seed[1]}(?:  ({_LONE}))? ", _cut(phrase))
-    name = seed + found[1] if found and found[1] and not _is_loose(found[1]) else seed
+    _, found, rest = _cut(phrase).partition(f" {seed[0]}  {seed[1]} ")
+    following = next(iter(rest.split()), "")
+    name = seed + following if len(following) == 1 and following.isalpha() and not _is_loose(following) else seed
     return name if found and is_person(name) else ""

@@ -10,7 +10,7 @@ from tingchao.text.sentences import Sentence, sentences
 
 MAX_LENGTH = 110
 _GOOD_LENGTH = 45  # a longer sentence must earn its room
-_POSTS_READ, _SENTENCES_OF_A_POST = 10, 4
+_POSTS_READ, _SENTENCES_OF_A_POST = 8, 4
 _OPENING = 160  # characters, by which the posts to read are chosen
 _GOOD_ENOUGH = 0.8
 _MANNERS = [  # what a sentence's score is multiplied by

@@ -10,7 +10,7 @@ from tingchao.core.changes import TopicDescription, WindowKeywords
 from tingchao.models.field import field_of
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
-from tingchao.text.keywords import choose_keywords, spaced_posts, subject_of, weighted, words_by_post
+from tingchao.text.keywords import choose_keywords, spaced_posts, subject_of, telling, tokens_by_post, weighted
 from tingchao.text.names import KnownNames, completed, distinct_clauses, names_in, titles_in
 from tingchao.text.summaries import choose_summary
 from tingchao.text.words import Segmenter
@@ -93,24 +93,22 @@ def _learn_names(topic: Topic, segmenter: Segmenter) -> None:
 
 def _count_words(
     topic: Topic, new_members: list[Member], segmenter: Segmenter, names: KnownNames
-) -> list[tuple[float, int, dict[str, int]]]:
+) -> list[tuple[float, int, Counter[str]]]:
     """Renews the topic's counts. Returns those of each window that changed, with its start and its sample's size."""
     held, windows = topic.held, _changed_windows(topic, new_members)
     members = {member.number: member for member in chain(held, *windows.values())}
     spaced = _spaced(members.values(), segmenter)
-    words_of = dict(zip(members, words_by_post(spaced, names.used_in(spaced), segmenter), strict=False))
+    tokens = dict(zip(members, tokens_by_post(spaced, names.used_in(spaced), segmenter), strict=False))
+    in_all = Counter(chain.from_iterable(tokens.values()))
+    recurs = set(telling([token for token, posts in in_all.items() if posts > 1], segmenter)).__contains__
 
     def count(sample: list[Member]) -> Counter[str]:
-        return Counter(chain.from_iterable([words_of[member.number] for member in sample]))
+        """A word of one post is counted only where there is nothing else."""
+        used = [*chain.from_iterable([tokens[member.number] for member in sample])]
+        return Counter(list(filter(recurs, used)) or telling(used, segmenter))
 
-    topic.word_counts, counted = dict(count(held).most_common(DESCRIPTIONS.counted_words)), []
-    # A window may hold one post; its words are kept only if the topic uses them elsewhere.
-    shared = {word for word, n in topic.word_counts.items() if n > 1}
-    for start, sample in windows.items():
-        counts = count(sample) if len(sample) > 1 else dict.fromkeys(words_of[sample[0].number], 1)
-        recurring = {word: n for word, n in counts.items() if n > 1 or word in shared}
-        counted.append((start, len(sample), recurring or counts))
-    return counted
+    topic.word_counts = dict(count(held).most_common(DESCRIPTIONS.counted_words))
+    return [(start, len(sample), count(sample)) for start, sample in windows.items()]
 
 
 def _describe(topic: Topic, segmenter: Segmenter, vocabulary: Vocabulary, labels: Counter[str]) -> TopicDescription:
