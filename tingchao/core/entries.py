@@ -68,6 +68,8 @@ class Regroup(msgspec.Struct, frozen=True, tag="regroup"):
     leaves_it_empty: bool = False
     stays: bool = True  # where it is put, whatever the evidence. An undoing may give it back to the Tracker.
     kept_from: int = NO_STORY  # a story that its own must not merge with
+    joins: list[int] = []  # the topics that the story has
+    is_named: bool = False  # the story, by an analyst
 
 
 class NameStory(msgspec.Struct, frozen=True, tag="name_story"):

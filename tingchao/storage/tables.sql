@@ -109,6 +109,12 @@ CREATE TABLE IF NOT EXISTS label_rows (
     description String, keywords Array(String), basis Array(String), posts UInt64
 ) ENGINE = MergeTree ORDER BY (topic, at);
 
+-- The same for a story of several topics. `topics` and `sizes` are its topics and their posts at the time.
+CREATE TABLE IF NOT EXISTS story_label_rows (
+    story UInt64, at DateTime64(3, 'UTC'), outcome LowCardinality(String), why String, model String, name String,
+    description String, keywords Array(String), topics Array(UInt64), sizes Array(UInt64)
+) ENGINE = MergeTree ORDER BY (story, at);
+
 -- A row for each message in each attempt to send. The messages of one digest share `at`.
 CREATE TABLE IF NOT EXISTS deliveries (
     message String, channel String, at DateTime64(3, 'UTC'), is_sent Bool, error String

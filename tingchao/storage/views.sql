@@ -78,7 +78,8 @@ SELECT id,
     multiIf(given != '', 'analyst', written.1 != '', 'llm', 'posts') AS labelled_by, written.2 AS description,
     if(empty(written.3), weighted_keywords, written.3) AS keywords, weighted_keywords, state,
     marks, muted, if(joined = 0, id, joined) AS story, born_at,
-    if(written.2 != '', written.2, quoted) AS summary, if(judged = '', 'other', toString(judged)) AS field
+    if(written.2 != '', written.2, quoted) AS summary, if(judged = '', 'other', toString(judged)) AS field,
+    taken AS label_from_posts
 FROM (
     SELECT id, argMax(r.label, commit) AS taken, argMax(r.keywords, commit) AS weighted_keywords,
         argMax(r.state, commit) AS state, argMax(r.born_at, commit) AS born_at,
@@ -96,24 +97,58 @@ FROM (
     WHERE topic NOT IN (SELECT topic FROM merges)
 ) AS grouped USING (id);
 
+CREATE VIEW story_names AS
+SELECT story, argMax(n.name, commit) AS name FROM story_name_rows AS n WHERE $committed GROUP BY story HAVING name != '';
+
 -- A story of one topic is described as that topic is. Its state is that of its liveliest topic.
+-- The main topic is the one whose label from the posts the story has too. So a name that was given to it stands for
+-- the story as well, unless the story has one of its own from as high a source. A muted topic names no story.
 CREATE VIEW story_descriptions AS
-SELECT id, multiIf(given != '', given, is_own, own.1, first.1) AS label,
-    multiIf(given != '', 'analyst', is_own, 'posts', first.5) AS labelled_by,
-    if(is_own, own.2, first.2) AS keywords, if(is_own, own.3, first.3) AS summary,
-    if(is_own, toString(own.4), first.4) AS field, state, topics, muted, born_at
+SELECT id,
+    multiIf(given != '', given, is_written, written.1, is_own AND NOT is_borrowed, own.1, main.1) AS label,
+    multiIf(given != '', 'analyst', is_written, 'llm', is_own AND NOT is_borrowed, 'posts', main.2) AS labelled_by,
+    multiIf(is_several AND notEmpty(written.3), written.3, is_own, own.2, main.3) AS keywords,
+    if(is_own, own.2, main.4) AS weighted_keywords,
+    multiIf(is_several AND written.2 != '', written.2, is_own AND own.3 != '', own.3, main.5) AS summary,
+    if(is_several AND own.4 != '', own.4, main.6) AS field, state, topics, muted, born_at
 FROM (
-    SELECT *, length(topics) > 1 AND own.1 != '' AS is_own FROM (
-        SELECT story AS id, argMin((d.label, d.keywords, d.summary, d.field, d.labelled_by), (d.born_at, d.id)) AS first,
+    SELECT *, length(topics) > 1 AS is_several, is_several AND own.1 != '' AND NOT is_silenced AS is_own,
+        is_several AND written.1 != '' AND NOT (is_borrowed AND main.2 = 'analyst') AS is_written
+    FROM (
+        SELECT story AS id, any(described) AS own,
+            argMin((d.label, d.labelled_by, d.keywords, d.weighted_keywords, d.summary, d.field),
+                (d.muted, NOT is_namesake, d.born_at, d.id)) AS main,
+            max(is_namesake AND NOT d.muted) AS is_borrowed, max(is_namesake) AND NOT is_borrowed AND NOT muted AS is_silenced,
             argMin(toString(d.state), indexOf(['rising', 'emerging', 'steady', 'fading', 'ended'], d.state)) AS state,
             arraySort(groupArray(d.id)) AS topics, CAST(min(d.muted), 'Bool') AS muted, min(d.born_at) AS born_at
-        FROM (SELECT * FROM descriptions WHERE id NOT IN (SELECT topic FROM merges)) AS d GROUP BY story
+        FROM (
+            SELECT *, described.1 != '' AND described.1 = label_from_posts AS is_namesake
+            FROM (SELECT * FROM descriptions WHERE id NOT IN (SELECT topic FROM merges)) AS listed LEFT JOIN (
+                SELECT id AS story, argMax((label, keywords, summary, toString(field)), commit) AS described
+                FROM story_rows WHERE $committed GROUP BY story
+            ) AS stored USING (story)
+        ) AS d GROUP BY story
     ) AS grouped LEFT JOIN (
-        SELECT id, argMax((label, keywords, summary, field), commit) AS own FROM story_rows WHERE $committed GROUP BY id
-    ) AS described USING (id)
-) AS taken LEFT JOIN (
-    SELECT story AS id, argMax(name, commit) AS given FROM story_name_rows WHERE $committed GROUP BY id
-) AS named USING (id);
+        SELECT story AS id, argMax((name, description, keywords), at) AS written FROM story_label_rows
+        WHERE outcome = 'labelled' GROUP BY id
+    ) AS asked USING (id)
+) AS taken LEFT JOIN (SELECT story AS id, name AS given FROM story_names) AS named USING (id);
+
+-- An author counts once in a bucket, however many of the story's topics they wrote in.
+CREATE VIEW story_prevalence AS
+SELECT story, start, s.posts AS posts, s.posts / t.posts AS share, authors, reposts, comments, likes, t.posts AS all_posts
+FROM (
+    SELECT story, start, sum(b.posts) AS posts, uniqExactMerge(b.authors) AS authors, sum(b.reposts) AS reposts,
+        sum(b.comments) AS comments, sum(b.likes) AS likes
+    FROM (SELECT * FROM buckets WHERE is_listed) AS b
+    JOIN (SELECT id AS topic, story FROM descriptions) AS grouped USING (topic) GROUP BY story, start
+) AS s JOIN (SELECT * FROM traffic) AS t USING (start);
+
+CREATE VIEW story_labels AS
+SELECT story, at, 'llm' AS source, outcome, why, model, name, description, keywords FROM story_label_rows
+UNION ALL
+SELECT story, at, 'analyst', 'labelled', if(name = '', 'name withdrawn', 'renamed'), '', name, '', []
+FROM story_name_rows WHERE $committed;
 
 -- `topics` has the largest first. An author counts once, however many of its topics they wrote in.
 CREATE VIEW stories AS

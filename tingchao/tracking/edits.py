@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from tingchao.core.changes import Cause, LineageEvent, TopicEdit
+from tingchao.core.changes import Cause, LineageEvent, StoryDescription, TopicEdit
 from tingchao.core.entries import Erase, Regroup
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.stories.linker import StoryLinker
+from tingchao.tracking.stories.registry import StoryRegistry
 from tingchao.tracking.stories.story import Story
 
 
@@ -32,24 +33,42 @@ def merge_topics(absorbed_id: int, survivor_id: int, registry: TopicRegistry) ->
         registry.changes.lineage.append(LineageEvent(registry.now, "merged", absorbed_id, survivor_id))
 
 
-def regroup(entry: Regroup, registry: TopicRegistry, present: TopicRegistry) -> None:
-    """`registry` is that of the topic's lane. The present's has the ids, and the time that the edit is dated by."""
-    stories, story_id = registry.stories, entry.story
+def regroup(entry: Regroup, registries: list[TopicRegistry]) -> None:
+    """The first registry is the present's, which has the ids, and the time that the edit is dated by."""
+    present, story_id = registries[0], entry.story
     if not story_id:
         story_id, present.next_id = present.next_id, present.next_id + 1
-    if left := stories.stories.get(entry.leaves):
-        stories.strike(entry.topic, left)
-    if topic := registry.topics.get(entry.topic):
-        topic.is_grouped, topic.kept_from = entry.stays, entry.kept_from
-        stories.hold(topic, story_id)
-        if left and not left.topics:
-            stories.of(topic).absorb(left)
-    elif story := stories.stories.get(story_id):
-        story.topics.append(entry.topic)
+    for registry in registries:
+        _move_in_memory(entry, story_id, registry.stories)
     cause: Cause = "undo" if entry.is_undo else "analyst"
     present.stories.publish("joined" if entry.story else "born", story_id, entry.topic, entry.leaves, cause)
     if entry.leaves_it_empty:
         present.stories.publish("merged", entry.leaves, other=story_id, cause=cause)
+    lefts = ((registry.stories, registry.stories.stories.get(entry.leaves)) for registry in registries)
+    if not any(left and stories.topics_of(left) for stories, left in lefts):
+        # Nothing will describe it again, and its stored description may be that of the topic that left.
+        present.changes.stories[entry.leaves] = StoryDescription(entry.leaves, "", [])
+
+
+def _move_in_memory(entry: Regroup, story_id: int, stories: StoryRegistry) -> None:
+    topic = stories.owner.topics.get(entry.topic)
+    if topic:
+        topic.is_grouped, topic.kept_from = entry.stays, entry.kept_from
+    # Memory and storage can differ on a story that has topics in both lanes.
+    leaves = topic.story if topic else entry.leaves
+    if leaves == story_id:
+        return
+    if left := stories.stories.get(leaves):
+        stories.strike(entry.topic, left)
+    if topic:
+        peers = [other for other in entry.joins if other not in stories.owner.topics]
+        story = stories.stories.setdefault(story_id, Story(story_id, peers, is_named=entry.is_named))
+        stories.hold(topic, story_id)
+        if left and not left.topics:
+            story.absorb(left)
+    elif story_id in stories.stories:
+        stories.stories[story_id].topics.append(entry.topic)
+        stories.undescribed[story_id] = None
 
 
 def erase(entry: Erase, method: Method, linker: StoryLinker, registry: TopicRegistry) -> None:

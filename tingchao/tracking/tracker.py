@@ -111,7 +111,7 @@ class Tracker:
             case Merge(topic, into):
                 self._merge(topic, into)
             case Regroup():
-                edits.regroup(entry, self._lane_of(entry.topic).registry, present.registry)
+                edits.regroup(entry, [lane.registry for lane in state.lanes])
             case NameStory(story_id, name):
                 self._changes.story_names[story_id] = name
                 for story in filter(None, (lane.registry.stories.stories.get(story_id) for lane in state.lanes)):

@@ -12,6 +12,7 @@ from tingchao.storage.migrations import (
     m005_batch_columns,
     m006_source_positions,
     m007_stories,
+    m008_story_labels,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -23,5 +24,6 @@ MIGRATIONS: list[Migration] = [
     m005_batch_columns.MIGRATION,
     m006_source_positions.MIGRATION,
     m007_stories.MIGRATION,
+    m008_story_labels.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format
