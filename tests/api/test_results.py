@@ -62,11 +62,16 @@ def test_filters(directory):
     assert len(data.export("posts", since="2026-03-02 01:02", until=pd.Timestamp("2026-03-02 09:04+08:00"))) == 2
     tea = data.export("topics", since=START.date().replace(day=3))["id"]
     assert list(data.export("posts", topic=tea[0])["label"]) == ["奶茶涨价"] * 6
+    story = data.export("stories", topic=tea[0]).iloc[0]
+    assert data.export("story_prevalence", story=story["id"], field=story["field"])["posts"].sum() == 6
     for what, filters, message in [
         ("post", {}, "no export 'post'"),
         ("posts", {"since": "yesterday"}, "'yesterday' is not understood"),
         ("posts", {"topic": "奶茶"}, "whole number"),
         ("posts", {"topic": -1}, "whole number"),
+        ("posts", {"story": 10**9}, "No story has the id"),
+        ("posts", {"field": ["sport", "sports"]}, "no field 'sports'"),
+        ("rejects", {"field": "sport"}, "no story or field"),
         ("rejects", {"topic": 1}, "no time or topic"),
     ]:
         with pytest.raises(InputError, match=message):

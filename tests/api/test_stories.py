@@ -5,10 +5,12 @@ import pytest
 
 from stores import commit, database_at, post
 from streams import START
-from tingchao.core.changes import StoryDescription, StoryEvent
+from tingchao.core.changes import StoryDescription, StoryEvent, TopicEdit
 from tingchao.core.timeline import Timeline
+from tingchao.storage.labels import Call, LabelStore, StoryCall
 from tingchao.storage.lease import take_lease
 from tingchao.storage.read import stories
+from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.periods import Period
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.write.writer import Writer
@@ -74,3 +76,45 @@ def test_story_has_its_first_post_its_developments_its_curve_and_its_peak(reader
         ("born", 1),
         ("joined", 2),
     ]
+
+
+def test_story_and_field_select_the_rows_of_every_table(reader):
+    def found(what, column, **filters):
+        return sorted({row[column] for row in reader.export(what, Selection(**filters))})
+
+    assert found("topics", "id", story=1) == found("prevalence", "topic", story=1) == [1, 2]
+    assert found("posts", "id", story=3) == found("assignments", "id", story=3) == ["3-0", "4-0"]
+    assert found("story_prevalence", "story", fields=["society"]) == found("story_prevalence", "story", topic=2) == [1]
+    assert found("story_lineage", "topic", story=1) == [1, 2]
+    for what in TABLES.keys() - {"rejects"}:
+        assert list(reader.export(what, Selection(story=1, fields=["sport"]))) == []
+
+
+def test_prevalence_counts_an_author_once_and_names_go_by_their_source(place):
+    with database_at(place) as database, take_lease(database) as lease:
+        writer, labels = Writer(database, lease), LabelStore(database)
+
+        def named(**changed):
+            later = commit()
+            writer.commit(replace(later, changes=replace(later.changes, **changed)))
+            (story,) = Reader(database).export("stories")
+            return story["label"], story["labelled_by"]
+
+        first = commit(
+            [(post("a", "甲"), 1), (post("b", "甲"), 2), (post("c", "乙"), 2), (post("d"), 9)], listed=[1, 2]
+        )
+        first.changes.story_lineage += [StoryEvent(0.0, "born", 1, 1), StoryEvent(0.0, "joined", 1, 2)]
+        writer.commit(first)
+        (bucket,) = Reader(database).export("story_prevalence")
+        assert (bucket["story"], bucket["posts"], bucket["authors"], bucket["share"]) == (1, 3, 2, 0.75)
+
+        assert named(stories={1: StoryDescription(1, "话题2", [])}) == ("话题2", "posts")
+        assert named(edits=[TopicEdit(2, muted=True)]) == ("话题1", "posts")
+        assert named(edits=[TopicEdit(2, muted=False), TopicEdit(1, "次要的")]) == ("话题2", "posts")
+        labels.record(Call(2, "labelled", "new", "glm", "主话题"))
+        assert named() == ("主话题", "llm")
+        labels.record(StoryCall(1, "labelled", "new", "glm", "整件事"))
+        assert named() == ("整件事", "llm")
+        assert named(edits=[TopicEdit(2, "我的话题")]) == ("我的话题", "analyst")
+        assert named(story_names={1: "我的事件"}) == ("我的事件", "analyst")
+        assert named(story_names={1: ""}, edits=[TopicEdit(2, "")]) == ("整件事", "llm")

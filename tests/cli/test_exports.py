@@ -2,6 +2,7 @@ import csv
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import get_args
 
 import openpyxl
 import pyarrow.parquet
@@ -10,6 +11,7 @@ import pytest
 from commands import json_lines, tingchao
 from stores import database_at, run
 from streams import DAY, START, in_order, posts
+from tingchao.core.exports import Export
 from tingchao.ingest.files import read_file
 from tingchao.ingest.times import BEIJING
 from tingchao.reports import exports, spreadsheets
@@ -61,9 +63,7 @@ def test_export_reads_back_as_the_same_posts(data, name):
     assert (len(found), found[0].created_at) == (12, START)
 
 
-@pytest.mark.parametrize(
-    "what", ["assignments", "topics", "prevalence", "keywords", "lineage", "labels", "alerts", "messages", "rejects"]
-)
+@pytest.mark.parametrize("what", [what for what in get_args(Export) if what != "posts"])
 def test_every_table_has_every_format_even_when_empty(data, what):
     with database_at(data) as database:
         reader = Reader(database)

@@ -51,10 +51,18 @@ def check(settings: Settings) -> None:
 
 
 def export(
-    settings: Settings, holds: bool, what: str, since: str | None, until: str | None, topic: int | None
+    settings: Settings,
+    holds: bool,
+    what: str,
+    since: str | None,
+    until: str | None,
+    topic: int | None,
+    story: int | None,
+    fields: list[str] | None,
 ) -> bytes:
     """As Parquet."""
-    selection, file = Selection(moment(since, settings), moment(until, settings), topic), io.BytesIO()
+    selection = Selection(moment(since, settings), moment(until, settings), topic, story=story, fields=fields)
+    file = io.BytesIO()
     with nullcontext(_hold(settings)[0]) if holds else open_store(settings) as store:
         write_export(file, Reader(store), what, selection, "parquet", settings.timezone)
     return file.getvalue()
@@ -87,7 +95,7 @@ def _finish(durable: "DurableTracker", settings: Settings) -> None:
 
     def label() -> None:
         if waiting := Labeller(durable.store, Llm(settings), settings).label().get("waiting"):
-            logger.warning("The LLM's budget of calls is spent, and topics that wait for a label number %d.", waiting)
+            logger.warning("The LLM's budget of calls is spent, and %d topics and stories wait for a label.", waiting)
 
     label_and_retain(durable, settings, label if is_configured(settings) else None, logger.warning)
     if durable.is_checkpoint_due(RECOVERY_SECONDS):  # a replay leaves its last one to `close`, which `holds` puts off

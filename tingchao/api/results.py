@@ -1,6 +1,7 @@
 """Stored results as DataFrames."""
 
 import os
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from numbers import Integral
@@ -12,6 +13,7 @@ import pandas as pd
 from tingchao.api.dataframes import as_dataframe
 from tingchao.api.keywords import PathName, settings_of
 from tingchao.api.worker import Worker
+from tingchao.core.changes import FIELDS, Field
 from tingchao.core.exports import Export
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
@@ -37,6 +39,8 @@ class Results:
         since: str | date | None = None,
         until: str | date | None = None,
         topic: int | None = None,
+        story: int | None = None,
+        field: Field | Iterable[Field] | None = None,
     ) -> pd.DataFrame:
         """Returns one table, or the part of it that the filters select.
 
@@ -45,16 +49,16 @@ class Results:
             since: From this time on, like "2026-08-15 08:00". Without a zone, it is in that of the setting `timezone`.
             until: Up to, and without, this time.
             topic: Only this topic's rows. The id of a merged topic stands for the topic that it merged into.
+            story: Only the rows of this story, or of its topics. A merged story's id leads on in the same way.
+            field: Only the rows of the topics or stories in this field, such as "society", or in these fields.
 
         Raises:
             InputError: There is no such table, or a filter cannot be used.
         """
         if what not in get_args(Export):
             raise InputError(f"There is no export {what!r}. The exports are: {', '.join(get_args(Export))}.")
-        if topic is not None and not (isinstance(topic, Integral) and 0 <= int(topic) <= 2**63):
-            raise InputError(f"The topic must be the id of one, which is a whole number, and not {topic!r}.")
         period = [None if bound is None else str(bound) for bound in (since, until)]
-        filters = *period, None if topic is None else int(topic)
+        filters = *period, _id_of("topic", topic), _id_of("story", story), _fields(field)
         return as_dataframe(self._worker().call("export", self._settings, self._is_in_memory, what, *filters))
 
     @property
@@ -69,12 +73,12 @@ class Results:
 
     @property
     def topics(self) -> pd.DataFrame:
-        """The listed topics, largest first, with their labels, keywords, counts and states."""
+        """The listed topics, largest first, with their labels, summaries, keywords, fields, counts and states."""
         return self.export("topics")
 
     @property
     def stories(self) -> pd.DataFrame:
-        """The groups of topics that are about one event, largest first."""
+        """The events, largest first, with their labels, summaries, fields, counts, first posts and topics."""
         return self.export("stories")
 
     @property
@@ -96,6 +100,21 @@ class Results:
     def labels(self) -> pd.DataFrame:
         """Each label that an LLM or an analyst gave."""
         return self.export("labels")
+
+    @property
+    def story_prevalence(self) -> pd.DataFrame:
+        """As `prevalence`, for each story. An author who wrote in several of its topics is counted once."""
+        return self.export("story_prevalence")
+
+    @property
+    def story_lineage(self) -> pd.DataFrame:
+        """When stories were born and merged, and when topics joined them."""
+        return self.export("story_lineage")
+
+    @property
+    def story_labels(self) -> pd.DataFrame:
+        """Each name that an LLM or an analyst gave to a story."""
+        return self.export("story_labels")
 
     @property
     def alerts(self) -> pd.DataFrame:
@@ -146,6 +165,23 @@ def open(place: PathName, *, timezone: str | ZoneInfo | None = None) -> Results:
     settings = settings_of({"clickhouse" if is_url else "data": place, "timezone": timezone})
     _reader(os.getpid()).call("check", settings)
     return Results(settings)
+
+
+def _id_of(kind: str, given: object) -> int | None:
+    if given is None:
+        return None
+    if not (isinstance(given, Integral) and 0 <= int(given) <= 2**63):
+        raise InputError(f"The {kind} must be the id of one, which is a whole number, and not {given!r}.")
+    return int(given)
+
+
+def _fields(given: object) -> list[str] | None:
+    if given is None:
+        return None
+    fields = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if unknown := [field for field in fields if not isinstance(field, str) or field not in FIELDS]:
+        raise InputError(f"There is no field {unknown[0]!r}. The fields are: {', '.join(FIELDS)}.")
+    return list(map(str, fields))
 
 
 @cache

@@ -3,7 +3,20 @@
 from tingchao.storage.read.selection import FAMILY, SURVIVOR, Table
 
 _MEMBERS = f"(SELECT created_at, id FROM placements WHERE topic = {SURVIVOR})"
-_POSTS = Table("SELECT * FROM posts", "created_at, id", "created_at", f"(created_at, id) IN {_MEMBERS}")
+_POSTS = Table(
+    "SELECT * FROM posts",
+    "created_at, id",
+    "created_at",
+    f"(created_at, id) IN {_MEMBERS}",
+    among="(created_at, id) IN (SELECT created_at, id FROM placements WHERE topic IN $ids)",
+)
+_OF_STORIES = Table(
+    "",
+    "",
+    of_topic=f"story IN (SELECT story FROM descriptions WHERE id = {SURVIVOR})",
+    among="story IN $ids",
+    is_of_stories=True,
+)
 _ALERTS = Table("SELECT * FROM alerts", "at, topic, id", "at", f"topic IN {FAMILY}")
 
 TABLES = {
@@ -15,6 +28,7 @@ TABLES = {
                 JOIN descriptions AS d ON d.id = a.topic
             ) AS listed USING (id))""",
         of_topic=f"topic = {SURVIVOR}",
+        among="topic IN $ids",
     ),
     "assignments": Table("SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at"),
     "topics": Table(
@@ -25,6 +39,7 @@ TABLES = {
         since="last_bucket + 299",
         searched="arrayStringConcat([label, description] || keywords, ' ')",
         paged_in="descriptions JOIN (SELECT topic AS id, * EXCEPT topic FROM topic_sizes) AS sizes USING (id)",
+        among="id IN $ids",
     ),
     "stories": Table(
         "SELECT * FROM stories",
@@ -33,6 +48,20 @@ TABLES = {
         f"has(topics, {SURVIVOR})",
         since="last_bucket + 299",
         searched="arrayStringConcat([label, summary] || keywords, ' ')",
+        among="id IN $ids",
+        is_of_stories=True,
+    ),
+    "story_prevalence": _OF_STORIES._replace(
+        select="SELECT * FROM story_prevalence", order="start, story", time="start"
+    ),
+    "story_labels": _OF_STORIES._replace(select="SELECT * FROM story_labels", order="at, story", time="at"),
+    "story_lineage": Table(
+        "SELECT at, event, story, topic, other, cause FROM story_lineage",
+        "at, commit, position",
+        "at",
+        f"topic IN {FAMILY}",
+        among="(story IN $ids OR other IN $ids)",
+        is_of_stories=True,
     ),
     "prevalence": Table("SELECT * FROM prevalence", "start, topic", "start"),
     "keywords": Table("SELECT * FROM keywords", "start, topic", "start"),
@@ -42,6 +71,7 @@ TABLES = {
         "at, commit, position",
         "at",
         f"(topic IN {FAMILY} OR other IN {FAMILY})",
+        among="(topic IN $ids OR other IN $ids)",
     ),
     "alerts": _ALERTS,
     "messages": _ALERTS._replace(
@@ -49,5 +79,5 @@ TABLES = {
             SELECT message, arraySort(groupUniqArrayIf(channel, is_sent)) AS sent_to FROM deliveries GROUP BY message
         ) AS sent ON sent.message = messages.id"""
     ),
-    "rejects": Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic=""),
+    "rejects": Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic="", among=""),
 }

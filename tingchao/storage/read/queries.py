@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from tingchao.errors import InputError, StorageError
 from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.selection import EVERYTHING, SURVIVOR, Selection
+from tingchao.storage.read.story_lineage import current_id
 from tingchao.storage.store import Row, Store
 
 __all__ = ["EVERYTHING", "Reader", "Selection"]
@@ -16,7 +18,9 @@ class Reader:
         self.store = store
 
     def export(self, what: str, selection: Selection = EVERYTHING, *, newest_first: bool = False) -> Iterator[Row]:
-        """`what` is a key of `exports.TABLES`."""
+        """`what` is a key of `exports.TABLES`. Raises InputError if no story ever had the selection's id."""
+        if selection.story is not None:
+            selection = replace(selection, story=current_id(self.store, selection.story))
         return self.store.stream(TABLES[what].query(selection, newest_first=newest_first), **selection.parameters)
 
     def columns(self, what: str) -> dict[str, str]:

@@ -28,6 +28,7 @@ class Selection:
     offset: int = 0
     muted: bool | None = None
     fields: list[str] | None = None  # of topics or stories
+    story: int | None = None  # `Reader` follows a merged one to its survivor
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -51,12 +52,18 @@ class Table(NamedTuple):
     since: str = ""  # where it is not compared with `time`
     searched: str = "text"
     paged_in: str = ""  # a cheaper table with the same ids, in which a page's rows are chosen first
+    among: str = "topic IN $ids"  # the rows of some topics, or with `is_of_stories` of some stories
+    is_of_stories: bool = False
 
     def query(self, selection: Selection, *, newest_first: bool = False) -> str:
         if (not self.time and (selection.since or selection.until)) or (
             selection.topic is not None and not self.of_topic
         ):
             raise InputError("Rejects have no time or topic to be filtered by.")
+        if not self.among and (selection.story is not None or selection.fields is not None):
+            raise InputError("Rejects have no story or field to be filtered by.")
+        described, story = ("story_descriptions", "id") if self.is_of_stories else ("descriptions", "story")
+        among = self.among.replace("$ids", f"(SELECT id FROM {described} WHERE $chosen)")
         conditions = {
             "since": f"{self.since or self.time} >= fromUnixTimestamp64Milli({{since:Int64}})",
             "until": f"{self.time} < fromUnixTimestamp64Milli({{until:Int64}})",
@@ -66,7 +73,8 @@ class Table(NamedTuple):
             "state": "state = {state:String}",
             "kind": "kind = {kind:String}",
             "muted": "muted = {muted:Bool}",
-            "fields": "field IN {fields:Array(String)}",
+            "fields": among.replace("$chosen", "field IN {fields:Array(String)}"),
+            "story": among.replace("$chosen", f"{story} = {{story:UInt64}}"),
         }
         where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
         order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order

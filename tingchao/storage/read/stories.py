@@ -1,12 +1,13 @@
-"""One story: its counts, its first post, its curve and peak, its developments and its lineage.
+"""The largest stories, and one story's counts, its first post, its curve and peak, its developments and its lineage.
 
-The view `stories` counts every story. These queries read only the posts of one story's topics.
+The view `stories` counts every story. These queries count only the posts of the stories that they give.
 """
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tingchao.core.timeline import Timeline
+from tingchao.errors import InputError
 from tingchao.storage.read import posts, stream, topics
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.storage.read.story_lineage import current_id
@@ -15,7 +16,10 @@ from tingchao.storage.store import TALLIES, Row, Store, look_up
 PEAK_SECONDS = 3600
 
 _OF_TOPICS = "is_listed AND topic IN {topics:Array(UInt64)}"
-_COUNTS = f"""SELECT arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS topics,
+_COUNTS = """WITH members AS (
+        SELECT id AS topic, story FROM descriptions
+        WHERE story IN {keys:Array(UInt64)} AND ({with_muted:Bool} OR NOT muted))
+    SELECT story AS id, arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS topics,
         sum(size) AS posts, uniqExactIfMerge(writers) AS authors, sum(own.1) AS reposts, sum(own.2) AS comments,
         sum(own.3) AS likes, min(earliest).2 AS first_post, min(earliest).1 AS first_at,
         toStartOfFiveMinutes(first_at) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket
@@ -23,8 +27,12 @@ _COUNTS = f"""SELECT arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(siz
         SELECT topic, count() AS size, min((created_at, id)) AS earliest, max(created_at) AS latest,
             (sum(ifNull(reposts, 0)), sum(ifNull(comments, 0)), sum(ifNull(likes, 0))) AS own,
             uniqExactIfState(author_key, NOT bitTest(author_key, 57)) AS writers
-        FROM placements WHERE {_OF_TOPICS} GROUP BY topic
-    )"""
+        FROM placements WHERE is_listed AND topic IN (SELECT topic FROM members) GROUP BY topic
+    ) AS counted JOIN members USING (topic) GROUP BY story"""
+_LARGEST = """SELECT story, sum(posts) AS size FROM (SELECT * FROM topic_sizes) AS sizes JOIN (
+        SELECT id AS topic, story FROM descriptions WHERE NOT muted AND (empty({fields:Array(String)})
+            OR story IN (SELECT id FROM story_descriptions WHERE field IN {fields:Array(String)}))
+    ) AS grouped USING (topic) GROUP BY story ORDER BY size DESC, story LIMIT {limit:UInt64}"""
 
 
 @dataclass(frozen=True)
@@ -38,12 +46,22 @@ class Peak:
 def by_id(store: Store, story_id: int) -> Row:
     """As the view `stories` has it, and with `first_at`, the time of its first post.
 
-    A merged id gives its survivor. Raises InputError if no story ever had the id. If all of a story's posts have gone
-    to other topics, `posts` is 0 and `topics` is empty.
+    A merged id gives its survivor. Raises InputError if no story ever had the id, or if it has no posts.
     """
-    current = current_id(store, story_id)
-    story = described(store, [current])[current]
-    return story | store.rows(_COUNTS, topics=story["topics"])[0]
+    if not (found := _counted(store, [current_id(store, story_id)], with_muted=True)):
+        raise InputError(f"Story {story_id} has no posts left. They have all moved to other topics.")
+    return found[0]
+
+
+def largest(store: Store, limit: int, fields: list[str] | None = None) -> list[Row]:
+    """As `by_id` gives them, but muted topics are left out of `topics` and of the counts."""
+    ids = [row["story"] for row in store.rows(_LARGEST, limit=limit, fields=fields or [])]
+    return _counted(store, ids, with_muted=False)
+
+
+def total(store: Store) -> int:
+    query = "SELECT uniqExact(story) AS total FROM descriptions WHERE id NOT IN (SELECT topic FROM merges)"
+    return int(store.rows(query)[0]["total"])
 
 
 def described(store: Store, story_ids: list[int]) -> dict[int, Row]:
@@ -54,7 +72,7 @@ def described(store: Store, story_ids: list[int]) -> dict[int, Row]:
 
 def first_post(store: Store, story: Row) -> Row | None:
     """The earliest post of any of its topics, as `posts.by_id` gives it. Its text is empty if it was erased."""
-    return posts.by_id(store, [story["first_post"]]).get(story["first_post"]) if story["posts"] else None
+    return posts.by_id(store, [story["first_post"]]).get(story["first_post"])
 
 
 def developments(store: Store, story: Row) -> list[Row]:
@@ -92,3 +110,10 @@ def lineage(store: Store, story_id: int) -> list[Row]:
     query = """SELECT at, event, story, topic, other, cause FROM story_lineage
         WHERE story = {id:UInt64} OR other = {id:UInt64} ORDER BY commit, position"""
     return store.rows(query, id=story_id)
+
+
+def _counted(store: Store, story_ids: list[int], *, with_muted: bool) -> list[Row]:
+    """In the order given, without those that have no posts."""
+    found = described(store, story_ids)
+    counts = {row["id"]: row for row in look_up(store, _COUNTS, story_ids, with_muted=with_muted)}
+    return [found[story] | counts[story] for story in story_ids if story in found and story in counts]

@@ -12,9 +12,9 @@ def by_id(store: Store, topic_id: int) -> Row | None:
     return next(iter(store.rows(f"SELECT * FROM topics WHERE id = {SURVIVOR}", topic=topic_id)), None)
 
 
-def largest(store: Store, limit: int) -> list[Row]:
+def largest(store: Store, limit: int, fields: list[str] | None = None) -> list[Row]:
     """Without the muted ones."""
-    selection = Selection(muted=False, limit=limit)
+    selection = Selection(muted=False, limit=limit, fields=fields)
     return store.rows(TABLES["topics"].query(selection), **selection.parameters)
 
 
