@@ -19,18 +19,18 @@ from rigs.clickhouse import Front, copy_to_server, new_database
 from rigs.processes import Server
 from stores import commit, database_at, durable_at, post, run, settings_for, stored
 from streams import START, in_order, posts, texts, write_json_lines
-from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Edit, Merge, SetWatch
+from tingchao.core.changes import FIELDS, TopicEdit
+from tingchao.core.entries import Edit, Merge, NameStory, Regroup, SetWatch
 from tingchao.core.post import Reject
 from tingchao.core.watch import Watch
 from tingchao.errors import InputError, ReadOnlyError, StorageError
 from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.database import connect, open_database
-from tingchao.storage.labels import Call, LabelStore
+from tingchao.storage.labels import Call, LabelStore, StoryCall
 from tingchao.storage.lease import take_lease
 from tingchao.storage.migrations.upgrade import stored_format
 from tingchao.storage.outbox import Attempt, Outbox
-from tingchao.storage.read import topics
+from tingchao.storage.read import stories, topics
 from tingchao.storage.read.digest import digest
 from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.periods import ALL_TIME, Period
@@ -66,8 +66,10 @@ def fill(place):
             flood, tea, *others = (topic["id"] for topic in Reader(durable.store).export("topics"))
             durable.run_command(Edit(TopicEdit(tea, name="茶")))
             durable.run_command(Merge(others[0], flood))
-            durable.commit()
+            durable.run_command(Regroup(tea, flood))
+            durable.run_command(NameStory(others[1], "另一件事"))
             LabelStore(durable.store).record(Call(flood, "labelled", "new", "glm", "地铁进水", "停运", ["地铁"]))
+            LabelStore(durable.store).record(StoryCall(flood, "labelled", "new", "glm", "地铁进水", "", [], [tea], [9]))
             Outbox(durable.store).record("desk", [f"emerging-{flood}"], Attempt(NOW, False, "HTTP 500"))
 
 
@@ -81,12 +83,19 @@ def answers(place):
         found = {f"export {what}": list(reader.export(what)) for what in TABLES}
         for what in TABLES.keys() - {"rejects"}:
             found[f"one topic's {what}"] = list(reader.export(what, Selection(since=START, topic=flood["id"])))
+            found[f"one story's {what}"] = list(
+                reader.export(what, Selection(story=flood["story"], fields=list(FIELDS)))
+            )
+        story = stories.by_id(database, flood["story"])
+        found["story"] = [story, stories.peak(database, story), stories.developments(database, story)]
+        found["largest stories"] = stories.largest(database, 9, list(FIELDS))
         found |= {f"columns of {what}": reader.columns(what) for what in TABLES}
         labelled = sorted(labels.topics(), key=lambda topic: topic["id"])
         found |= {
             "briefing": prepare_briefing(database, Period.ending(NOW, timedelta(hours=6)), settings).render("md"),
             "topic page": digest(database, topics.by_id(database, flood["id"]), ALL_TIME, 5),
-            "labeller": (labelled, labels.texts(labelled[0]), labels.keyword_weights(labelled[0])),
+            "labeller": (labelled, labels.texts(flood["id"]), labels.keyword_weights(labelled[0])),
+            "labeller of stories": sorted(labels.stories(labelled), key=lambda story: story["id"]),
             "outbox": (outbox.unsent("desk", START, with_replays=True), outbox.attempts("desk", START)),
         }
         app = create_app(LiveTracker(database, settings, "", threading.Event()), database, settings, "key")

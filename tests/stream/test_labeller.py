@@ -1,5 +1,6 @@
 import json
 import time
+from collections import Counter
 
 import pytest
 
@@ -9,8 +10,10 @@ from rigs.processes import Server
 from stores import database_at, durable_at, run, settings_for, stored
 from streams import as_lines, in_order, posts, texts
 from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Edit, Merge
+from tingchao.core.entries import Edit, Merge, NameStory, Regroup
 from tingchao.models.llm.client import BusyLlmError, Llm, UnusableLlmError
+from tingchao.storage.erasure.forgetting import forget
+from tingchao.storage.read.queries import Reader
 from tingchao.stream import labeller
 
 pytestmark = pytest.mark.slow
@@ -169,3 +172,82 @@ def test_serve_labels_beside_placement_even_while_a_call_hangs():
         assert server.post(as_lines(posts(texts("milk_tea", 20), start=20))).json()["accepted"] == 20
         is_held.clear()
         server.wait_for(lambda: server.get("/api/topics", q="事件"))
+
+
+SUBJECTS = {"#地铁进水#三号线停运": 40, "#奶茶涨价#又贵两块": 30, "#熊猫出生#幼崽平安": 12, "#海鸥夺冠#点球获胜": 20}
+METRO, TEA, ZOO, GULLS = 1, 41, 71, 83
+
+
+@pytest.fixture
+def story(tmp_path):
+    """Of the first two subjects."""
+    groups = (posts([text] * size, start=50 * n) for n, (text, size) in enumerate(SUBJECTS.items()))
+    run(tmp_path, in_order(*groups), encoder="none")
+    edit(tmp_path, Regroup(TEA, METRO))
+    return tmp_path
+
+
+def edit(directory, *commands):
+    with durable_at(directory) as durable:
+        for command in commands:
+            durable.run_command(command)
+
+
+def exported(directory, what):
+    with database_at(directory) as database:
+        return list(Reader(database).export(what))
+
+
+def test_story_of_several_topics_is_named_first_and_again_only_when_it_has_changed(story):
+    whole = {"name": "地铁进水后奶茶涨价", "description": "先停运，后涨价。"}
+    outcomes, (request,) = label(story, lambda _: chat_reply(whole), llm_budget=1)
+    assert outcomes == {"labelled story": 1, "waiting": 4}
+    sent = json.loads(request.json["messages"][1]["content"])
+    assert [(part["posts"], part["size"]) for part in sent["developments"]] == [
+        ([text], size) for text, size in list(SUBJECTS.items())[:2]
+    ]
+    first = exported(story, "stories")[0]
+    assert (first["label"], first["summary"], first["labelled_by"]) == (*whole.values(), "llm")
+    assert label(story, name_by_keywords, llm_budget=1) == ({"waiting": 4}, [])
+    assert label(story, name_by_keywords)[0] == {"labelled": 4}
+    assert {each["labelled_by"] for each in exported(story, "stories")} == {"llm"}
+
+    edit(story, Regroup(ZOO, METRO))
+    assert label(story, name_by_keywords) == ({}, [])
+    edit(story, Regroup(GULLS, METRO))
+    assert label(story, name_by_keywords)[0] == {"labelled story": 1}
+    edit(story, Merge(TEA, ZOO))
+    assert "labelled story" not in label(story, name_by_keywords)[0]
+    edit(story, Regroup(METRO))
+    assert label(story, name_by_keywords)[0] == {"labelled story": 1}
+    edit(story, NameStory(METRO, "我的"), Regroup(METRO, is_undo=True))
+    assert label(story, name_by_keywords) == ({}, [])
+    assert [call["why"] for call in exported(story, "story_labels")] == [
+        "new story",
+        "topics with 32 posts joined, and topics with 0 left",
+        "topics with 0 posts joined, and topics with 40 left",
+        "renamed",
+    ]
+
+
+def test_story_that_has_outgrown_its_name_is_due():
+    story = {"labelled_by": "llm", "outcome": "labelled", "model": "glm", "sizes_then": Counter({1: 10, 2: 10})}
+    due = [labeller.why_story_is_due(story | {"sizes": {1: n, 2: 10}, "posts": n + 10}, "glm") for n in (49, 50)]
+    assert due == [None, "grew from 20 to 60 posts"]
+
+
+def test_reply_about_a_story_is_dropped_if_a_post_was_erased_meanwhile(story):
+    (secret,) = posts(["#奶茶涨价#又贵两块 鹈鹕"], start=79)
+    run(story, [secret])
+
+    def answer(request):
+        if len(vendor.requests) > 1:
+            return name_by_keywords(request)
+        forget(durable.store, [secret.id], [], durable.run_command)
+        return chat_reply({"name": "地铁进水", "description": "鹈鹕"})
+
+    with durable_at(story) as durable, fake_server(answer) as vendor:
+        settings = settings_for(story, llm="vllm", llm_url=vendor.url)
+        labeller.Labeller(durable.store, Llm(settings), settings).label(most=1)
+    calls = exported(story, "story_labels")
+    assert [call["outcome"] for call in calls] == ["unanswered", "labelled"] and "鹈鹕" not in str(calls)
