@@ -13,16 +13,21 @@ from formats import thaw
 from rigs.dying import dies
 from rigs.fake_http import fake_server, name_by_keywords
 from rigs.processes import Server
-from stores import database_at, durable_at, run, settings_for, stored
+from stores import commit, database_at, durable_at, run, settings_for, stored
 from streams import START, as_lines, in_order, posts, texts, write_json_lines
+from tingchao.core.changes import StoryDescription, StoryEvent, TopicDescription
+from tingchao.core.entries import Regroup
 from tingchao.core.packing import repack
 from tingchao.core.post import Reject
 from tingchao.errors import StorageError
 from tingchao.storage.database import Database, connect
 from tingchao.storage.erasure.aging import erase_older
 from tingchao.storage.erasure.forgetting import forget
+from tingchao.storage.labels import LabelStore, StoryCall
+from tingchao.storage.lease import take_lease
 from tingchao.storage.mutations import mutate
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint, store_checkpoint
+from tingchao.storage.write.writer import Writer
 from traces import everything_in, files_in, hashed, holding, vector_of, written
 
 pytestmark = pytest.mark.slow
@@ -386,3 +391,64 @@ def test_what_format_1_erased_is_erased_again_by_the_first_writer(tmp_path):
         assert durable.store.rows("SELECT id, posts, authors FROM topics ORDER BY id") == before
         assert durable.store.rows("SELECT * FROM tombstones WHERE salt = ''") == []
     assert holding(tmp_path, traces) == set()
+
+
+REPORT = "#东桥封闭#2日，交警发布通报称，东桥因鹈鹕筑巢（记者 林舟）封闭，车辆须绕行。"
+
+
+@pytest.mark.parametrize("how", ["post", "author", "age"])
+def test_summary_of_a_topic_and_of_its_story_goes_with_its_post(tmp_path, how):
+    (report,) = posts([REPORT], author=NAME)
+    others = posts(["#东桥封闭#车辆须绕行"] * 14, start=5) + posts(["#西市停电#抢修"] * 10, start=30)
+    run(tmp_path, [report, *others], encoder="none")
+    with durable_at(tmp_path) as durable:
+        durable.run_command(Regroup(16, 1))
+    assert {"topic_rows", "story_rows", "checkpoints"} <= holding(tmp_path, written("鹈鹕筑巢封闭"))
+    with durable_at(tmp_path) as durable:
+        if how == "age":
+            erase_older(durable.store, int(START.timestamp()) + 60, durable.run_command)
+        else:
+            forget(durable.store, [report.id] * (how == "post"), [NAME] * (how == "author"), durable.run_command)
+        assert all(row["summary"] for row in durable.store.rows("SELECT summary FROM stories"))
+    single_words = () if how == "age" else ("鹈鹕", "林舟")  # keywords outlive a retention
+    assert holding(tmp_path, written("桥因鹈", "报称，", "筑巢封闭", *single_words)) == set()
+
+
+@pytest.mark.parametrize("by_age", [False, True])
+def test_what_only_storage_holds_of_a_story_goes_and_other_quotations_stay(place, by_age):
+    """The Tracker never knew these topics. Topic 1 has left story 2, whose description still quotes it."""
+    gone, stays, other = posts([f"{OLDER}。", REPORT, f"{UNCRAWLED}。"], every=10)
+    kept = "2日，交警发布通报称，东桥因鹈鹕筑巢封闭，车辆须绕行。"
+    first = commit([(gone, 1), (stays, 2), (other, 3)], listed=[3])
+    for topic, summary in ((1, gone.text), (2, kept)):
+        first.changes.topics[topic] = TopicDescription(topic, "东桥", [], "ended", 0.0, summary=summary)
+    first.changes.stories[2] = StoryDescription(2, "海獭街", ["阁楼", "东桥"], gone.text)
+    first.changes.stories[3] = StoryDescription(3, "东桥封闭", [], kept)
+    events = ("born", 2, 2), ("joined", 2, 1), ("born", 3, 3), ("born", 1, 1, 2), ("joined", 3, 2, 2)
+    first.changes.story_lineage += [StoryEvent(0.0, *event) for event in events]
+    with database_at(place) as database, take_lease(database) as lease:
+        Writer(database, lease).commit(first)
+        LabelStore(database).record(StoryCall(2, "labelled", "new", "glm", "海獭街风波", topics=[1, 2], sizes=[1, 1]))
+    assert holding(place, written("海獭")) >= {"topic_rows", "story_rows", "story_label_rows"}
+    with durable_at(place, encoder="none") as durable:
+        if by_age:
+            erase_older(durable.store, int(START.timestamp()) + 60, durable.run_command)
+        else:
+            forget(durable.store, [gone.id], [], durable.run_command)
+        stories = durable.store.rows("SELECT label, keywords, summary FROM story_rows ORDER BY id")
+        topics = durable.store.rows("SELECT summary FROM descriptions ORDER BY id")
+    assert [row["summary"] for row in (*topics, *stories)] == ["", kept, "", "", kept]
+    assert (stories[0]["label"], stories[0]["keywords"]) == (("海獭街", ["阁楼", "东桥"]) if by_age else ("", ["东桥"]))
+    assert holding(place, written("账本") if by_age else written("账本", "海獭", "阁楼")) == set()
+
+
+def test_name_leaves_the_labels_of_a_story_whose_posts_have_grown_old(tmp_path):
+    first = commit(listed=[1, 2])
+    first.changes.stories[1] = StoryDescription(1, f"{NAME}道歉", [NAME])
+    first.changes.story_lineage += [StoryEvent(0.0, "born", 1, 1), StoryEvent(0.0, "born", 2, 2)]
+    with database_at(tmp_path) as database, take_lease(database) as lease:
+        Writer(database, lease).commit(first)
+        LabelStore(database).record(StoryCall(2, "labelled", "new", "glm", "道歉", f"{NAME}发文道歉"))
+    with durable_at(tmp_path, encoder="none") as durable:
+        forget(durable.store, [], [NAME], durable.run_command)
+    assert holding(tmp_path, written(NAME)) == set()

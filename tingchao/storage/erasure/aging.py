@@ -3,6 +3,7 @@
 from tingchao.core.entries import Erase
 from tingchao.storage.erasure.forgetting import BLANK_POST, RunCommand, reindexing
 from tingchao.storage.erasure.pseudonyms import replace_author_keys
+from tingchao.storage.erasure.summaries import erase_older_summaries
 from tingchao.storage.mutations import await_mutations, mutate, sweep
 from tingchao.storage.store import Store
 
@@ -21,6 +22,7 @@ def erase_older(store: Store, before: int, run_command: RunCommand) -> None:
     if blocks := store.rows(query, before=before):
         await_mutations(store)
         run_command(Erase(before=before))
+        erase_older_summaries(store, before)
         replace_author_keys(store, _IS_OLD, [{"before": before}], lambda: run_command(Erase()))
         # An old post that arrives from here on is in the Tracker, and waits for the next round.
         change = f"UPDATE {BLANK_POST} WHERE {_OLD_POST} AND commit <= {{last:UInt64}}"

@@ -11,6 +11,7 @@ from tingchao.storage.erasure.phrases import erase_llm_labels, erase_phrases, to
 from tingchao.storage.erasure.plan import Plan, StoredPost, plan_erasure
 from tingchao.storage.erasure.pseudonyms import replace_author_keys
 from tingchao.storage.erasure.redaction import MASK, Redaction
+from tingchao.storage.erasure.summaries import erase_summaries
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.mutations import mutate, sweep
 from tingchao.storage.store import Store, in_chunks, look_up
@@ -74,6 +75,7 @@ def _carry_out(store: Store, plan: Plan, run_command: RunCommand) -> None:
     topics = sorted({*topics_of(store, remains), *topics_naming(store, plan.names)})
     run_command(Erase(list(remains), topics, anonymous=plan.ids, authors=plan.author_keys))
     erase_phrases(store, topics, (post.text for post in (*plan.own, *plan.redactions)), plan.names, remains)
+    erase_summaries(store, topics, remains)
     erase_llm_labels(store, topics)
     for keys in in_chunks(plan.rejects):
         mutate(store, "reject_rows", "UPDATE raw = '', reason = 'erased' WHERE key IN {keys:Array(String)}", keys=keys)
