@@ -16,7 +16,8 @@ from streams import in_order, posts, records, texts, write_json_lines
 CONTRACT = {
     "posts": "id created_at text raw_text author region reposts comments likes",
     "assignments": "id topic first_topic",
-    "topics": "id label keywords posts state",
+    "topics": "id label keywords posts state story field summary",
+    "stories": "id label topics posts authors first_post field state",
     "prevalence": "topic start posts share authors reposts comments likes",
     "keywords": "topic start keywords weights",
     "lineage": "at event topic other",
@@ -30,12 +31,14 @@ def demo(tmp_path_factory):
     return directory, tingchao("demo", "--data", directory, TZ="America/Lima")
 
 
-def test_demo_says_it_is_invented_and_shows_the_largest_topics(demo):
+def test_demo_says_it_is_invented_and_shows_the_largest_stories(demo):
     directory, done = demo
     assert "invented" in done.stderr
     assert f"{len(records()):,} posts" in done.stdout
     assert all(topic["label"] in done.stdout for topic in stored(directory)["topics"][:5])
-    assert tingchao("topics", "--data", directory).stdout == done.stdout
+    assert tingchao("stories", "--data", directory).stdout == done.stdout
+    listed = tingchao("topics", "--data", directory).stdout
+    assert all(topic["label"] in listed for topic in stored(directory)["topics"][:20])
 
 
 @pytest.mark.parametrize("what", CONTRACT)

@@ -126,7 +126,7 @@ def test_other_commands_work_while_it_holds_the_directory(server, tmp_path):
     done = tingchao("run", file, "--data", server.data)
     assert "20 new posts, 1 rejected" in done.stderr
     assert "小熊猫" in done.stdout
-    assert done.stdout == tingchao("topics", "--data", server.data).stdout
+    assert done.stdout == tingchao("stories", "--data", server.data).stdout
     exported = json_lines(tingchao("export", "posts", "--data", server.data, http_proxy="http://127.0.0.1:1"))
     assert len(exported) == server.status["posts"]
     assert "encoder none" in tingchao("run", file, "--data", server.data, "--encoder", "static", exit_code=2).stderr

@@ -1,4 +1,4 @@
-"""`label`: has the LLM name a stored run's topics."""
+"""`label`: has the LLM name a stored run's topics and stories."""
 
 from tingchao.cli.output import counted, note, progress_bar
 from tingchao.core.settings import Settings
@@ -12,10 +12,12 @@ def label_topics(store: Store, llm: Llm, settings: Settings) -> None:
         task = bar.add_task("Labelling", total=None)
         outcomes = Labeller(store, llm, settings).label(lambda done, due: bar.update(task, completed=done, total=due))
     labelled, waiting = outcomes.pop("labelled", 0), outcomes.pop("waiting", 0)
-    note(f"{counted(labelled, 'topic')} labelled by {llm.model}.")
+    stories = outcomes.pop("labelled story", 0)
+    and_stories = f" and {counted(stories, 'story')}" if stories else ""
+    note(f"{counted(labelled, 'topic')}{and_stories} labelled by {llm.model}.")
     if outcomes:
         why = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
-        note(f"{counted(outcomes.total(), 'topic')} kept the label from before ({why}).")
+        note(f"{counted(outcomes.total(), 'label')} stayed as before ({why}).")
     if waiting:
         budget = f"the budget of {settings.llm_budget} calls an hour is spent"
-        note(f"{counted(waiting, 'topic')} left: {budget}. --llm-budget 0 lifts it.")
+        note(f"{counted(waiting, 'label')} left: {budget}. --llm-budget 0 lifts it.")

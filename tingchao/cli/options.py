@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tingchao.core.changes import FIELDS
 from tingchao.core.settings import load_settings
 
 _FLAGS = {
@@ -46,9 +47,23 @@ READING = (*(name for name in _FLAGS if name.endswith("_column")), "encoding", "
 KAFKA = ("kafka", "topic")
 LLM = ("llm", "llm_url", "llm_model", "llm_budget", "language")
 
+
+def _field(name: str) -> str:
+    if name not in FIELDS:
+        raise typer.BadParameter(f"{name!r} is not one of {', '.join(FIELDS)}.")
+    return name
+
+
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this time on, like '2026-08-15 08:00'.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to, and without, this time.")]
 TopicId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**63)]
+StoryId = Annotated[int, typer.Argument(metavar="STORY", min=1, max=2**63)]
+Fields = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--field", metavar="FIELD", parser=_field, help=f"Only this one of: {', '.join(FIELDS)}. May be repeated."
+    ),
+]
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to list.")]
 Files = Annotated[list[str], typer.Argument(help="Files or folders: CSV, xlsx, JSON, Parquet, or gzipped. - is stdin.")]
 

@@ -48,7 +48,8 @@ def command(words: str, settings: Settings) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "stories" if noun == "story" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def minute(moment: datetime, zone: ZoneInfo) -> str:

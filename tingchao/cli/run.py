@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tingchao.cli.board import show_board
+from tingchao.cli.board import show_stories
 from tingchao.cli.output import command, console, counted, note, progress_bar
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
@@ -15,7 +15,6 @@ from tingchao.errors import InputError, TingchaoError
 from tingchao.ingest.spool import Spool
 from tingchao.models.llm.client import Llm, is_configured
 from tingchao.notify.outbox import Dispatcher
-from tingchao.storage.read.queries import Reader
 from tingchao.stream.access import open_store, open_writer
 from tingchao.stream.progress import Progress
 from tingchao.stream.remote import Remote
@@ -53,7 +52,7 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
                 _report_waiting(writer.tracker.waiting_posts)
                 _label_and_retain(writer, llm, settings)
                 failure = (_push(writer, spool, done, settings) if notify else None) or failure
-        show_board(Reader(store), settings, top)
+        show_stories(store, settings, top)
     if failure:
         raise failure
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.options import LLM, STORAGE, TopicId, with_settings
+from tingchao.cli.options import LLM, STORAGE, StoryId, TopicId, with_settings
 from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Command, Edit, Merge
+from tingchao.core.entries import Command, Edit, Merge, NameStory, Regroup
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
@@ -24,6 +24,22 @@ def _change(settings: Settings, topic_id: int, command: Command) -> None:
             note(
                 f"Topic {topic['id']}: {topic['label']}, {counted(topic['posts'], 'post')}{', muted' * topic['muted']}."
             )
+
+
+def _change_story(settings: Settings, command: Regroup | NameStory) -> None:
+    from tingchao.cli.output import counted, note
+    from tingchao.storage.read import stories, story_lineage, topics
+    from tingchao.stream.access import open_store, run_command
+
+    with open_store(settings) as store:
+        run_command(store, settings, command)
+        if isinstance(command, NameStory):
+            story_id, heading = story_lineage.current_id(store, command.story), "Story"
+        else:
+            topic = topics.described(store, [command.topic])[command.topic]
+            story_id, heading = topic["story"], f"Topic {topic['id']} is in story"
+        for story in stories.described(store, [story_id]).values():
+            note(f"{heading} {story_id}: {story['label']}, {counted(len(story['topics']), 'topic')}.")
 
 
 @app.command()
@@ -57,9 +73,39 @@ def unmute(settings: Settings, topic: TopicId) -> None:
 
 
 @app.command()
+@with_settings(*STORAGE)
+def put(settings: Settings, topic: TopicId, story: StoryId) -> None:
+    """Put a topic into a story, where it then stays."""
+    _change_story(settings, Regroup(topic, story))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def take_out(settings: Settings, topic: TopicId) -> None:
+    """Take a topic out of its story, and make it a story by itself."""
+    _change_story(settings, Regroup(topic))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def put_back(settings: Settings, topic: TopicId) -> None:
+    """Undo a topic's last `put` or `take-out`."""
+    _change_story(settings, Regroup(topic, is_undo=True))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def rename_story(
+    settings: Settings, story: StoryId, name: Annotated[str, typer.Argument(help="'' withdraws yours.")]
+) -> None:
+    """Give a story your own name. Neither new topics nor an LLM change it."""
+    _change_story(settings, NameStory(story, name))
+
+
+@app.command()
 @with_settings(*STORAGE, *LLM)
 def label(settings: Settings) -> None:
-    """Have GLM name the topics that are new or have changed."""
+    """Have GLM name the topics and stories that are new or have changed."""
     from tingchao.cli.labels import label_topics
     from tingchao.models.llm.client import Llm
     from tingchao.stream.access import open_store

@@ -19,7 +19,7 @@ def run(
     top: Top = 20,
     notify: Annotated[bool, typer.Option("--notify", help="Push the recent alerts that were not yet sent.")] = False,
 ) -> None:
-    """Track the files' posts and show the top topics.
+    """Track the files' posts and show the largest stories.
 
     Run again with newer files, it continues the same topics. No post is counted twice.
     """
