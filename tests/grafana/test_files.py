@@ -17,7 +17,7 @@ def contents(folder):
 
 def test_deploy_holds_what_the_command_writes():
     tingchao("grafana", "files", "written")
-    assert len(contents(DEPLOYED)) == 6
+    assert len(contents(DEPLOYED)) == 7
     assert contents(DEPLOYED) == contents(Path("written")), "run: make grafana-files"
 
 
@@ -37,5 +37,8 @@ def test_panels_tile_their_dashboard_and_links_lead_to_one():
         ]
         assert sorted(cells) == [(x, y) for x in range(24) for y in range(len(cells) // 24)]
     assert set(re.findall(r"/d/([\w-]+)\?var-(\w+)", json.dumps(boards))) == {
-        (board["uid"], variable["name"]) for board in boards for variable in board["templating"]["list"]
+        (board["uid"], variable["name"])
+        for board in boards
+        for variable in board["templating"]["list"]
+        if variable["type"] == "query"
     }

@@ -15,12 +15,12 @@ from rigs.clickhouse import Front
 from stores import durable_at, run, settings_for, stored
 from streams import START, in_order, posts, texts
 from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Edit, Merge
+from tingchao.core.entries import Edit, Merge, NameStory, Regroup
 from tingchao.core.post import Reject
 from tingchao.grafana import dashboards
 from tingchao.grafana.rules import alert_rules
 from tingchao.storage.database import open_database
-from tingchao.storage.labels import Call, LabelStore
+from tingchao.storage.labels import Call, LabelStore, StoryCall
 from tingchao.storage.outbox import Attempt, Outbox
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "sql.md").read_text(encoding="utf-8")
@@ -29,34 +29,36 @@ BOARDS = {name: dashboards.dashboard(name) for name in dashboards.NAMES}
 PANELS = {f"{name}/{p['title'].split(' · ')[0]}": p for name, board in BOARDS.items() for p in board["panels"]}
 ANNOTATIONS = {f"{name}/{a['name'].split(' · ')[0]}": a for name, b in BOARDS.items() for a in b["annotations"]["list"]}
 RULES = {rule["labels"]["kind"]: rule for rule in alert_rules()}
-[VARIABLE] = BOARDS["topic"]["templating"]["list"]
+VARIABLES = {variable["name"]: variable for board in BOARDS.values() for variable in board["templating"]["list"]}
 QUERIES = {
     **{name: panel["targets"][0]["rawSql"] for name, panel in PANELS.items()},
     **{f"annotation {name}": annotation["target"]["rawSql"] for name, annotation in ANNOTATIONS.items()},
     **{f"rule {name}": rule["data"][0]["model"]["rawSql"] for name, rule in RULES.items()},
-    "variable": VARIABLE["query"],
+    **{f"variable {name}": VARIABLES[name]["query"] for name in ("topic", "story")},
 }
 
 FIRST_CRAWL, SECOND_CRAWL = START + timedelta(hours=3), START + timedelta(hours=10)  # on the wall clock
 WHOLE = START, datetime(2100, 1, 1, tzinfo=UTC)
-NAME = "<b>茶</b>"
+NAME, STORY = "<b>茶</b>", "<i>整件事</i>"
 
 
-def expanded(sql, since, until, topic):
+def expanded(sql, since, until, topic, story=1, field=VARIABLES["field"]["query"]):
     ends = {
         "$__fromTime": f"toDateTime({int(since.timestamp())})",
         "$__toTime": f"toDateTime({int(until.timestamp())})",
     }
     sql = re.sub(r"\$__timeFilter\((\w+)\)", r"\1 >= $__fromTime AND \1 <= $__toTime", sql)
     sql = re.sub(r"\$__timeInterval\((\w+)\)", r"toStartOfInterval(toDateTime(\1), INTERVAL 900 second)", sql)
-    for macro, value in (ends | {"${topic:percentencode}": quote(str(topic), safe="")}).items():
+    chosen = {"topic": topic, "story": story, "field": field}
+    variables = {f"${{{name}:percentencode}}": quote(str(value), safe="") for name, value in chosen.items()}
+    for macro, value in (ends | variables).items():
         sql = sql.replace(macro, value)
     assert "$" not in sql
     return sql
 
 
 class Stream:
-    """Two crawls, hours apart. One topic is renamed, one muted and one merged away."""
+    """Two crawls, hours apart. One topic is renamed, one muted, one merged away, and one put into another's story."""
 
     def __init__(self, place):
         tea = posts(texts("milk_tea", 60), start=400)
@@ -77,16 +79,18 @@ class Stream:
                 durable.run_command(Edit(TopicEdit(self.tea, name=NAME)))
                 durable.run_command(Edit(TopicEdit(self.gulls, muted=True)))
                 durable.run_command(Merge(self.zoo, self.metro))
-                durable.commit()
+                durable.run_command(Regroup(self.tea, self.metro))
+                durable.run_command(NameStory(self.metro, STORY))
                 LabelStore(durable.store).record(Call(self.metro, "unanswered", "new", "glm"))
+                LabelStore(durable.store).record(StoryCall(self.metro, "refused", "new", "glm"))
                 Outbox(durable.store).record("desk", ["a"], Attempt(FIRST_CRAWL, False, "HTTP 500"))
                 Outbox(durable.store).record("desk", ["a", "b"], Attempt(SECOND_CRAWL, True, ""))
         self.posts, self.tables = early + late, stored(place)
         self.sizes = {topic["id"]: topic["posts"] for topic in self.tables["topics"]}
         self.database = None
 
-    def ask(self, name, period=WHOLE, topic=None):
-        sql = expanded(QUERIES[name], *period, self.tea if topic is None else topic)
+    def ask(self, name, period=WHOLE, topic=None, **chosen):
+        sql = expanded(QUERIES[name], *period, self.tea if topic is None else topic, **{"story": self.metro} | chosen)
         return self.database.rows(sql)
 
     def total(self, name, column="total", **choice):
@@ -125,15 +129,17 @@ def test_the_documented_views_have_the_documented_columns(stream):
 
 def test_the_documented_examples_run(stream):
     largest, shares = map(stream.database.rows, re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL))
-    assert [row["total"] for row in largest] == list(stream.sizes.values())
+    sizes = stream.sizes
+    assert [row["total"] for row in largest] == [sizes[stream.metro] + sizes[stream.tea], sizes[stream.gulls]]
     assert 0 < max(row["share"] for row in shares) <= 1
 
 
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_query_reads_only_documented_views_and_copes_with_an_empty_range(stream, name):
     read = set(re.findall(r"(?:FROM|(?<!ARRAY )JOIN)\s+(\w+)", QUERIES[name]))
+    read -= set(re.findall(r"WITH (\w+) AS \(", QUERIES[name]))
     assert read and read <= DOCUMENTED.keys()
-    empty = stream.ask(name, (START - timedelta(days=9), START - timedelta(days=8)), topic="")
+    empty = stream.ask(name, (START - timedelta(days=9), START - timedelta(days=8)), topic="", story="")
     json.dumps(empty, default=str, allow_nan=False)
 
 
@@ -143,7 +149,7 @@ def test_a_panel_gets_rows_of_the_shape_that_it_draws(stream, name):
     wanted = {"stat": "n+", "timeseries": "tn+|tsn", "barchart": "sn", "table": "[tsn]+"}[panel["type"]]
     assert re.fullmatch(wanted, shape(stream, name))
     rows = stream.ask(name, topic=stream.metro if "Lineage" in name else None)
-    assert bool(rows) == (name != "topic/In the same story")
+    assert rows
     assert (panel["targets"][0]["format"] == 0) == (panel["type"] == "timeseries")
     if panel["type"] == "timeseries":
         assert [row["time"] for row in rows] == sorted(row["time"] for row in rows)
@@ -155,13 +161,33 @@ def test_overview_adds_up(stream):
     unmuted = {topic: size for topic, size in stream.sizes.items() if topic != stream.gulls}
     assert stream.total("overview/Posts") == stream.total("overview/All posts", "posts") == len(stream.posts)
     assert stream.total("overview/In topics", "share") == pytest.approx(sum(stream.sizes.values()) / len(stream.posts))
-    assert stream.total("overview/Topics") == len(stream.sizes) == stream.total("overview/New topics") - 1
-    assert stream.total("overview/Leading topics") == sum(unmuted.values())
-    assert [(int(row["topic"]), row["posts"]) for row in stream.ask("overview/Board")] == list(unmuted.items())
-    assert [int(row["value"]) for row in stream.ask("variable")] == [*unmuted, stream.gulls]
+    assert stream.total("overview/Stories") + 1 == len(stream.sizes) == stream.total("overview/New topics") - 1
+    assert stream.total("overview/Leading stories") == sum(unmuted.values())
+    board = [(row["story"], row["topic"], row["posts"]) for row in stream.ask("overview/Board")]
+    assert board == [(str(stream.metro), "", sum(unmuted.values())), *(("", str(t), n) for t, n in unmuted.items())]
+    assert [int(row["value"]) for row in stream.ask("variable topic")] == [*unmuted, stream.gulls]
+    assert [int(row["value"]) for row in stream.ask("variable story")] == [stream.metro, stream.gulls]
     told = [message for message in stream.tables["messages"] if message["topic"] not in (None, stream.gulls)]
     assert len(stream.ask("overview/Alerts")) == len(stream.ask("annotation overview/Stories")) == len(told)
     assert stream.total("overview/Posts", period=(START, FIRST_CRAWL)) == 140
+
+
+def test_overview_is_limited_to_the_chosen_fields(stream):
+    own = stream.ask("story/Story")[0]["field"]
+    for name in ("overview/Board", "overview/Leading stories", "overview/Alerts", "annotation overview/Stories"):
+        assert stream.ask(name, field=f"{{sport,{own}}}") == stream.ask(name) != []
+        assert stream.ask(name, field="sport") == stream.ask(name, field="it's \\") == []
+
+
+def test_story_adds_up_and_a_merged_id_shows_its_survivor(stream):
+    size = stream.sizes[stream.metro] + stream.sizes[stream.tea]
+    assert stream.total("story/In the time range", "posts") == stream.total("story/Posts by topic") == size
+    assert [int(row["topic"]) for row in stream.ask("story/Developments")] == [stream.metro, stream.tea]
+    first = next(row["id"] for row in stream.tables["assignments"] if row["topic"] == stream.metro)
+    assert [row["post"] for row in stream.ask("story/First post", period=(SECOND_CRAWL, WHOLE[1]))] == [first]
+    for story in (stream.metro, stream.tea, stream.zoo):
+        assert [row["label"] for row in stream.ask("story/Story", story=story)] == [STORY]
+    assert stream.ask("story/Story", story="it's \\") == []
 
 
 def test_topic_adds_up(stream):
@@ -202,7 +228,8 @@ def test_health_adds_up(stream):
     [unplaced] = stream.database.rows("SELECT max(unplaced) AS total FROM stream_health")
     early, late = (row["share"] for row in stream.ask("health/Unplaced on arrival"))
     assert 140 * early + 90 * late == pytest.approx(unplaced["total"]) and early > late
-    assert stream.total("health/Failed deliveries") == stream.total("health/Calls to the LLM", "calls") == 1
+    assert stream.total("health/Failed deliveries") == 1
+    assert stream.total("health/Calls to the LLM", "calls") == 2
     assert stream.ask("health/Channels") == [{"channel": "desk", "sent": 2, "failed": 1, "last_error": "HTTP 500"}]
 
 

@@ -2,20 +2,32 @@
 
 from collections.abc import Iterator
 
+from tingchao.core.changes import FIELDS
 from tingchao.grafana.panels import Panel
 from tingchao.grafana.source import REFERENCE, UID, Json, definition, target
 
-NAMES = ("overview", "topic", "health")
+NAMES = ("overview", "story", "topic", "health")
 
 _GRID_WIDTH = 24
-# The variable can be set through a link. Percent-encoded, nothing in it can end the string.
+# A variable can be set through a link. Percent-encoded, nothing in it can end the string.
 _CHOSEN = "toUInt64OrZero('${topic:percentencode}')"
 _SURVIVOR = f"(SELECT if(count() = 0, {_CHOSEN}, any(survivor)) FROM merges WHERE merges.topic = {_CHOSEN})"
+_CHOSEN_STORY = "toUInt64OrZero('${story:percentencode}')"
+_STORY = f"""(SELECT today.story FROM descriptions AS today WHERE today.story = {_CHOSEN_STORY}
+    OR today.id IN (SELECT past.topic FROM story_lineage AS past WHERE past.story = {_CHOSEN_STORY})
+    GROUP BY today.story ORDER BY today.story = {_CHOSEN_STORY} DESC, count() DESC, today.story LIMIT 1)"""
+_PLACEHOLDERS = {
+    "{topic}": _SURVIVOR,
+    "{story}": _STORY,
+    "{topics}": f"(SELECT own.id FROM descriptions AS own WHERE own.story = {_STORY})",
+    # No field's name is part of another's.
+    "{chosen}": "(SELECT id FROM story_descriptions WHERE position('${field:percentencode}', field) > 0)",
+}
 
 
 def dashboard(name: str) -> Json:
     defined, annotations = definition(name), definition("annotations")
-    panels = [Panel(**panel | {"sql": _with_topic(panel["sql"])}) for panel in defined["panels"]]
+    panels = [Panel(**panel | {"sql": _filled(panel["sql"])}) for panel in defined["panels"]]
     return {
         "uid": f"{UID}-{name}",
         "title": defined["title"],
@@ -26,7 +38,7 @@ def dashboard(name: str) -> Json:
         "refresh": "1m",
         "graphTooltip": 1,
         "links": [{"type": "dashboards", "title": "Tingchao", "tags": [UID], "keepTime": True}],
-        "templating": {"list": [_topic_variable(defined["topics"])] if "topics" in defined else []},
+        "templating": {"list": [_variable(name, **own) for name, own in defined.get("variables", {}).items()]},
         "annotations": {"list": [_annotation(**annotations[key]) for key in defined["annotations"]]},
         "panels": list(_in_rows(panels)),
     }
@@ -42,22 +54,21 @@ def _in_rows(panels: list[Panel]) -> Iterator[Json]:
         x, bottom = x + width, max(bottom, y + height)
 
 
-def _topic_variable(sql: str) -> Json:
-    # It is filled when the dashboard loads and not at each zoom, which would drop a topic outside the new range.
-    return {
-        "name": "topic",
-        "label": "Topic · 话题",
-        "type": "query",
-        "datasource": REFERENCE,
-        "query": sql,
-        "refresh": 1,
-    }
+def _variable(name: str, label: str, sql: str = "") -> Json:
+    """Without `sql`, a choice among the fields."""
+    if not sql:
+        every = {"includeAll": True, "current": {"text": ["All"], "value": ["$__all"]}}
+        return {"name": name, "label": label, "type": "custom", "query": ",".join(FIELDS), "multi": True} | every
+    # It is filled when the dashboard loads and not at each zoom, which would drop a choice outside the new range.
+    return {"name": name, "label": label, "type": "query", "datasource": REFERENCE, "query": sql, "refresh": 1}
 
 
 def _annotation(title: str, colour: str, sql: str) -> Json:
-    query = target(_with_topic(sql))
+    query = target(_filled(sql))
     return {"name": title, "enable": True, "iconColor": colour, "datasource": REFERENCE, "target": query}
 
 
-def _with_topic(sql: str) -> str:
-    return sql.replace("{topic}", _SURVIVOR)
+def _filled(sql: str) -> str:
+    for placeholder, value in _PLACEHOLDERS.items():
+        sql = sql.replace(placeholder, value)
+    return sql

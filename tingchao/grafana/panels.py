@@ -6,6 +6,7 @@ from typing import Literal
 from tingchao.grafana.source import REFERENCE, UID, Json, target
 
 _TOPIC_LINK = {"title": "Open the topic", "url": f"/d/{UID}-topic?var-topic=${{__value.raw}}&${{__url_time_range}}"}
+_STORY_LINK = {"title": "Open the story", "url": f"/d/{UID}-story?var-story=${{__value.raw}}&${{__url_time_range}}"}
 _POST_LINK = {
     "title": "Open on Weibo",
     "url": "https://m.weibo.cn/detail/${__value.raw:percentencode}",
@@ -13,11 +14,15 @@ _POST_LINK = {
 }
 # A table's column of one of these names gets its properties.
 _COLUMNS: dict[str, Json] = {
+    "story": {"links": [_STORY_LINK], "custom.width": 90},
+    "other_story": {"links": [_STORY_LINK], "custom.width": 110},
     "topic": {"links": [_TOPIC_LINK], "custom.width": 90},
     "other": {"links": [_TOPIC_LINK], "custom.width": 90},
     "post": {"links": [_POST_LINK], "custom.width": 170},
     "time": {"custom.width": 170},
     "text": {"custom.minWidth": 420, "custom.inspect": True},
+    "summary": {"custom.minWidth": 320, "custom.inspect": True},
+    "field": {"custom.width": 120},
     "reason": {"custom.minWidth": 320, "custom.inspect": True},
     **{name: {"custom.width": 100} for name in ("state", "kind", "severity", "posts", "reposts", "comments", "likes")},
 }
