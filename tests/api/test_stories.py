@@ -109,8 +109,11 @@ def test_prevalence_counts_an_author_once_and_names_go_by_their_source(place):
         assert (bucket["story"], bucket["posts"], bucket["authors"], bucket["share"]) == (1, 3, 2, 0.75)
 
         assert named(stories={1: StoryDescription(1, "话题2", [])}) == ("话题2", "posts")
+        assert named(edits=[TopicEdit(2, "改名")]) == ("改名", "analyst")
+        prefixed = {1: StoryDescription(1, "云澜：话题2", [])}
+        assert named(stories=prefixed, edits=[TopicEdit(2, "")]) == ("云澜：话题2", "posts")
         assert named(edits=[TopicEdit(2, muted=True)]) == ("话题1", "posts")
-        assert named(edits=[TopicEdit(2, muted=False), TopicEdit(1, "次要的")]) == ("话题2", "posts")
+        assert named(edits=[TopicEdit(2, muted=False), TopicEdit(1, "次要的")]) == ("云澜：话题2", "posts")
         labels.record(Call(2, "labelled", "new", "glm", "主话题"))
         assert named() == ("主话题", "llm")
         labels.record(StoryCall(1, "labelled", "new", "glm", "整件事"))

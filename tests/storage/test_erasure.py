@@ -422,7 +422,7 @@ def test_what_only_storage_holds_of_a_story_goes_and_other_quotations_stay(place
     first = commit([(gone, 1), (stays, 2), (other, 3)], listed=[3])
     for topic, summary in ((1, gone.text), (2, kept)):
         first.changes.topics[topic] = TopicDescription(topic, "东桥", [], "ended", 0.0, summary=summary)
-    first.changes.stories[2] = StoryDescription(2, "海獭街", ["阁楼", "东桥"], gone.text)
+    first.changes.stories[2] = StoryDescription(2, "东桥：海獭街", ["阁楼", "东桥"], gone.text)
     first.changes.stories[3] = StoryDescription(3, "东桥封闭", [], kept)
     events = ("born", 2, 2), ("joined", 2, 1), ("born", 3, 3), ("born", 1, 1, 2), ("joined", 3, 2, 2)
     first.changes.story_lineage += [StoryEvent(0.0, *event) for event in events]
@@ -438,7 +438,9 @@ def test_what_only_storage_holds_of_a_story_goes_and_other_quotations_stay(place
         stories = durable.store.rows("SELECT label, keywords, summary FROM story_rows ORDER BY id")
         topics = durable.store.rows("SELECT summary FROM descriptions ORDER BY id")
     assert [row["summary"] for row in (*topics, *stories)] == ["", kept, "", "", kept]
-    assert (stories[0]["label"], stories[0]["keywords"]) == (("海獭街", ["阁楼", "东桥"]) if by_age else ("", ["东桥"]))
+    assert (stories[0]["label"], stories[0]["keywords"]) == (
+        ("东桥：海獭街", ["阁楼", "东桥"]) if by_age else ("", ["东桥"])
+    )
     assert holding(place, written("账本") if by_age else written("账本", "海獭", "阁楼")) == set()
 
 

@@ -101,18 +101,20 @@ CREATE VIEW story_names AS
 SELECT story, argMax(n.name, commit) AS name FROM story_name_rows AS n WHERE $committed GROUP BY story HAVING name != '';
 
 -- A story of one topic is described as that topic is. Its state is that of its liveliest topic.
--- The main topic is the one whose label from the posts the story has too. So a name that was given to it stands for
--- the story as well, unless the story has one of its own from as high a source. A muted topic names no story.
+-- The main topic is the one whose label from the posts the story has too, perhaps after its subject. So a name that was
+-- given to it stands for the story as well, unless the story has one of its own from as high a source.
+-- A muted topic names no story. `own`, `written` and `main` are the descriptions from the posts, the LLM and that topic.
 CREATE VIEW story_descriptions AS
 SELECT id,
-    multiIf(given != '', given, is_written, written.1, is_own AND NOT is_borrowed, own.1, main.1) AS label,
-    multiIf(given != '', 'analyst', is_written, 'llm', is_own AND NOT is_borrowed, 'posts', main.2) AS labelled_by,
+    multiIf(given != '', given, is_written, written.1, is_own AND NOT is_lent, own.1, main.1) AS label,
+    multiIf(given != '', 'analyst', is_written, 'llm', is_own AND NOT is_lent, 'posts', main.2) AS labelled_by,
     multiIf(is_several AND notEmpty(written.3), written.3, is_own, own.2, main.3) AS keywords,
     if(is_own, own.2, main.4) AS weighted_keywords,
     multiIf(is_several AND written.2 != '', written.2, is_own AND own.3 != '', own.3, main.5) AS summary,
     if(is_several AND own.4 != '', own.4, main.6) AS field, state, topics, muted, born_at
 FROM (
     SELECT *, length(topics) > 1 AS is_several, is_several AND own.1 != '' AND NOT is_silenced AS is_own,
+        is_borrowed AND main.2 != 'posts' AS is_lent,
         is_several AND written.1 != '' AND NOT (is_borrowed AND main.2 = 'analyst') AS is_written
     FROM (
         SELECT story AS id, any(described) AS own,
@@ -122,7 +124,8 @@ FROM (
             argMin(toString(d.state), indexOf(['rising', 'emerging', 'steady', 'fading', 'ended'], d.state)) AS state,
             arraySort(groupArray(d.id)) AS topics, CAST(min(d.muted), 'Bool') AS muted, min(d.born_at) AS born_at
         FROM (
-            SELECT *, described.1 != '' AND described.1 = label_from_posts AS is_namesake
+            SELECT *, label_from_posts != '' AND (described.1 = label_from_posts
+                OR endsWith(described.1, concat('：', label_from_posts))) AS is_namesake
             FROM (SELECT * FROM descriptions WHERE id NOT IN (SELECT topic FROM merges)) AS listed LEFT JOIN (
                 SELECT id AS story, argMax((label, keywords, summary, toString(field)), commit) AS described
                 FROM story_rows WHERE $committed GROUP BY story

@@ -1,6 +1,7 @@
 """Erases the labels and keywords that came from erased words."""
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 
 from tingchao.storage.erasure.operands import operands, search
 from tingchao.storage.mutations import mutate
@@ -50,17 +51,15 @@ def erase_phrases(
     erased, names = fold("\n".join(texts)), [fold(name) for name in names]
 
     def unsupported(phrases: str, of_topics: str, ids: list[int]) -> Collection[str]:
-        folded = {row["phrase"]: fold(row["phrase"].removesuffix("…")) for row in store.rows(phrases, ids=ids)}
+        pieces = {row["phrase"]: _pieces(row["phrase"]) for row in store.rows(phrases, ids=ids)}
         doubtful = {
-            phrase: spelled
-            for phrase, spelled in folded.items()
-            if spelled and (spelled in erased or any(name in spelled for name in names))
+            piece for piece in chain(*pieces.values()) if piece in erased or any(name in piece for name in names)
         }
         for row in store.stream(_TEXTS.replace("$topics", of_topics), ids=ids):
             if doubtful:
                 text = fold(remains.get(row["id"], row["text"]))
-                doubtful = {phrase: spelled for phrase, spelled in doubtful.items() if spelled not in text}
-        return doubtful
+                doubtful = {piece for piece in doubtful if piece not in text}
+        return [phrase for phrase, own in pieces.items() if own & doubtful]
 
     for ids in in_chunks(topics):
         _drop(store, ids, unsupported(_PHRASES, _IDS, ids), ["topic_rows", "keyword_rows"])
@@ -75,6 +74,16 @@ def erase_llm_labels(store: Store, topics: list[int]) -> None:
         mutate(store, "label_rows", f"DELETE WHERE topic IN {_IDS}", ids=ids)
     for ids in in_chunks(_stories_of(store, topics, "story_label_rows", "story")):
         mutate(store, "story_label_rows", f"DELETE WHERE story IN {_IDS}", ids=ids)
+
+
+def _pieces(phrase: str) -> set[str]:
+    """A label may be put together from a subject and another label, or from keywords. No post has it whole.
+
+    >>> sorted(_pieces("云澜：地铁 停运"))
+    ['云澜', '云澜:地铁 停运', '停运', '地铁', '地铁 停运']
+    """
+    whole = fold(phrase.removesuffix("…"))
+    return {whole, whole.partition(":")[2], *whole.replace(":", " ").split()} - {""}
 
 
 def _stories_of(store: Store, topics: list[int], table: str, column: str) -> list[int]:

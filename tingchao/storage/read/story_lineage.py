@@ -77,7 +77,7 @@ def _follow(store: Store, story_id: int, *, through_edits: bool) -> int:
 
 def _story_of(store: Store, topic_id: int) -> int:
     rows = store.rows("SELECT story FROM descriptions WHERE id = {id:UInt64}", id=topic_id)
-    return rows[0]["story"] if rows else NO_STORY  # type: ignore[no-any-return]
+    return int(rows[0]["story"]) if rows else NO_STORY
 
 
 def _topics_of(store: Store, story_id: int) -> list[int]:
