@@ -28,6 +28,7 @@ def words(posts, *others, cutter=None):
         (["罗若岚夺冠", "恭喜罗若岚", "罗若岚哭了"], "罗若岚", "罗若"),
         (["国庆放8天假", "请3天假去旅行", "连休五天假"], "国庆", "天假"),
         (["法院认定构成不正当竞争", "这就是不正当竞争"], "不正当竞争", "正当竞争"),
+        (["岚州7.7级地震", "又一次6.1级地震"], "地震", "级地震"),
         (["A股午后跳水", "今天A股又跌"], "a股", "股午"),
         (["《雾港来信》定档", "想看《雾港来信》"], "雾港来信", "来信"),
         (["这顿火锅太爽了", "成本转嫁给员工"], "火锅", "太爽了"),
@@ -64,6 +65,12 @@ def test_name_does_not_cut_a_longer_word_or_one_of_the_users():
 
 def test_rare_word_that_is_a_piece_of_another_is_completed():
     assert completed("坐地", distinct_clauses(spaced(["房东坐地起价", "又是坐地起价吗"]))) == "坐地起价"
+
+
+def test_common_word_that_is_always_a_piece_of_a_name_is_completed():
+    posts = [f"{before}江上阿婆{after}" for before, after in zip("买喝爱等夸骂看尝", "吧了吗呢的好真又", strict=True)]
+    assert completed("阿婆", distinct_clauses(spaced(posts))) == "江上阿婆"
+    assert completed("阿婆", distinct_clauses(spaced([*posts, "我阿婆", "他阿婆", "找阿婆"]))) == "阿婆"
 
 
 def test_subject_is_the_name_and_not_the_commonest_word():

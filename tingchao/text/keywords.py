@@ -89,13 +89,13 @@ def subject_of(counts: Mapping[str, float], names: Container[str], labels: Seque
 def choose_keywords(
     weights: Mapping[str, float], subject: str, label: str, limit: int, whole: Callable[[str], str] = str
 ) -> list[str]:
-    """At most a third of those after the subject are in the label. `whole` completes a word that is a piece of one.
+    """At most a third of those after the subject are in the label. `whole` completes a piece of a word, or drops it.
 
     >>> weights = {"集团": 5, "危机": 5, "茶满川": 4, "内部信": 2, "满川": 2, "裁员": 1.8}
     >>> choose_keywords(weights, "茶满川", "茶满川集团面临危机", 3)
     ['茶满川', '内部信', '裁员']
     """
-    folded, chosen, repeats = fold(label), [whole(subject)] if subject else [], 0
+    folded, chosen, repeats = fold(label), [whole(subject) or subject] if subject else [], 0
     adding = {word: weight * (_REPEATING if word in folded else 1) for word, weight in weights.items()}
     ranked = sorted(adding, key=lambda word: -adding[word])
     least = _LEAST_WEIGHT * min(map(adding.__getitem__, ranked[:4]), default=0)
@@ -105,8 +105,7 @@ def choose_keywords(
         is_repeat = word in folded
         if is_repeat and 3 * (repeats + 1) > len(chosen) and len(ranked) > limit // 2:
             continue
-        if not any(word in other or other in word for other in chosen):
-            completed = whole(word)
+        if not any(word in other or other in word for other in chosen) and (completed := whole(word)):
             chosen.append(word if any(other in completed for other in chosen) else completed)
             repeats += is_repeat
     return chosen

@@ -26,7 +26,7 @@ _FUNCTION_CHARACTERS = PARTICLES | set(
 )
 _NUMERALS = frozenset("0123456789一二两三四五六七八九十几半百千万")
 _SUFFIXES = frozenset(
-    "案店馆厂村镇县区省站园场队奖杯赛节剧片曲车机舱药险税费率量卡券粉哥姐弟妹爷奶妈爸人员师生者族党派圈虾鱼菜茶酒病症礼照服"
+    "案店馆厂村镇县区省站园场队团奖杯赛节剧片曲车机舱药险税费率量卡券粉哥姐弟妹爷奶妈爸人员师生者族党派圈虾鱼菜茶酒病症礼照服"
 )
 _LONE = f"(?![{''.join(sorted(PARTICLES))}])[{HAN}]"
 # A name that the dictionary lacks leaves a lone character in its cut.
@@ -34,6 +34,7 @@ _LONE_AND_NEXT = re.compile(f" (?=({_LONE}  [{HAN}]{{1,4}}|[{HAN}]{{2,3}}  {_LON
 _TITLE = re.compile(r"《([^\W_]{2,12})》")
 _LONGEST = 6
 _BOUND = 0.75  # a character that adjoins a run this often is a part of it
+_PROOF = 8  # different clauses
 _COMMON, _RARE = 1500, 200  # in the dictionary's counts
 
 
@@ -59,7 +60,7 @@ def names_in(spaced: str, least: int) -> list[str]:
         run, before = _grown(seed, text)
         if len(before) > 1 and _is_name(run):
             runs += f" {run}"
-            if sum(map(_NUMERALS.__contains__, before)) <= len(before) / 2:  # not 天假 of 5天假
+            if not _is_counted(before):
                 names.append(run)
         elif person := _person_in(run, seed):
             runs += f" {person}"
@@ -73,13 +74,39 @@ def distinct_clauses(spaced: str) -> str:
 
 
 def completed(word: str, clauses: str) -> str:
-    """The dictionary has rare words that are also pieces of others, as 坐地 is of 坐地起价. This gives the whole."""
-    if len(word) > 3 or not 0 < entry_of(word).frequency < _RARE or clauses.count(word) < 2:
+    """The longer term that these clauses use the word in, as 坐地起价 for 坐地. Empty for the rest of a count."""
+    frequency = entry_of(word).frequency
+    is_rare = frequency < _RARE
+    if (
+        len(word) > 3
+        or word.isascii()
+        or clauses.count(word) < (2 if is_rare else 4)
+        or (not frequency and is_person(word))
+    ):
         return word
-    run, _ = _grown(word, clauses)
-    is_whole = 4 <= len(run) <= 5 and PARTICLES.isdisjoint(run) and _FUNCTION_CHARACTERS.isdisjoint(run[0] + run[-1])
-    is_whole = is_whole and _NUMERALS.isdisjoint(run[0] + run[-1])
-    return run if is_whole and not (len(run) == len(word) + 1 and _is_loose(run[-1])) else word
+    run, before = _grown(word, clauses)
+    if is_rare and run.startswith(word) and entry_of(word[0]).tag in ("q", "m") and _is_counted(before):
+        return ""
+    if not 4 <= len(run) <= _LONGEST or not PARTICLES.isdisjoint(run) or not _NUMERALS.isdisjoint(run[0] + run[-1]):
+        return word
+    added = [token for side in run.split(word) for token in _cut(side).split()]
+    if len(before) >= _PROOF:  # the dictionary's tags are less sure than this
+        is_term = _FUNCTION_CHARACTERS.isdisjoint(run[0] + run[-1]) and all(entry_of(t).tag[:1] != "v" for t in added)
+    else:
+        is_term = all(_can_extend(token, is_rare and len(run) == 4) for token in added)
+    return run if is_term else word
+
+
+def _can_extend(token: str, is_idiom: bool) -> bool:
+    if len(token) == 1:
+        return token in _SUFFIXES or (is_idiom and not _is_loose(token))
+    frequency, tag = entry_of(token)
+    return token not in STOP_WORDS and (frequency < _RARE or tag[:1] in ("n", "j", "s"))
+
+
+def _is_counted(before: Sequence[str]) -> bool:
+    """Whether a run mostly follows a number, as 天假 does in 5天假."""
+    return 2 * sum(character in _NUMERALS or character in ("这", "那", "每") for character in before) > len(before)
 
 
 def is_scrap(word: str) -> bool:
@@ -217,24 +244,25 @@ def _is_name(run: str) -> bool:
     if words:
         frequency, tag = entry_of(words[0])
         is_noun = words[0] not in STOP_WORDS and (tag[:1] in ("n", "j", "b") or frequency < _RARE)
+        begins_well = tokens[0] not in _SUFFIXES and entry_of(tokens[0]).tag != "q"
         ends_well = frequency < _RARE or len(tokens[-1]) > 1 or run[-1] in _SUFFIXES or len(tokens[-2]) == 1
-        return len(words) == 1 and is_noun and ends_well and not any(map(_is_loose, lone))
+        return len(words) == 1 and is_noun and begins_well and ends_well and not any(map(_is_loose, lone))
     if len(run) == 2 and len(list(jieba.finalseg.cut(run))) > 1:
         return False
-    return len(run) <= 4 and sum(map(_is_loose, run)) <= 1
+    return len(run) <= 4 and sum(map(_is_loose, run)) <= 1 and not (len(run) > 2 and _is_loose(run[0]))
 
 
 def _is_loose(character: str) -> bool:
     """Whether it is mostly a word by itself, and not a noun."""
     frequency, tag = entry_of(character)
-    return character in _FUNCTION_CHARACTERS or (frequency >= _COMMON and tag in ("v", "d", "p", "c", "r", "f"))
+    return character in _FUNCTION_CHARACTERS or (frequency >= _COMMON and tag in ("v", "vn", "d", "p", "c", "r", "f"))
 
 
 def _person_in(phrase: str, seed: str) -> str:
     """Where all posts use one wording, only its shape can tell a name."""
     if len(seed) > 2 or not is_person(seed) or _is_loose(seed[0]):
         return ""
-    _, found, rest = _cut(phrase).partition(f" {seed[0]}  {seed[1]} ")
+    before, found, rest = _cut(phrase).partition(f" {seed[0]}  {seed[1]} ")
     following = next(iter(rest.split()), "")
     name = seed + following if len(following) == 1 and following.isalpha() and not _is_loose(following) else seed
-    return name if found and is_person(name) else ""
+    return name if found and is_person(name) and not _is_counted(before.split()[-1:]) else ""

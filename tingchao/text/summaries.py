@@ -20,7 +20,8 @@ _MANNERS = [  # what a sentence's score is multiplied by
         ("宣布|发布|回应|通报|表示|发文|官宣|发生|曝|称|战胜|不敌|引发|引热议|显示", 1.2),
         ("(?<![自])我(?![国市省军方校院司])|你|咱|俺", 0.5),  # it chats
         ("[啊呀吧嘛啦哦呢吗哈呜]|真的|真是|简直|感觉|觉得|希望|期待|宝宝|卧槽|好[好帅美看]|太.{1,3}了", 0.6),
-        ("热搜|话题|刷到|看到|看完", 0.7),
+        ("热搜|话题|刷到|看到|看完|没有?想到", 0.7),
+        ("[^，、：；, ]{40}", 0.5),  # it is a string of tags
         (  # it leans on the sentence before
             "^(?:[他她它这那其但而也还又并且或再更却就]|对此|随后|此前|此外|同时|另外|不过|可是|所以|因此|因为|然后|如果|虽然"
             "|原来|结果|最后|目前|如今|该|此次|本次|同日|当天|有的|不是|不少|很多|从)",
@@ -60,6 +61,11 @@ def choose_summary(texts: Sequence[str], weights: Mapping[str, float], label: st
     if best or current:
         return best
     return next((Summary(tags[0], post) for post, tags in enumerate(map(hashtags, texts)) if tags), None)
+
+
+def led_by(subject: str, weights: Mapping[str, float]) -> dict[str, float]:
+    """These weights, with more for the subject: a summary should name it."""
+    return {**weights, subject: weights.get(subject, 0) + sum(weights.values()) / 6} if subject else dict(weights)
 
 
 def merit(summary: str, weights: Mapping[str, float], label: str) -> float:

@@ -12,7 +12,7 @@ from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
 from tingchao.text.keywords import choose_keywords, spaced_posts, subject_of, telling, tokens_by_post, weighted
 from tingchao.text.names import KnownNames, completed, distinct_clauses, names_in, titles_in
-from tingchao.text.summaries import choose_summary
+from tingchao.text.summaries import choose_summary, led_by
 from tingchao.text.words import Segmenter
 from tingchao.tracking.alerting.evidence import marks
 from tingchao.tracking.parameters import DESCRIPTIONS
@@ -70,6 +70,7 @@ def with_summary_and_field(description: TopicDescription, topic: Topic, weightin
     """Leaves the label and keywords as they are, and notes in the topic which post it quotes."""
     members = [member for member in topic.held if member.text]
     texts, weights = [member.text for member in members], weighting.top(topic.word_counts, DESCRIPTIONS.summary_words)
+    weights = led_by(next(iter(description.keywords), ""), weights)
     if summary := choose_summary(texts, weights, description.label, description.summary):
         topic.quoted = members[summary.post].id, members[summary.post].time
         description = replace(description, summary=summary.text)

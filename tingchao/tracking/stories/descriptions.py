@@ -1,14 +1,15 @@
 """A name, a summary, keywords and a field for the stories that changed. No decision depends on them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from tingchao.core.changes import Field, StoryDescription, TopicDescription
 from tingchao.text.folding import fold
 from tingchao.text.keywords import choose_keywords, subject_of, worth
-from tingchao.text.summaries import merit
+from tingchao.text.summaries import led_by, merit
 from tingchao.tracking.descriptions import Vocabulary
 from tingchao.tracking.parameters import DESCRIPTIONS
 from tingchao.tracking.registry import TopicRegistry
@@ -41,16 +42,15 @@ def _describe(story: Story, parts: Sequence[_Part], vocabulary: Vocabulary) -> S
     shares = _word_shares(parts)
     subject = subject_of(shares, vocabulary.names.topics, [part.described.label for part in parts])
     weights = {word: share * worth(word) for word, share in shares.items()}
-    name, naming = _name(parts, weights, subject, known.label)
-    # Those of its topics are whole words already, and have the support of several posts.
-    shown = {word for part in parts for word in part.described.keywords}
-    keywords = choose_keywords({w: weights[w] for w in weights if w in shown}, subject, name, DESCRIPTIONS.keywords)
-    heaviest = dict(islice(weights.items(), DESCRIPTIONS.summary_words))
+    whole = partial(_as_shown, keywords=Counter(word for part in parts for word in part.described.keywords))
+    name, naming = _name(parts, weights, whole(subject) or subject, known.label)
+    keywords = choose_keywords(weights, subject, name, DESCRIPTIONS.keywords, whole)
+    heaviest = led_by(subject, dict(islice(weights.items(), DESCRIPTIONS.summary_words)))
 
     def summary_score(part: _Part) -> float:
         summary = part.described.summary
         favour = (DESCRIPTIONS.story_steadiness if summary == known.summary else 1) * (1.3 if part is naming else 1)
-        return float(merit(summary, heaviest, name) * part.weight**0.5 * favour + 1e-12 * bool(summary))
+        return float(merit(summary, heaviest, name) * part.weight**0.6 * favour + 1e-12 * bool(summary))
 
     return StoryDescription(story.id, name, keywords, max(parts, key=summary_score).described.summary, _field(parts))
 
@@ -66,6 +66,13 @@ def _word_shares(parts: Sequence[_Part]) -> dict[str, float]:
     return dict(sorted(shares.items(), key=lambda item: -item[1])[: DESCRIPTIONS.counted_words])
 
 
+def _as_shown(word: str, keywords: Counter[str]) -> str:
+    """The topics' keywords are whole words that several posts use, so the story's are taken from among them."""
+    return max(
+        (shown for shown in keywords if word in shown), key=lambda shown: (keywords[shown], shown == word), default=""
+    )
+
+
 def _name(parts: Sequence[_Part], weights: Mapping[str, float], subject: str, current: str) -> tuple[str, _Part]:
     """The label that says most of what all the topics share, with the subject put before it if it lacks that."""
 
@@ -77,7 +84,7 @@ def _name(parts: Sequence[_Part], weights: Mapping[str, float], subject: str, cu
         shared = sum([weight for word, weight in weights.items() if word in label], 1e-9)
         says_what = 1 if len(label.replace(subject, "")) >= 2 else 0.5  # a bare name does not
         favour = (DESCRIPTIONS.story_steadiness if gave_current(part) else 1) * (1 if subject in label else 0.5)
-        return float(shared / (len(label) + 10) * part.weight**0.6 * says_what * favour)
+        return float(shared / (len(label) + 12) * part.weight**0.9 * says_what * favour)
 
     best = max(parts, key=score)
     if gave_current(best) and subject in fold(current):
