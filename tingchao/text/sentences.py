@@ -69,7 +69,7 @@ def whole_part(excerpt: str) -> str:
 
 
 def is_balanced(text: str) -> bool:
-    return all(text.count(opening) == text.count(closing) for opening, closing in _PAIRS)
+    return all(text.count(pair[0]) == text.count(pair[1]) for pair in _PAIRS)
 
 
 def _unmarked(tag: re.Match[str]) -> str:

@@ -37,13 +37,14 @@ def describe_stories(registry: TopicRegistry, vocabulary: Vocabulary) -> None:
 
 
 def _describe(story: Story, parts: Sequence[_Part], vocabulary: Vocabulary) -> StoryDescription:
-    # A story that gains its second topic has been known by its first one's words.
-    known = story.description or parts[0].described
-    shares = _word_shares(parts)
-    subject = subject_of(shares, vocabulary.names.topics, [part.described.label for part in parts])
+    # A story that has just gained its second topic has been known by its first one's words.
+    known = story.description or (parts[0].described if len(parts) == 2 else StoryDescription(story.id, "", []))
+    shares, labels = _word_shares(parts), [part.described.label for part in parts]
+    subject = subject_of(shares, vocabulary.names.topics, labels)
     weights = {word: share * worth(word) for word, share in shares.items()}
-    whole = partial(_as_shown, keywords=Counter(word for part in parts for word in part.described.keywords))
-    name, naming = _name(parts, weights, whole(subject) or subject, known.label)
+    shown = Counter(word for part in parts for word in part.described.keywords)
+    whole = partial(_as_shown, keywords=shown, labels=fold("\n".join(labels)))
+    name, naming = _name(parts, weights, subject, whole(subject) or subject, known.label)
     keywords = choose_keywords(weights, subject, name, DESCRIPTIONS.keywords, whole)
     heaviest = led_by(subject, dict(islice(weights.items(), DESCRIPTIONS.summary_words)))
 
@@ -66,14 +67,17 @@ def _word_shares(parts: Sequence[_Part]) -> dict[str, float]:
     return dict(sorted(shares.items(), key=lambda item: -item[1])[: DESCRIPTIONS.counted_words])
 
 
-def _as_shown(word: str, keywords: Counter[str]) -> str:
+def _as_shown(word: str, keywords: Counter[str], labels: str) -> str:
     """The topics' keywords are whole words that several posts use, so the story's are taken from among them."""
-    return max(
-        (shown for shown in keywords if word in shown), key=lambda shown: (keywords[shown], shown == word), default=""
-    )
+    forms = [shown for shown in keywords if word in shown]
+    if always := [form for form in forms if labels.count(form) == labels.count(word) > 0]:
+        return max(always, key=len)
+    return max(forms, key=lambda form: (keywords[form], form == word), default="")
 
 
-def _name(parts: Sequence[_Part], weights: Mapping[str, float], subject: str, current: str) -> tuple[str, _Part]:
+def _name(
+    parts: Sequence[_Part], weights: Mapping[str, float], subject: str, in_full: str, current: str
+) -> tuple[str, _Part]:
     """The label that says most of what all the topics share, with the subject put before it if it lacks that."""
 
     def gave_current(part: _Part) -> bool:
@@ -90,7 +94,7 @@ def _name(parts: Sequence[_Part], weights: Mapping[str, float], subject: str, cu
     if gave_current(best) and subject in fold(current):
         return current, best
     label = best.described.label
-    return (label if subject in fold(label) else f"{subject}：{label}"), best
+    return (label if subject in fold(label) else f"{in_full}：{label}"), best
 
 
 def _field(parts: Sequence[_Part]) -> Field:
