@@ -4,7 +4,7 @@ python training/fit_likeness.py WEIBO/tune [--score-only]
 
 Each tuning file is tracked once. Its topics are then linked again in several rounds, each with the network of the round
 before, so that the network learns from the stories that it makes itself. The truth is the folder's model-labelled
-stories.json, without its doubtful pairs.
+stories.json.
 """
 
 import json
@@ -12,11 +12,12 @@ import random
 from collections import Counter
 from copy import copy
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from fitting import FILES, Streams, arguments, dimensions, fit, save
+from fitting import FILES, Streams, arguments, columns, dimensions, fit, save
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.registry import TopicRegistry
@@ -28,6 +29,14 @@ DATA = "The three files of the tuning stream (13-14 August 2026), whole and thin
 ROUNDS = 3
 THINNED = 0.2  # the share of the stories that a thinner stream keeps
 MOST_WEIGHT = 4  # a wrong merge of two large stories costs more than one wrong topic
+LARGE_STORY = 10  # hot searches; a larger one weighs no more, or one fan event would teach that size attracts
+DOUBTFUL = 0.3  # the target within a family, which mostly shares a celebrity or a league and no event
+
+
+class Subject(NamedTuple):
+    story: str
+    family: str
+    size: int
 
 
 class Truth:
@@ -35,14 +44,16 @@ class Truth:
         labelled = json.loads((folder / "stories.json").read_bytes())
         self.searches = searches
         self.stories = {title: titles[0] for titles in labelled["stories"] for title in titles}
+        self.sizes = {titles[0]: len(titles) for titles in labelled["stories"]}
         self.families = {title: titles[0] for titles in labelled["families"] for title in titles}
 
     def subject(self, topic):
-        """The story and the family of the hot search that has most of its posts, or None."""
+        """That of the hot search that has most of its posts, or None."""
         votes = Counter(title for member in topic.held for title in self.searches[member.id])
         for title, count in votes.most_common(1):
             if 2 * count > len(topic.held):
-                return self.stories.get(title, title), self.families.get(title, title)
+                story = self.stories.get(title, title)
+                return Subject(story, self.families.get(title, title), self.sizes.get(story, 1))
         return None
 
 
@@ -74,9 +85,11 @@ class Learner(StoryLinker):
 
     def score(self, topics, others):
         features = likeness_features(topics, others, self.profiles)
-        pairs = product(*(filter(None, (self.subjects[topic.id] for topic in group)) for group in (topics, others)))
-        if are_one := [a[0] == b[0] for a, b in pairs if a[0] == b[0] or a[1] != b[1]]:
-            self.examples += [(features[0], np.mean(are_one))] * min(len(topics), len(others), MOST_WEIGHT)
+        own, other = ([*filter(None, (self.subjects[topic.id] for topic in group))] for group in (topics, others))
+        if own and other:
+            target = np.mean([a.story == b.story or DOUBTFUL * (a.family == b.family) for a, b in product(own, other)])
+            balance = min(LARGE_STORY / own[0].size, 1) if target > 0.5 else 1
+            self.examples.append((features[0], target, balance * min(len(topics), len(others), MOST_WEIGHT)))
         return float(self.network(features)[0])
 
 
@@ -122,10 +135,12 @@ def main():
         for name, reviews in zip(FILES, files, strict=True):
             examples += examples_of(reviews, truth, network)
             examples += examples_of(reviews, truth, network, THINNED, f"{round} {name}")
-        network = fit(*map(np.array, zip(*examples, strict=True)), LIKENESS, units=8, decay=3e-4, steps=4000)
+        features, targets, weights = columns(examples)
+        drawn = np.random.default_rng(0).choice(len(targets), 100_000, p=weights / weights.sum())
+        network = fit(features[drawn], targets[drawn], LIKENESS, units=8, decay=3e-4, steps=4000)
         print(f"round {round + 1}: {len(examples)} examples")
-    met = [example for reviews in files for example in examples_of(reviews, truth, network)]
-    save(network, LIKENESS, "../stories/likeness.json", __file__, *map(np.array, zip(*met, strict=True)), data=DATA)
+    features, targets, _ = columns(example for reviews in files for example in examples_of(reviews, truth, network))
+    save(network, LIKENESS, "../stories/likeness.json", __file__, features, targets, data=DATA)
 
 
 if __name__ == "__main__":

@@ -158,17 +158,18 @@ class ProfilesParameters(NamedTuple):
     """The terms by which topics are compared for stories. Refit the network after changing any of these."""
 
     chance_uses: float = 0.9  # a term that one post uses says almost nothing of its topic
+    tag_weight: float = 0.4  # words that stay in the hashtag are often a turn of phrase, and not the subject
     prior_topics: int = 250  # general Chinese counts as so many topics
     prior_posts: int = 4  # a topic is as likely to have a common term as so many posts are
-    least_cosine: float = 0.03  # below it, no two topics of the tuning streams were linked
+    least_cosine: float = 0.04  # topics that share less are not worth a comparison
 
 
 class StoriesParameters(NamedTuple):
     """When topics are one story."""
 
-    join_score: float = 0.7  # a wrong story misleads more than one that is told in two parts
-    leave_score: float = 0.35  # far lower, so that a doubtful topic does not go back and forth
-    review_growth: float = 1.4  # so a topic of 50,000 posts is reviewed some thirty times
+    join_score: float = 0.6  # a wrong story misleads more than one that is told in two parts
+    leave_score: float = 0.3  # far lower, so that a doubtful topic does not go back and forth
+    review_growth: float = 1.6  # so a topic of 50,000 posts is reviewed some twenty times
     shortlist: int = 3  # stories that are compared in full
     compared_topics: int = 48  # a story's latest, which caps the cost of a comparison
     longest_pause: float = 3 * DAY  # the same words after a longer silence are more likely another event

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from tingchao.core.compiled import compiled
-from tingchao.text.folding import fold
+from tingchao.text.folding import HASHTAG, fold
 from tingchao.text.rarity import PRIOR_POSTS, prior_counts
-from tingchao.text.terms import SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE, packed_terms
+from tingchao.text.terms import PART_SHIFT, SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE, packed_terms
 from tingchao.tracking.parameters import PROFILES
 from tingchao.tracking.topic import Topic
 
@@ -17,6 +18,7 @@ _GROWTH = 512
 PROFILE = np.dtype(
     [
         ("topic", "i8"),  # 0 in a free row
+        ("began_at", "f8"),
         ("posts", "i4"),  # that it was made from
         ("length", "i4"),
         ("norm", "f4"),  # as it was when the profile was made, which is near enough for a shortlist
@@ -49,8 +51,10 @@ class TopicProfiles:
         if len(self.row_of) == len(self.rows):
             self.rows = np.concatenate([self.rows, np.zeros(_GROWTH, PROFILE)])
         row = self.row_of[topic.id] = int(self.rows["topic"].argmin())
-        texts = [[fold(member.text)] for member in topic.held if member.text]
-        _fill(self.rows, row, topic.id, packed_terms(texts)[0], len(texts), *self.rarity)
+        self.rows["began_at"][row] = topic.first.time
+        texts = [_parts(member.text) for member in topic.held if member.text]
+        packed = packed_terms(texts)[0]
+        _fill(self.rows, row, topic.id, np.sort(packed[_is_telling()[packed >> TERM_SHIFT]]), len(texts), *self.rarity)
 
     def drop(self, topic: int) -> None:
         if (row := self.row_of.pop(topic, None)) is not None:
@@ -63,6 +67,21 @@ class TopicProfiles:
         near = np.flatnonzero(cosines >= PROFILES.least_cosine)
         topics: list[int] = self.rows["topic"][near[np.argsort(-cosines[near], kind="stable")]].tolist()
         return topics
+
+
+def _parts(text: str) -> list[str]:
+    """The body, and the hashtags."""
+    pieces = HASHTAG.split(text)
+    return [fold(" ".join(pieces[::2])), fold(" ".join(pieces[1::2]))]
+
+
+@cache
+def _is_telling() -> np.ndarray:
+    """For each term. Small numbers are not, since unrelated matches share 3比0, and all news its dates."""
+    is_telling = np.ones(TERM_SPACE, np.bool_)
+    numbers = ["vs", *map(str, [*range(101), *range(1900, 2100)])]
+    is_telling[packed_terms([[" ".join(numbers)]])[0] >> TERM_SHIFT] = False
+    return is_telling
 
 
 @compiled(inline="always")
@@ -83,22 +102,27 @@ def _fill(
     prior: np.ndarray,
     topics: int,
 ) -> None:
-    packed, profile = np.sort(packed), rows[row]
+    """`packed` are the sorted terms of all the posts."""
+    profile = rows[row]
     terms, shares, saliences = np.empty(len(packed), np.uint32), np.empty(len(packed)), np.empty(len(packed))
-    keys, start, length = np.empty(len(packed), np.uint32), 0, 0
+    keys, start, length = np.empty(len(packed), np.int64), 0, 0
     while start < len(packed):
-        term, end, salience = packed[start] >> TERM_SHIFT, start, 0.0
+        term, end, salience, in_tags = packed[start] >> TERM_SHIFT, start, 0.0, 0
         while end < len(packed) and packed[end] >> TERM_SHIFT == term:
-            salience, end = salience + min((packed[end] & 0xFF) / SALIENCE_SCALE, 1.0), end + 1
-        terms[length], saliences[length] = term, salience / (end - start)
-        shares[length] = (end - start - PROFILES.chance_uses) / (posts - PROFILES.chance_uses)
+            salience += min((packed[end] & 0xFF) / SALIENCE_SCALE, 1.0)
+            in_tags, end = in_tags + int(packed[end] >> PART_SHIFT & 1), end + 1
+        in_bodies = end - start - in_tags
+        uses = max(in_bodies, in_tags)
+        echoed = (in_bodies + PROFILES.tag_weight * (uses - in_bodies)) / uses
+        terms[length], saliences[length] = term, echoed * salience / (end - start)
+        shares[length] = (uses - PROFILES.chance_uses) / (posts - PROFILES.chance_uses)
         weight = shares[length] * saliences[length] * topic_idf(term, counts, prior, topics)
-        keys[length] = int(weight * 8192) << 15 | length  # one sort, of the kind that is compiled already
-        start, length = end, min(length + 1, (1 << 15) - 1)
+        keys[length] = int(weight * 8192) << 32 | length
+        start, length = end, length + 1
     keys, mass = np.sort(keys[:length]), 0.0
     profile.topic, profile.posts, profile.length = topic, posts, min(length, TERMS)
     for k in range(profile.length):
-        place = keys[length - 1 - k] & ((1 << 15) - 1)
+        place = keys[length - 1 - k] & 0xFFFFFFFF
         profile.terms[k], profile.shares[k], profile.saliences[k] = terms[place], shares[place], saliences[place]
         counts[terms[place]] += 1
         mass += shares[place] * (saliences[place] * topic_idf(terms[place], counts, prior, topics)) ** 2
