@@ -9,15 +9,15 @@ stories.json.
 
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from copy import copy
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from fitting import FILES, Streams, arguments, columns, dimensions, fit, save
+from fitting import FILES, Streams, arguments, columns, dimensions, fit_several, save
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.registry import TopicRegistry
@@ -26,10 +26,11 @@ from tingchao.tracking.stories.linker import StoryLinker
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 DATA = "The three files of the tuning stream (13-14 August 2026), whole and thinned, with model-labelled stories"
-ROUNDS = 3
+ROUNDS = 2
 THINNED = 0.2  # the share of the stories that a thinner stream keeps
 MOST_WEIGHT = 4  # a wrong merge of two large stories costs more than one wrong topic
 LARGE_STORY = 10  # hot searches; a larger one weighs no more, or one fan event would teach that size attracts
+FAMILY_WEIGHT = 5  # there are few such examples
 DOUBTFUL = 0.3  # the target within a family, which mostly shares a celebrity or a league and no event
 
 
@@ -83,6 +84,18 @@ class Learner(StoryLinker):
         super().__init__()
         self.network, self.subjects, self.examples = network, {}, []
 
+    def compare_families(self, registry):
+        """Two large groups seldom meet in a round, yet two leagues or two shows share many words and no event."""
+        families = defaultdict(list)
+        for topic in registry.topics.values():
+            if subject := self.subjects[topic.id]:
+                families[subject.family].append(topic)
+        for topics, others in permutations([topics for topics in families.values() if len(topics) >= 4], 2):
+            for part in (others, others[:2]) if len(topics) >= len(others) else ():
+                features = likeness_features(topics, part, self.profiles)
+                if LIKENESS.by_name(features)["terms"] > 0.15:
+                    self.examples.append((features[0], 0.0, FAMILY_WEIGHT * min(len(part), MOST_WEIGHT)))
+
     def score(self, topics, others):
         features = likeness_features(topics, others, self.profiles)
         own, other = ([*filter(None, (self.subjects[topic.id] for topic in group))] for group in (topics, others))
@@ -118,6 +131,7 @@ def examples_of(reviews, truth, network, share=1.0, seed=0):
             else:
                 topic.born_at = None
                 registry.promote(topic, learner.story_for(topic, registry))
+    learner.compare_families(registry)
     return learner.examples
 
 
@@ -137,7 +151,7 @@ def main():
             examples += examples_of(reviews, truth, network, THINNED, f"{round} {name}")
         features, targets, weights = columns(examples)
         drawn = np.random.default_rng(0).choice(len(targets), 100_000, p=weights / weights.sum())
-        network = fit(features[drawn], targets[drawn], LIKENESS, units=8, decay=3e-4, steps=4000)
+        network = fit_several(features[drawn], targets[drawn], LIKENESS)
         print(f"round {round + 1}: {len(examples)} examples")
     features, targets, _ = columns(example for reviews in files for example in examples_of(reviews, truth, network))
     save(network, LIKENESS, "../stories/likeness.json", __file__, features, targets, data=DATA)

@@ -167,9 +167,9 @@ class ProfilesParameters(NamedTuple):
 class StoriesParameters(NamedTuple):
     """When topics are one story."""
 
-    join_score: float = 0.6  # a wrong story misleads more than one that is told in two parts
-    leave_score: float = 0.3  # far lower, so that a doubtful topic does not go back and forth
-    review_growth: float = 1.6  # so a topic of 50,000 posts is reviewed some twenty times
+    join_score: float = 0.45  # higher, and a large event falls into a story for each of its people
+    leave_score: float = 0.25  # far lower, so that a doubtful topic does not go back and forth
+    review_growth: float = 1.4  # so a topic of 50,000 posts is reviewed some thirty times
     shortlist: int = 3  # stories that are compared in full
     compared_topics: int = 48  # a story's latest, which caps the cost of a comparison
     longest_pause: float = 3 * DAY  # the same words after a longer silence are more likely another event
