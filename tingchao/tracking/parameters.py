@@ -210,15 +210,51 @@ class SurgesParameters(NamedTuple):
     late: float = 2 * HOUR  # a backlog that comes at once is no surge
 
 
-class MessagesParameters(NamedTuple):
-    """How severe a story is, and when it is worth another message."""
+class PushesParameters(NamedTuple):
+    """When a story has earned a message. training/fit_pushes.py chooses those marked "fitted"."""
 
-    leading_stories: int = 20  # so that a day has tens of messages
-    first_leaders: int = 6  # before a whole day has been seen, the places open up with time
+    daily_budget: int = 40  # in any 24 hours, of the severities that channels get by default
+    reserve: int = 1  # of them, kept for a story that is `high` before it has been told
+    burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
+    run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
+    trend_weight: float = 1.0  # fitted; that rise is counted again
+    fast_weight: float = 1.5  # fitted; what the last hours' rate is worth against the last minutes'
+    slow_weight: float = 4.0  # fitted; and that of the last several hours
+    doubt: float = 2.0  # standard deviations that are taken off a count; thousands of topics get their chance
+    other_topics: float = 0.5  # what a story's other topics add to its fastest; a crowd of small ones fades sooner
+    ahead: float = 6 * HOUR  # most of a story's posts are written by then
+    time_of_day: float = 0.2  # fitted; the power of that time's usual traffic, against this hour's, that scales a pace
+    most_outlook: float = 10.0  # an hour that is always silent makes no story large
+    # Fitted; thousandths of Weibo's posts in each hour from midnight in Beijing.
+    rhythm: tuple[int, ...] = (
+        37, 21, 10, 5, 3, 3, 6, 12, 20, 30, 40, 47, 47, 46, 44, 53, 56, 54, 59, 72, 86, 100, 92, 58
+    )  # fmt: skip
+    rhythm_fading: float = 0.4  # one day's weight, so the stream's own rhythm prevails in two
+    rhythm_posts: int = 200  # a day with so few has half that weight
+    places: float = 1.0  # fitted; in the ranking, for each message; some stories at the top have been told before
+    first_bar: float = 0.001  # fitted; a first guess at the bar, as a share of a day's posts
+    first_bar_places: float = 6.0  # fitted; the guess weighs as much as so many ranked stories
+    tail: float = 0.8  # the Nth fastest story has about N to minus this power of the fastest's pace
     least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
-    high_factor: int = 3  # times the bar for `medium`
+    least_pace: float = 2.0  # about that of so many posts in a few hours
+    high_factor: float = 8.0  # times the bar; a few stories a day
+    high_volume: int = 30  # the bar of a thin stream is low
     escalating_growth: int = 2  # a falling bar is no escalation
     new_wave_after: float = 12 * HOUR  # a later surge is news again
+    development_share: float = 0.05  # of its story's pace; less is a detail
+    development_volume: int = 20  # a reader who knows the story needs more to be told again
+    common_share: float = 0.35  # of a development's latest posts, which have its new terms
+    rare_share: float = 0.1  # of the posts before it
+    new_terms: int = 2  # a word of three characters
+    compared_posts: int = 200  # bounds the cost of that test
+    review_share: float = 0.02  # of the last hours' posts, between two looks at a topic; the pace moves as little
+    repeat_review_share: float = 0.25  # a repeat seldom becomes news, and is costly to test
+    topics_for_a_post: int = 8  # a look costs more in a story of many topics, so it waits for more posts
+
+
+class MessagesParameters(NamedTuple):
+    """What an alert shows, and when a watch is worth another message."""
+
     spreading_hits: int = 10  # matches of a watch on one subject
     stale_after: float = DAY  # by default an older message is not pushed, so it must not silence a watch
     held_overlap: float = 0.5  # of their character pairs, at which two held posts are told as one
@@ -252,6 +288,7 @@ class Parameters(NamedTuple):
     stories: StoriesParameters = StoriesParameters()
     descriptions: DescriptionsParameters = DescriptionsParameters()
     surges: SurgesParameters = SurgesParameters()
+    pushes: PushesParameters = PushesParameters()
     messages: MessagesParameters = MessagesParameters()
     health: HealthParameters = HealthParameters()
 
@@ -271,5 +308,6 @@ PROFILES = PARAMETERS.profiles
 STORIES = PARAMETERS.stories
 DESCRIPTIONS = PARAMETERS.descriptions
 SURGES = PARAMETERS.surges
+PUSHES = PARAMETERS.pushes
 MESSAGES = PARAMETERS.messages
 HEALTH = PARAMETERS.health

@@ -73,7 +73,7 @@ class Topic(msgspec.Struct, gc=False):
         return self.counts[-1]
 
     def volume_at(self, time: float) -> float:
-        return self._counts_at(time)[-1]
+        return self.counts_at(time)[-1]
 
     def authors_since(self, time: float) -> int:
         return len({member.author for member in self.recent if member.time >= time})
@@ -123,7 +123,7 @@ class Topic(msgspec.Struct, gc=False):
 
     def touch(self, at: float, number: int) -> None:
         if at > self.touched_at:
-            self.counts, self.touched_at = self._counts_at(at), at
+            self.counts, self.touched_at = self.counts_at(at), at
         if number > self.touched_number:
             self.touched_number = number
 
@@ -143,7 +143,7 @@ class Topic(msgspec.Struct, gc=False):
             return "ended"
         if now - self.active_since < STATES.emerging_for:
             return "emerging"
-        fast, slow, _ = self._counts_at(now)
+        fast, slow, _ = self.counts_at(now)
         age = max(now - self.first.time, HOUR)
         rate, usual = _rate(fast, STATES.fast, age), _rate(slow, STATES.slow, age)
         if fast < 1 or rate < STATES.fading_ratio * usual:
@@ -168,7 +168,7 @@ class Topic(msgspec.Struct, gc=False):
         (fast, slow, volume), more = self.counts, _decayed(counts, self.touched_at - at)
         self.counts = max(fast + more[0], 0.0), max(slow + more[1], 0.0), max(volume + more[2], 0.0)
 
-    def _counts_at(self, at: float) -> tuple[float, ...]:
+    def counts_at(self, at: float) -> tuple[float, ...]:
         return _decayed(self.counts, at - self.touched_at)
 
 

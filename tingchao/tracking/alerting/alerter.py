@@ -1,4 +1,4 @@
-"""Raises alerts as posts arrive, and passes one message for each story to the outbox."""
+"""Raises alerts as posts arrive, and passes those that are worth a message to the outbox."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,16 +7,16 @@ from itertools import pairwise
 
 import msgspec
 
-from tingchao.core.changes import NO_TOPIC, SEVERITIES, Alert
+from tingchao.core.changes import NO_TOPIC, SEVERITIES, Alert, AlertKind
 from tingchao.core.entries import HealthSample, Loss
 from tingchao.core.watch import Watch, topic_relevance
-from tingchao.tracking.alerting.evidence import alert_on, size_in_words
+from tingchao.tracking.alerting.evidence import alert_on, growth_in_words, size_in_words
 from tingchao.tracking.alerting.health import Health
-from tingchao.tracking.alerting.memory import LastMessage
+from tingchao.tracking.alerting.memory import STORY, LastMessage
+from tingchao.tracking.alerting.pushes import Push, Pushes, is_surging
 from tingchao.tracking.alerting.reasons import reason
-from tingchao.tracking.alerting.severity import Ranking
 from tingchao.tracking.alerting.surges import Surges
-from tingchao.tracking.parameters import MESSAGES, SURGES
+from tingchao.tracking.parameters import MESSAGES, PUSHES, SURGES
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Member, Topic
 
@@ -25,13 +25,16 @@ from tingchao.tracking.topic import Member, Topic
 class Alerter:
     watches: dict[str, Watch] = field(default_factory=dict)
     surges: Surges = field(default_factory=Surges)
-    ranking: Ranking = field(default_factory=Ranking)
+    pushes: Pushes = field(default_factory=Pushes)
     health: Health = field(default_factory=Health)
 
     def post_arrived(self, post: Member, engagement: int, topic: Topic | None, registry: TopicRegistry) -> None:
         self.surges.advance(registry.now, registry.topics.values())
         if registry.now - post.time < SURGES.late:  # a backlog that comes at once is no surge
             self.surges.count(topic, 1, engagement)
+        self.pushes.bar.rhythm.count(registry.now)
+        if topic and topic.is_listed:
+            self.pushes.count(topic, min(post.time, registry.now))
         if not registry.is_history:  # a silence that this post ends is over, so it is stored and not pushed
             registry.changes.alerts += self.health.observe_post(registry.now)
 
@@ -67,13 +70,12 @@ class Alerter:
                     registry.changes.messages.append(alert)
 
     def topic_born(self, topic: Topic, at: float, registry: TopicRegistry, *, is_news: bool) -> None:
-        """One that is no news is mostly more of a known topic. It is still told if it grows large."""
+        """One that is no news is mostly more of a known topic. It is still told if it grows fast."""
+        self.pushes.start(topic)
         if is_news:
             why = size_in_words("split" if topic.parent else "new", topic, registry.now)
-            severity = self.ranking.rate(topic, registry.now)
-            alert = alert_on(topic, at, registry.now, f"emerging-{topic.id}", "emerging", severity, why)
-            registry.changes.alerts.append(alert)
-            _queue_message(alert, topic, registry)
+            alert = alert_on(topic, at, registry.now, f"emerging-{topic.id}", "emerging", "low", why)
+            self._raise(alert, topic, registry)
         self.surges.count(topic, 0, 0)
         self._check_watches(topic, at, registry)
 
@@ -105,20 +107,30 @@ class Alerter:
         _raise_troubles([self.health.report_loss(loss, registry.now or loss.wall_time)], registry)
 
     def _check_surge(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
-        if why := self.surges.check(topic, registry.now, registry.min_authors):
-            alert_id = f"surge-{topic.id}-{registry.now:.0f}"
-            alert = alert_on(topic, at, registry.now, alert_id, "surge", self.ranking.rate(topic, registry.now), why)
+        if surge := self.surges.check(topic, registry.now, registry.min_authors):
+            alert = alert_on(topic, at, registry.now, f"surge-{topic.id}-{registry.now:.0f}", "surge", "low", surge.why)
             alert = replace(alert, dated=None)  # a recount is news, however old the posts
-            registry.changes.alerts.append(alert)
-            _queue_message(alert, topic, registry)
+            self._raise(alert, topic, registry, is_shared_anew=surge.is_of_engagement)
+
+    def _raise(self, alert: Alert, topic: Topic, registry: TopicRegistry, *, is_shared_anew: bool = False) -> None:
+        """Rates and stores an alert. It is the message, if one is due on its topic or if its story has had none."""
+        severity = self.pushes.rate(topic, registry.now)
+        push = self.pushes.review(topic, registry, is_shared_anew=is_shared_anew)
+        if push and push.topic is topic:
+            registry.changes.messages.append(alert := replace(alert, severity=push.severity))
+        else:
+            alert = replace(alert, severity=severity)
+            is_unheard_of = not any(STORY in other.alerts.told for other in registry.story_of(topic))
+            if push:
+                _queue_push(push, alert.at, registry)
+            elif is_unheard_of and severity == "low" and not topic.is_muted:
+                topic.alerts.told[STORY] = LastMessage(0, alert.at, topic.volume)
+                registry.changes.messages.append(alert)
+        registry.changes.alerts.append(alert)
 
     def _check_growth(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
-        """A topic is small when it emerges. Its alert is told again, as it is now, when it proves to be large."""
-        severity, told = self.ranking.rate(topic, registry.now), topic.alerts.told.get("")
-        if SEVERITIES.index(severity) > (told.level if told else 0):
-            why = size_in_words("escalated" if told and told.level else "grown", topic, registry.now)
-            alert_id = f"emerging-{topic.id}-{severity}-{registry.now:.0f}"
-            _queue_message(alert_on(topic, at, registry.now, alert_id, "emerging", severity, why), topic, registry)
+        if topic.alerts.review_in <= 0 and (push := self.pushes.review(topic, registry)):
+            _queue_push(push, at, registry)
 
     def _check_watches(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
         for watch in self.watches.values():
@@ -132,7 +144,7 @@ class Alerter:
                 alert_id = f"watch-{watch.name}-{topic.id}-{topic.touched_number}"
                 alert = alert_on(topic, at, registry.now, alert_id, "watch", watch.severity, why)
                 registry.changes.alerts.append(alert := replace(alert, watch=watch.name))
-                _queue_message(alert, topic, registry)
+                _queue_watched(alert, topic, registry)
 
     def matched_by(self, post: Member) -> list[Watch]:
         if not post.relevance:
@@ -155,7 +167,7 @@ class Alerter:
         else:
             return
         registry.changes.alerts.append(alert)
-        _queue_message(alert, topic, registry)
+        _queue_watched(alert, topic, registry)
 
 
 def _alert_on_post(watch: Watch, post: Member, serial: int, topic: Topic | None, at: float) -> Alert:
@@ -182,8 +194,16 @@ def _raise_troubles(alerts: Iterable[Alert], registry: TopicRegistry) -> None:
         registry.changes.messages.append(alert)
 
 
-def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -> None:
-    """Sends the alert to the outbox if it is its story's first, or an escalation."""
+def _queue_push(push: Push, at: float, registry: TopicRegistry) -> None:
+    topic, now = push.topic, registry.now
+    kind: AlertKind = "surge" if is_surging(topic, now) else "emerging"
+    alert_id = f"{kind}-{topic.id}-{push.severity}-{now:.0f}"
+    alert = alert_on(topic, at, now, alert_id, kind, push.severity, growth_in_words(push, now))
+    registry.changes.messages.append(alert)
+
+
+def _queue_watched(alert: Alert, topic: Topic | None, registry: TopicRegistry) -> None:
+    """Sends a watch's alert to the outbox if it is its first on that story, or an escalation."""
     if topic is None:
         registry.changes.messages.append(alert)
         return
@@ -191,7 +211,7 @@ def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -
         return
     related = registry.story_of(topic)
     known = [other.alerts.told[alert.watch] for other in related if alert.watch in other.alerts.told]
-    is_stale = bool(alert.watch) and _is_stale(alert.dated or alert.at, registry)
+    is_stale = _is_stale(alert.dated or alert.at, registry)
     known = [told for told in known if is_stale or not told.is_stale]
     told = max(known, key=lambda told: (told.level, told.at, told.volume), default=None)
     level = SEVERITIES.index(alert.severity)
@@ -202,8 +222,6 @@ def _queue_message(alert: Alert, topic: Topic | None, registry: TopicRegistry) -
 
 
 def _escalates(alert: Alert, level: int, volume: float, told: LastMessage) -> bool:
-    if alert.kind == "surge" and level > 0 and alert.at - told.at >= MESSAGES.new_wave_after:
-        return True
-    if alert.kind == "watch" and alert.posts >= MESSAGES.spreading_hits and told.volume < MESSAGES.spreading_hits / 2:
+    if alert.posts >= MESSAGES.spreading_hits and told.volume < MESSAGES.spreading_hits / 2:
         return True  # one post has become many
-    return level > told.level and (told.level == 0 or volume >= MESSAGES.escalating_growth * told.volume)
+    return level > told.level and (told.level == 0 or volume >= PUSHES.escalating_growth * told.volume)

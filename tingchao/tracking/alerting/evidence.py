@@ -6,6 +6,7 @@ from dataclasses import replace
 from tingchao.core.changes import Alert, AlertKind, Severity
 from tingchao.core.time import HOUR
 from tingchao.text.folding import body
+from tingchao.tracking.alerting.pushes import Push
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
 from tingchao.tracking.parameters import MESSAGES
 from tingchao.tracking.topic import Member, Topic
@@ -24,9 +25,26 @@ def alert_on(
 
 
 def size_in_words(key: str, topic: Topic, now: float) -> Reason:
-    latest = max((member.time for member in _evidence(topic, now)), default=now)
+    latest = _latest(topic, now)
     span = duration(latest - topic.first.time)
-    said = reason(key, parent=topic.parent, posts=topic.size, authors=topic.authors, span=span)
+    return _dated(reason(key, parent=topic.parent, posts=topic.size, authors=topic.authors, span=span), latest, now)
+
+
+def growth_in_words(push: Push, now: float) -> Reason:
+    latest = _latest(push.topic, now)
+    age, posts = latest - min(topic.first.time for topic in push.counted), sum(topic.size for topic in push.counted)
+    rate = max(float(f"{push.growth.rate(age):.2g}"), 1)
+    growth = reason("growth", rate=f"{rate:,.0f}", posts=f"{posts:,}", span=duration(age))
+    if len(push.counted) > 1:
+        growth = growth.then(reason("over_topics", topics=len(push.counted)))
+    return _dated(reason(push.cause, growth=growth), latest, now)
+
+
+def _latest(topic: Topic, now: float) -> float:
+    return max((member.time for member in _evidence(topic, now)), default=now)
+
+
+def _dated(said: Reason, latest: float, now: float) -> Reason:
     return said.then(reason("late", age=duration(now - latest))) if now - latest >= 2 * HOUR else said
 
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 import msgspec
 
 from tingchao.tracking.alerting.baseline import Baseline
+from tingchao.tracking.alerting.pace import Burst
+
+STORY = ""  # in place of a watch's name, for the messages about the story as such
 
 
 @dataclass(frozen=True, slots=True)
 class LastMessage:
-    """The last message about a story."""
+    """The last message about a topic."""
 
     level: int  # a position in SEVERITIES
     at: float
@@ -27,8 +30,15 @@ class TopicBaselines:
 
 class AlertMemory(msgspec.Struct, gc=False):
     pulse: TopicBaselines | None = None  # only a listed topic has one
-    told: dict[str, LastMessage] = {}  # by watch; "" is for the story as such
+    told: dict[str, LastMessage] = {}  # by watch
     hits: dict[str, int] = {}  # by watch
+    burst: Burst | None = None
+    review_in: int = 0  # posts until its story's pace is next looked at
+
+    @property
+    def was_pushed(self) -> bool:
+        """Above the severity that any topic gets at birth."""
+        return STORY in self.told and self.told[STORY].level > 0
 
     def has_told(self, watch: str) -> bool:
         return watch in self.hits and not (watch in self.told and self.told[watch].is_stale)
@@ -43,8 +53,10 @@ class AlertMemory(msgspec.Struct, gc=False):
             told = [memory.told[watch] for memory in (self, other) if watch in memory.told]
             was = max(each.volume for each in told)
             level, at, is_stale = max(t.level for t in told), max(t.at for t in told), all(t.is_stale for t in told)
-            self.told[watch] = LastMessage(level, at, volume if other.pulse else was, is_stale)
+            self.told[watch] = LastMessage(level, at, max(volume, was) if other.pulse else was, is_stale)
         self.hits |= {watch: max(count, self.hits.get(watch, 0)) for watch, count in other.hits.items()}
+        if self.burst and other.burst:
+            self.burst.add(other.burst.at, other.burst.counts)
         if self.pulse and other.pulse:
             self.pulse.posts.absorb(other.pulse.posts)
             self.pulse.engagement.absorb(other.pulse.engagement)

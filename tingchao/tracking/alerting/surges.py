@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tingchao.tracking.alerting.memory import TopicBaselines
 from tingchao.tracking.alerting.reasons import Reason, reason
 from tingchao.tracking.parameters import SURGES
 from tingchao.tracking.topic import Topic
+
+
+class Surge(NamedTuple):
+    why: Reason
+    is_of_engagement: bool
 
 
 @dataclass
@@ -34,8 +40,8 @@ class Surges:
             pulse.posts.current += posts
             pulse.engagement.current += engagement
 
-    def check(self, topic: Topic, now: float, min_authors: int) -> Reason | None:
-        """Why the topic is surging, the first time that it is."""
+    def check(self, topic: Topic, now: float, min_authors: int) -> Surge | None:
+        """The topic's surge, the first time that it shows."""
         pulse = topic.alerts.pulse
         if (
             not pulse
@@ -55,4 +61,5 @@ class Surges:
             return None
         pulse.surged_at = now
         expected = baseline.expected(whole)
-        return reason(key, now=f"{baseline.current:,}", expected=f"{expected:,.0f}" if expected >= 1 else "0–1")
+        why = reason(key, now=f"{baseline.current:,}", expected=f"{expected:,.0f}" if expected >= 1 else "0–1")
+        return Surge(why, baseline is pulse.engagement)

@@ -1,0 +1,25 @@
+"""Tells a development from a repeat: a large story also falls into topics that say what has been said."""
+
+from collections import Counter
+from collections.abc import Sequence
+from heapq import nlargest
+from operator import attrgetter
+
+from tingchao.text.folding import fold, terms
+from tingchao.tracking.parameters import PUSHES
+from tingchao.tracking.topic import Member, Topic
+
+
+def says_something_new(topic: Topic, pushed: Sequence[Topic], story: Sequence[Topic]) -> bool:
+    """Whether many of its latest posts share terms that are rare in each pushed topic, and in the story before it."""
+    new = _terms_of(topic.recent, PUSHES.common_share)
+    before = (post for other in story if other is not topic for post in other.held if post.time < topic.first.time)
+    for known in (nlargest(PUSHES.compared_posts, before, key=attrgetter("number")), *(t.held for t in pushed)):
+        new -= _terms_of(known, PUSHES.rare_share)
+    return len(new) >= PUSHES.new_terms
+
+
+def _terms_of(posts: Sequence[Member], share: float) -> set[str]:
+    """Those that more than this share of the posts have."""
+    counts = Counter(term for post in posts for term in set(terms(fold(post.text))))
+    return {term for term, count in counts.items() if count > share * len(posts)}
