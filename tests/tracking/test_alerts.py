@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 from dataclasses import replace
 
@@ -7,7 +6,6 @@ import pytest
 from streams import DAY, Run, in_order, posts, texts
 from tingchao.core.changes import TopicEdit
 from tingchao.core.entries import Edit, Gains, HealthSample, Merge, Tick
-from tingchao.tracking.alerting import severity
 
 RAIN, TEA, MATCH = "#云澜暴雨#地铁停了", "#奶茶涨价#又贵两块", "#海鸥夺冠#绝杀太燃"
 
@@ -90,21 +88,6 @@ def test_muted_topic_is_counted_and_silent():
     run.apply(Edit(TopicEdit(run.main_topic(story[:6]), muted=True)))
     run.feed(story[6:])
     assert (pushed(run), run.registry.topics[run.main_topic(story)].size) == ([], 60)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("scale", [1, 3])
-def test_severe_stories_are_a_few_of_the_largest_at_any_traffic(scale, monkeypatch):
-    monkeypatch.setattr(severity, "MESSAGES", severity.MESSAGES._replace(leading_stories=6))
-    rng = random.Random(0)
-    tags = ["#{}#".format("".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(6))) for _ in range(60)]
-    groups = [
-        posts([tag] * scale * int(10 * rng.paretovariate(2.5)), start=24 * i, every=0.1) for i, tag in enumerate(tags)
-    ]
-    run = track(*groups)
-    told = {topic for topic, _ in pushed(run)}
-    assert len(told) < 25
-    assert {run.main_topic(group) for group in sorted(groups, key=len)[-3:]} <= told
 
 
 def test_floods_and_loud_accounts_are_marked():

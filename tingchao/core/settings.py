@@ -29,6 +29,7 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from tingchao.core import changes
 from tingchao.core.changes import Severity
 from tingchao.errors import InputError
 
@@ -72,6 +73,7 @@ class Channel(BaseModel, extra="forbid"):
     secret: SecretStr | None = None
     min_severity: Severity = "medium"
     daily_budget: int = Field(default=40, ge=1)
+    fields: list[changes.Field] = []  # of the stories that it gets; none means all
     only_watches: bool = False
     brief: bool = True
 

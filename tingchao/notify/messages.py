@@ -8,13 +8,17 @@ from urllib.parse import quote
 from tingchao.core.changes import SEVERITIES
 from tingchao.core.settings import Settings
 from tingchao.notify.channels import Notification
+from tingchao.notify.quotation import LENGTH, Quotation, choose_quotation
 from tingchao.reports.plain_text import harmless
-from tingchao.reports.wording import post_link, words
+from tingchao.reports.wording import words
 from tingchao.storage.store import Row
 from tingchao.text.display import excerpt
 
-_EXCERPT = 100
-_DIGEST_LINES = 30
+# So that a message fits a phone's screen.
+_DIGEST_LINES = 8
+_LABEL_LENGTH = 40
+_SUMMARY_LENGTH = 110
+_NEW_CHARACTERS = 6  # a summary with fewer only repeats the label
 
 
 def alert_path(alert_id: str) -> str:
@@ -47,7 +51,12 @@ def _headline(message: Row, settings: Settings) -> str:
     say = words(settings.language)
     subject = message["label"] or message["watch"] or say["product"]
     marks = "".join(f" [{say[mark]}]" for mark in message["marks"])
-    return f"[{say[message['kind']]}·{say[message['severity']]}] {harmless(subject)}{marks}"
+    kind = "development" if message["follows"] else message["kind"]
+    return f"[{say[kind]}·{say[message['severity']]}] {_name(subject)}{marks}"
+
+
+def _name(label: str) -> str:
+    return harmless(excerpt(label, _LABEL_LENGTH))
 
 
 def _reason(message: Row, settings: Settings) -> str:
@@ -55,44 +64,80 @@ def _reason(message: Row, settings: Settings) -> str:
 
 
 def _in_full(message: Row, posts: dict[str, Row], settings: Settings) -> str:
-    say = words(settings.language)
-    lines = [_headline(message, settings), _reason(message, settings)]
-    latest = message["post_ids"][-1] if message["post_ids"] else ""
-    for post_id, role in zip(
-        dict.fromkeys([message["first_post"], latest]), ("first_post", "latest_post"), strict=False
-    ):
-        if (post := posts.get(post_id)) and post["text"]:
-            text = excerpt(post["text"], _EXCERPT)
-            heading = f"{say[role]} {_minute(post['created_at'], settings)} {post['author'] or ''}".rstrip()
-            lines.append(harmless(f"{heading}{say['colon']}{text}") + f" {post_link(post_id) or ''}".rstrip())
-    topic = f"{say['topic']} {message['topic']} · " if message["label"] else ""
-    return "\n".join([*lines, topic + _minute(message["at"], settings), _link(message, settings)])
+    """What happened, what it follows, how fast it grows, one quotation and one link."""
+    say, summary = words(settings.language), _summary(message)
+    lines = [_headline(message, settings), harmless(summary)]
+    if earlier := message["follows"]:
+        lines.append(say["follows"].format(label=_name(earlier["label"]), at=_minute(earlier["at"], settings)))
+    lines.append(f"{_minute(message['at'], settings)} {_reason(message, settings)}")
+    if quotation := _quotation(message, posts, summary):
+        author = excerpt(quotation.post["author"] or "", _LABEL_LENGTH)
+        lines.append(harmless(say["quoted" if author else "quoted_unsigned"].format(words=quotation.words, by=author)))
+    return "\n".join(filter(None, [*lines, _story_url(message, settings) or _alert_url(message, settings)]))
+
+
+def _summary(message: Row) -> str:
+    summary = message["summary"] or ""
+    adds = len(set(filter(str.isalnum, summary.lower())) - set((message["label"] or "").lower())) >= _NEW_CHARACTERS
+    return excerpt(summary, _SUMMARY_LENGTH) if adds else ""
+
+
+def _quotation(message: Row, posts: dict[str, Row], summary: str) -> Quotation | None:
+    evidence = [posts[post_id] for post_id in message["post_ids"] if post_id in posts]
+    if message["watch"] and len(evidence) == 1 and evidence[0]["text"]:  # that very post is the news
+        return Quotation(excerpt(evidence[0]["text"], LENGTH), evidence[0])
+    return choose_quotation(evidence, [message["label"], summary])
 
 
 def _digest(messages: list[Row], settings: Settings, most_bytes: int) -> str:
+    """The weightiest first, with a story's messages together."""
     say = words(settings.language)
-    lines, link = [say["digest"].format(count=len(messages))], f"{dashboard_url(settings)}/alerts"
-    for message in sorted(
-        messages, key=lambda m: (m["kind"] != "health", -SEVERITIES.index(m["severity"]), -m["posts"])
-    ):
-        heading = f"{_minute(message['at'], settings)} {_headline(message, settings)}"
-        line = heading + say["colon"] + _reason(message, settings)
-        if len(lines) > _DIGEST_LINES or len("\n".join([*lines, line, link]).encode()) > most_bytes - 100:
-            lines.append(say["and_more"].format(count=len(messages) - len(lines) + 1))
+    stories = {_story_url(message, settings) for message in messages}
+    link = (len(stories) == 1 and stories.pop()) or f"{dashboard_url(settings)}/alerts"
+    ranked = sorted(
+        messages, key=lambda m: (m["kind"] != "health", not m["watch"], -SEVERITIES.index(m["severity"]), -m["posts"])
+    )
+    subjects = [subject_of(message) for message in ranked]
+    lines, last = [say["digest"].format(count=len(messages))], None
+    for message in sorted(ranked[:_DIGEST_LINES], key=lambda m: (subjects.index(subject_of(m)), m["at"])):
+        line = _headline(message, settings) + say["colon"] + _reason(message, settings)
+        if subject_of(message) == last:
+            line = f"↳ {line}"
+        elif message["follows"]:
+            line += say["follows_briefly"].format(label=_name(message["follows"]["label"]))
+        if len("\n".join([*lines, line, link]).encode()) > most_bytes - 100:
             break
         lines.append(line)
+        last = subject_of(message)
+    if len(lines) <= len(messages):
+        lines.append(say["and_more"].format(count=len(messages) - len(lines) + 1))
     return "\n".join([*lines, link])
 
 
-def _link(message: Row, settings: Settings) -> str:
+def subject_of(message: Row) -> object:
+    """The same for the messages that are folded together: those of one watch, or of none, on one story."""
+    return (message["watch"], message["story"]) if message["story"] else message["id"]
+
+
+def _alert_url(message: Row, settings: Settings) -> str:
     return dashboard_url(settings) + alert_path(message["id"])
 
 
+def _story_url(message: Row, settings: Settings) -> str | None:
+    """A watch's message leads to the posts that matched, which are on its alert's page."""
+    is_on_story = message["story"] and not message["watch"]
+    return f"{dashboard_url(settings)}/stories/{message['story']}" if is_on_story else None
+
+
 def _record(message: Row, posts: dict[str, Row], settings: Settings) -> Row:
-    record = {name: value for name, value in message.items() if name not in ("dated", "story")}
-    first_text = posts.get(message["first_post"], {}).get("text")
-    at = message["at"].astimezone(settings.timezone).isoformat()
-    return record | {"at": at, "first_post_text": first_text, "url": _link(message, settings)}
+    def zoned(row: Row) -> Row:
+        return row | {"at": row["at"].astimezone(settings.timezone).isoformat()}
+
+    return {name: value for name, value in zoned(message).items() if name != "dated"} | {
+        "follows": message["follows"] and zoned(message["follows"]),
+        "first_post_text": posts.get(message["first_post"], {}).get("text"),
+        "url": _alert_url(message, settings),
+    }
 
 
 def _minute(moment: datetime, settings: Settings) -> str:

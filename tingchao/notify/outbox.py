@@ -5,14 +5,16 @@ It keeps no state of its own. What was sent and what failed is in storage, so th
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from tingchao.core.changes import SEVERITIES
 from tingchao.core.settings import Channel, Settings
 from tingchao.core.watch import Watch
+from tingchao.notify.budget import Urgency, has_room
 from tingchao.notify.channels import SECONDS_APART, TEXT_BYTES, THROTTLED, DeliveryError, Notification, send
-from tingchao.notify.messages import write_notification
+from tingchao.notify.messages import subject_of, write_notification
 from tingchao.storage.outbox import Attempt, Outbox
 from tingchao.storage.read import posts
 from tingchao.storage.read.watches import stored_watches
@@ -20,7 +22,7 @@ from tingchao.storage.store import Row, Store
 
 logger = logging.getLogger(__name__)
 
-BACKLOG = 4  # so many waiting messages are folded into one digest
+BACKLOG = 4  # the waiting messages of so many stories are folded into one digest
 _FIRST_RETRY, _LAST_RETRY = timedelta(seconds=5), timedelta(minutes=10)  # DingTalk blocks a bot for ten minutes
 _DAY = timedelta(days=1)
 
@@ -43,7 +45,7 @@ class Dispatcher:
             if waiting := self._outbox.unsent(name, since, with_replays=self._is_one_off):
                 watches = stored_watches(self._store)
                 wanted = [message for message in waiting if wants(name, channel, message, watches)]
-                sent += self._deliver_to(name, channel, _latest_of_each_story(wanted), wanted)
+                sent += self._deliver_to(name, channel, wanted)
         return sent
 
     def is_due(self, name: str) -> bool:
@@ -71,46 +73,49 @@ class Dispatcher:
         self._outbox.record(name, message_ids, Attempt(self._clock(), not error, error))
         return not error
 
-    def _deliver_to(self, name: str, channel: Channel, news: list[Row], all_waiting: list[Row]) -> int:
-        if not news or not self.is_due(name):
+    def _deliver_to(self, name: str, channel: Channel, waiting: list[Row]) -> int:
+        if not waiting or not self.is_due(name):
             return 0
         sent_at = [attempt.at for attempt in self._outbox.attempts(name, self._clock() - _DAY) if attempt.is_sent]
-        left, reserve = channel.daily_budget - len(sent_at), channel.daily_budget // 4
-        is_short = left - len(news) < reserve
-        if left <= 0 or (left <= reserve and not self._may_use_reserve(news, sent_at[-1], reserve)):
-            return 0
-        groups = [news] if is_short or len(news) >= BACKLOG else [[message] for message in news]
+        by_subject: defaultdict[object, list[Row]] = defaultdict(list)
+        for message in waiting:
+            by_subject[subject_of(message)].append(message)
+        groups = list(by_subject.values())
+        if len(groups) >= BACKLOG or not has_room(channel, len(groups), "medium", sent_at, self._clock()):
+            if not has_room(channel, 1, _urgency(waiting), sent_at, self._clock()):
+                return 0
+            groups = [waiting]
         for count, group in enumerate(groups):
-            post_ids = [
-                post for message in group for post in (message["first_post"], *message["post_ids"][-1:]) if post
-            ]
-            notification = write_notification(
-                group, posts.by_id(self._store, post_ids), self._settings, TEXT_BYTES[channel.kind]
-            )
-            subjects = set(map(_subject, group))
-            if not self.send(
-                name, notification, [message["id"] for message in all_waiting if _subject(message) in subjects]
-            ):
+            news = self._outbox.with_predecessors(_without_outdated(group))
+            post_ids = [message["first_post"] for message in news] + (news[0]["post_ids"] if len(news) == 1 else [])
+            quotable = posts.by_id(self._store, list(set(filter(None, post_ids))))
+            notification = write_notification(news, quotable, self._settings, TEXT_BYTES[channel.kind])
+            if not self.send(name, notification, [message["id"] for message in group]):
                 return count
         return len(groups)
 
-    def _may_use_reserve(self, news: list[Row], last_sent_at: datetime, reserve: int) -> bool:
-        """The last quarter of the budget goes on digests spread over the day, and on what cannot wait."""
-        is_urgent = any(message["severity"] == "high" or message["kind"] == "health" for message in news)
-        return is_urgent or self._clock() - last_sent_at >= _DAY / 2 / reserve
-
 
 def wants(name: str, channel: Channel, message: Row, watches: dict[str, Watch]) -> bool:
+    """The message's `field` is that of its story."""
     if message["watch"]:
         watch = watches.get(message["watch"])
         return bool(watch and (name in watch.channels if watch.channels else not channel.only_watches))
+    if channel.fields and message["kind"] != "health" and (message["field"] or "other") not in channel.fields:
+        return False
     return not channel.only_watches and SEVERITIES.index(message["severity"]) >= SEVERITIES.index(channel.min_severity)
 
 
-def _subject(message: Row) -> object:
-    return (message["watch"], message["story"]) if message["story"] else message["id"]
+def _urgency(messages: list[Row]) -> Urgency:
+    if any(message["kind"] == "health" for message in messages):
+        return "health"
+    return "high" if any(message["severity"] == "high" or message["watch"] for message in messages) else "medium"
 
 
-def _latest_of_each_story(messages: list[Row]) -> list[Row]:
-    """An escalation that is still waiting stands for the earlier message too."""
-    return list({_subject(message): message for message in messages}.values())
+def _without_outdated(messages: list[Row]) -> list[Row]:
+    """A message stands for the earlier ones on its topic. A watch's does so for its story, and any for a `low` one."""
+    weighty = {subject_of(message) for message in messages if message["severity"] != "low"}
+    latest = {}
+    for message in messages:
+        if message["watch"] or message["severity"] != "low" or subject_of(message) not in weighty:
+            latest[subject_of(message), None if message["watch"] else message["topic"]] = message
+    return list(latest.values())

@@ -104,6 +104,7 @@ class Alert(BaseModel):
     authors: int
     marks: list[str]
     watch: str | None
+    story: int | None = Field(description="The story that its topic is in today")
 
 
 class Acknowledgement(BaseModel, extra="forbid"):

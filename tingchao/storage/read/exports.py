@@ -17,7 +17,10 @@ _OF_STORIES = Table(
     among="story IN $ids",
     is_of_stories=True,
 )
-_ALERTS = Table("SELECT * FROM alerts", "at, topic, id", "at", f"topic IN {FAMILY}")
+# An alert's story is the one that its topic is in today.
+_WITH_STORY = """SELECT * FROM (SELECT * FROM ({}) AS raised
+    LEFT JOIN (SELECT toNullable(id) AS topic, toNullable(story) AS story FROM descriptions) AS grouped USING (topic))"""
+_ALERTS = Table(_WITH_STORY.format("SELECT * FROM alerts"), "at, topic, id", "at", f"topic IN {FAMILY}")
 
 TABLES = {
     "posts": _POSTS,
@@ -75,9 +78,9 @@ TABLES = {
     ),
     "alerts": _ALERTS,
     "messages": _ALERTS._replace(
-        select="""SELECT * EXCEPT (dated, is_replay, message) FROM messages LEFT JOIN (
+        select=_WITH_STORY.format("""SELECT * EXCEPT (dated, is_replay, message) FROM messages LEFT JOIN (
             SELECT message, arraySort(groupUniqArrayIf(channel, is_sent)) AS sent_to FROM deliveries GROUP BY message
-        ) AS sent ON sent.message = messages.id"""
+        ) AS sent ON sent.message = messages.id""")
     ),
     "rejects": Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic="", among=""),
 }

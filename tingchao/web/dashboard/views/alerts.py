@@ -6,6 +6,7 @@ from functools import cached_property
 from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
 from tingchao.notify.outbox import wants
+from tingchao.storage.outbox import story_fields
 from tingchao.storage.read import alerts, posts, topics
 from tingchao.storage.read.periods import LAST_SECOND, Period
 from tingchao.storage.read.watches import stored_watches
@@ -22,11 +23,13 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     subjects = topics.described(site.store, [alert["topic"] for alert in found if alert["topic"]])
     handling = alerts.handling(site.store, [alert["id"] for alert in found])
     watches = stored_watches(site.store) if any(alert["watch"] for alert in found) else {}
+    is_limited = any(channel.fields for channel in site.settings.channels.values())
+    fields = story_fields(site.store, subjects.values()) if is_limited else {}
     rows = []
     for alert in found:
         subject = subjects.get(alert["topic"])
         row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
-        row["due"] = _due_channels(row, watches, site.settings)
+        row["due"] = _due_channels(row | {"field": subject and fields.get(subject["story"])}, watches, site.settings)
         rows.append(row | {"delivery": _delivery(row, site.settings)})
     return rows
 
