@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import mean
 
 from tingchao.core.time import DAY, HOUR
-from tingchao.tracking.alerting import bar, novelty, pace, pushes, rhythm
+from tingchao.tracking.alerting import bar, budget, novelty, pace, pushes, rhythm
 from tingchao.tracking.alerting.surges import Surges
 from tingchao.tracking.parameters import LIFECYCLE, PUSHES
 from tingchao.tracking.registry import TopicRegistry
@@ -134,7 +134,7 @@ def hourly_rhythm(stream):
 
 
 def score(parameters, variations):
-    for module in (bar, novelty, pace, pushes, rhythm):
+    for module in (bar, budget, novelty, pace, pushes, rhythm):
         module.PUSHES = parameters
     found = [figures(stream) for stream in variations]
     means = {name: round(mean(one[name] for one in found), 3) for name in found[0]}

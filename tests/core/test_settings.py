@@ -29,3 +29,8 @@ def test_bad_setting_is_named(content, named):
     Path("tingchao.toml").write_text(content)
     with pytest.raises(InputError, match=named):
         load_settings()
+
+
+def test_unknown_field_is_refused_with_the_known_ones():
+    with pytest.raises(InputError, match=r"channels\.desk\.fields.*'society', 'entertainment', 'sport'"):
+        load_settings(channels={"desk": {"kind": "wecom", "url": "http://bot.example", "fields": ["sports"]}})

@@ -10,13 +10,17 @@ import pytest
 from commands import COMMAND, json_lines, tingchao
 from rigs.fake_http import fake_server
 from rigs.processes import Server
-from stores import database_at, durable_at, run, settings_for
-from streams import DAY, START, as_lines, in_order, posts, texts, write_json_lines
+from stores import database_at, durable_at, run, settings_for, stored
+from streams import DAY, START, as_lines, demo_posts, in_order, posts, texts, write_json_lines
 from tingchao.core.batch import Batch
-from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Edit
+from tingchao.core.changes import FIELDS, TopicEdit
+from tingchao.core.entries import Edit, Loss, Regroup, SetWatch
+from tingchao.core.watch import Watch
 from tingchao.notify.daily import send_due_briefings
+from tingchao.notify.messages import write_notification
 from tingchao.notify.outbox import Dispatcher
+from tingchao.storage.outbox import Outbox
+from tingchao.storage.read.posts import by_id
 
 pytestmark = pytest.mark.slow
 
@@ -54,10 +58,73 @@ def test_message_says_what_and_why_and_goes_once(tmp_path, hook):
     run(tmp_path, [replace(post, author=f"<@all>{post.id}") for post in stream], encoder="none")
     assert [deliver(tmp_path, hook.channels, minute) for minute in (5, 6)] == [1, 0]
     (notification,) = (request.json for request in hook.requests)
-    title, reason, first, *_ = notification["text"].splitlines()
-    assert (title, reason[:8], first[:14]) == ("[新起·中] 云澜暴雨 [文案雷同]", "进入当日最热之列", "首发 03-02 09:00")
+    title, *_, reason, quotation, link = notification["text"].splitlines()
+    assert (title, reason[:21]) == ("[新起·中] 云澜暴雨 [文案雷同]", "03-02 09:01 快速升温：每小时约")
+    assert "——＜＠all＞" in quotation and link == "http://127.0.0.1:8600/stories/1"
     assert not set("@<>") & set(notification["text"])
-    assert notification["messages"][0]["first_post"] == stream[0].id
+    (record,) = notification["messages"]
+    assert (record["first_post"], record["story"], record["follows"]) == (stream[0].id, 1, None)
+    assert record["url"] == f"http://127.0.0.1:8600/alerts/{record['id']}"
+
+
+def with_development(directory):
+    """Two topics that an analyst has put into one story, each with a message."""
+    tea = posts([f"#{TAGS[1]}#每杯又贵了两块钱，以后只好少喝一点了。"] * 24, start=30, every=0.3)
+    run(directory, story(0) + tea[:8], encoder="none")
+    with durable_at(directory) as durable:
+        durable.run_command(Regroup(13, 1, leaves=13, leaves_it_empty=True))
+    return lambda: run(directory, tea[8:])
+
+
+def test_development_says_what_it_follows(tmp_path, hook):
+    develop = with_development(tmp_path)
+    deliver(tmp_path, hook.channels, 35)
+    develop()
+    deliver(tmp_path, hook.channels, 40)
+    first, second = (request.json for request in hook.requests)
+    assert second["text"].startswith("[进展·中] 奶茶涨价") and "\n此前：云澜暴雨（03-02 09:01）\n" in second["text"]
+    assert second["messages"][0]["follows"]["id"] == first["messages"][0]["id"]
+    assert {(row["topic"], row["story"]) for row in stored(tmp_path)["alerts"]} == {(1, 1), (13, 1)}
+    assert {row["story"] for row in stored(tmp_path)["messages"]} == {1}
+
+
+def test_waiting_messages_of_one_story_go_out_together(tmp_path, hook):
+    with_development(tmp_path)()
+    assert [deliver(tmp_path, hook.channels, minute) for minute in (40, 41)] == [1, 0]
+    _, first, second, link = hook.requests[0].json["text"].splitlines()
+    assert (first[:11], second[:13], link[-10:]) == ("[新起·中] 云澜暴雨", "↳ [进展·中] 奶茶涨价", "/stories/1")
+
+
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_message_and_digest_fit_a_phone(tmp_path, hook, language):
+    run(tmp_path, demo_posts()[:2500], encoder="none")
+    with database_at(tmp_path) as database:
+        outbox, settings = Outbox(database), settings_for(tmp_path, language=language)
+        messages = outbox.with_predecessors(outbox.unsent("ops", datetime.fromtimestamp(0, UTC), with_replays=True))
+        found = by_id(database, [post for message in messages for post in message["post_ids"]])
+    assert len(messages) > 8
+    for message in messages:
+        text = write_notification([message], found, settings, 2000).text
+        assert len(text.splitlines()) <= 6 and len(text) <= 400
+        assert text.count("http") == 1 and text.splitlines()[-2].startswith("“")
+    digest = write_notification(messages, found, settings, 2000).text.splitlines()
+    assert len(digest) == 11 and str(len(messages) - 8) in digest[-2]
+
+
+def test_channel_gets_only_its_fields_and_all_health_and_watch_messages(tmp_path, hook):
+    channels = {name: hook.channels["ops"] | {"url": f"{hook.url}/{name}", "fields": [name]} for name in FIELDS}
+    with durable_at(tmp_path, encoder="none") as durable:
+        durable.run_command(SetWatch("glass", Watch("glass", words=["玻璃渣"], on_posts=True)))
+        durable.run_command(Loss(START.timestamp(), "posts", 3))
+    match = posts(["#海鸥队夺冠#决赛最后一秒绝杀，海鸥队战胜对手夺得联赛冠军，球员和教练庆祝比赛胜利"] * 12)
+    run(tmp_path, match + posts(["蓝莓酱里有玻璃渣"], start=20))
+    deliver(tmp_path, channels, 30)
+    kinds = {name: [] for name in FIELDS}
+    for request in hook.requests:
+        kinds[request.path[1:]] += [message["kind"] for message in request.json["messages"]]
+    assert {name: sorted(found) for name, found in kinds.items()} == {
+        name: ["emerging"] * (name == "sport") + ["health", "watch"] for name in FIELDS
+    }
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])
@@ -127,9 +194,9 @@ def test_budget_is_never_passed_and_what_waits_is_folded_later(tmp_path, hook):
     for number in range(6):
         run(tmp_path, story(number, start=60 * number, size=12 + number), encoder="none")
         deliver(tmp_path, channels, 60 * number + 5)
-    assert len(hook.requests) == 3
-    assert [deliver(tmp_path, channels, minute) for minute in (15 * 60, 16 * 60)] == [1, 0]
-    assert [len(request.json["messages"]) for request in hook.requests] == [1, 1, 1, 3]
+    assert len(hook.requests) == 2
+    assert [deliver(tmp_path, channels, minute) for minute in (7 * 60, 12 * 60, 13 * 60)] == [0, 1, 0]
+    assert [len(request.json["messages"]) for request in hook.requests] == [1, 1, 4]
 
 
 def test_run_pushes_only_when_asked_retries_next_time_and_survives_overlap(hook):

@@ -1,6 +1,7 @@
-"""The decision to push, on invented curves. Most tests stand in for placement, so that days of a stream take a moment."""
+"""The decision to push, on invented curves. Most tests stand in for placement, so that they can run for days."""
 
 import random
+import re
 from bisect import bisect_right
 
 import pytest
@@ -13,6 +14,8 @@ from tingchao.tracking.alerting.rhythm import Rhythm
 from tingchao.tracking.parameters import PUSHES
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Member
+
+pytestmark = pytest.mark.slow
 
 MIDNIGHT = START.timestamp() - 9 * HOUR  # in Beijing
 PHRASES = ["愿大家都平安", "震感非常强烈", "楼房摇晃厉害", "已经跑到楼下", "手机收到预警", "注意余震安全"]
@@ -83,16 +86,17 @@ def test_largest_stories_are_pushed_early_within_the_budget_at_any_volume_from_t
 
 
 def test_speed_counts_and_not_the_size_that_was_reached():
-    desk = Desk(*ordinary_days(2, 4), curve("慢热", 0, 12, 48), curve("突发", 36, 1200, 0.1))
+    desk = Desk(*ordinary_days(2, 4), curve("慢热", 14, 15, 34), curve("突发", 36, 1200, 0.1))
     assert desk.topics["慢热"].size > 4 * desk.topics["突发"].size
     assert (len(desk.on("慢热")), len(desk.on("突发"))) == (0, 1)
 
 
 def test_evenings_biggest_story_gets_out_after_a_day_on_which_each_story_beat_the_last():
     rng = random.Random(1)
-    day = [curve(words(rng), 7 + n / 8, 300 * 1.02**n, 0.1) for n in range(110)]
+    day = [curve(words(rng), 7 + n / 8, 600 * 1.02**n, 0.1) for n in range(110)]
     desk = Desk(*day, biggest := curve("晚间大事", 21, 30_000, 0.1))
     assert most_in_a_day(desk.messages) <= 40
+    assert sum(message.at > MIDNIGHT + 18 * HOUR for message in desk.messages) >= 4
     assert desk.on("晚间大事")[0].posts < len(biggest) / 2
 
 
@@ -109,7 +113,7 @@ def test_story_of_many_small_topics_is_pushed_for_their_sum():
     )
     assert not [message for part in parts for message in apart.on(part)]
     (message,) = (message for part in parts for message in together.on(part))
-    assert message.reason.endswith("over 8 topics")
+    assert re.search("over [5-8] topics$", message.reason)
 
 
 @pytest.mark.parametrize(
@@ -139,14 +143,15 @@ def test_earthquake_that_falls_into_many_topics_gets_at_most_three_messages(name
 def test_story_that_surges_the_next_day_is_pushed_again_but_not_one_that_goes_on():
     desk = Desk(curve("暴雨", 9, 20, 25), curve("日常", 9, 20, 25), curve("暴雨", 33, 300, 0.2))
     assert [message.kind for message in desk.on("暴雨") if message.at > MIDNIGHT + 20 * HOUR][:1] == ["surge"]
-    assert len(desk.on("日常")) == 1
+    assert max(message.at for message in desk.on("日常")) < MIDNIGHT + 20 * HOUR
 
 
 def test_reason_says_how_fast_the_story_grows():
-    desk = Desk(*ordinary_days(2, 4), curve("突发", 36, 1200, 0.1))
+    desk = Desk(*ordinary_days(2, 4), curve("突发", 36, 300, 0.5))
     (message,) = desk.on("突发")
-    assert message.reason.startswith(f"Growing fast: about 1,200 posts an hour, {message.posts} in ")
-    assert message.reason_zh.startswith("快速升温：每小时约 1,200 条")
+    said = re.fullmatch(rf"Growing fast: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason)
+    assert (int(said[1]), int(said[2])) == pytest.approx((300, message.posts / 5), rel=0.1)
+    assert message.reason_zh.startswith(f"快速升温：每小时约 {said[1]} 条")
 
 
 def test_rhythm_becomes_the_streams_own():

@@ -12,13 +12,14 @@ from datetime import UTC, datetime, timedelta
 from tingchao.core.changes import SEVERITIES
 from tingchao.core.settings import Channel, Settings
 from tingchao.core.watch import Watch
-from tingchao.notify.budget import Urgency, has_room
 from tingchao.notify.channels import SECONDS_APART, TEXT_BYTES, THROTTLED, DeliveryError, Notification, send
 from tingchao.notify.messages import subject_of, write_notification
 from tingchao.storage.outbox import Attempt, Outbox
 from tingchao.storage.read import posts
 from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row, Store
+from tingchao.tracking.alerting.budget import Budget
+from tingchao.tracking.alerting.rhythm import Rhythm
 
 logger = logging.getLogger(__name__)
 
@@ -76,13 +77,15 @@ class Dispatcher:
     def _deliver_to(self, name: str, channel: Channel, waiting: list[Row]) -> int:
         if not waiting or not self.is_due(name):
             return 0
-        sent_at = [attempt.at for attempt in self._outbox.attempts(name, self._clock() - _DAY) if attempt.is_sent]
+        now = self._clock()
+        sent = [attempt.at.timestamp() for attempt in self._outbox.attempts(name, now - _DAY) if attempt.is_sent]
+        budget = Budget(channel.daily_budget, sent, now.timestamp(), Rhythm())
         by_subject: defaultdict[object, list[Row]] = defaultdict(list)
         for message in waiting:
             by_subject[subject_of(message)].append(message)
         groups = list(by_subject.values())
-        if len(groups) >= BACKLOG or not has_room(channel, len(groups), "medium", sent_at, self._clock()):
-            if not has_room(channel, 1, _urgency(waiting), sent_at, self._clock()):
+        if len(groups) >= BACKLOG or not budget.has_room("medium", len(groups)):
+            if not _can_spare_one(budget, waiting):
                 return 0
             groups = [waiting]
         for count, group in enumerate(groups):
@@ -105,10 +108,11 @@ def wants(name: str, channel: Channel, message: Row, watches: dict[str, Watch]) 
     return not channel.only_watches and SEVERITIES.index(message["severity"]) >= SEVERITIES.index(channel.min_severity)
 
 
-def _urgency(messages: list[Row]) -> Urgency:
+def _can_spare_one(budget: Budget, messages: list[Row]) -> bool:
     if any(message["kind"] == "health" for message in messages):
-        return "health"
-    return "high" if any(message["severity"] == "high" or message["watch"] for message in messages) else "medium"
+        return budget.left > 0
+    is_urgent = any(message["severity"] == "high" or message["watch"] for message in messages)
+    return budget.has_room("high" if is_urgent else "medium")
 
 
 def _without_outdated(messages: list[Row]) -> list[Row]:

@@ -215,6 +215,8 @@ class PushesParameters(NamedTuple):
 
     daily_budget: int = 40  # in any 24 hours, of the severities that channels get by default
     reserve: int = 1  # of them, kept for a story that is `high` before it has been told
+    kept: float = 0.5  # of the budget's share for the hours to come, which no `medium` message may take
+    kept_from_high: float = 0.25  # and that which no `high` one may
     burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again
@@ -238,7 +240,8 @@ class PushesParameters(NamedTuple):
     least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
     least_pace: float = 2.0  # about that of so many posts in a few hours
     high_factor: float = 8.0  # times the bar; a few stories a day
-    high_volume: int = 30  # the bar of a thin stream is low
+    high_places: int = 3  # these two are for a thin stream, whose bar is low
+    high_volume: int = 50
     escalating_growth: int = 2  # a falling bar is no escalation
     new_wave_after: float = 12 * HOUR  # a later surge is news again
     development_share: float = 0.05  # of its story's pace; less is a detail

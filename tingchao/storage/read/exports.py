@@ -18,8 +18,8 @@ _OF_STORIES = Table(
     is_of_stories=True,
 )
 # An alert's story is the one that its topic is in today.
-_WITH_STORY = """SELECT * FROM (SELECT * FROM ({}) AS raised
-    LEFT JOIN (SELECT toNullable(id) AS topic, toNullable(story) AS story FROM descriptions) AS grouped USING (topic))"""
+_WITH_STORY = """SELECT * FROM (SELECT * FROM ({}) AS raised LEFT JOIN (
+    SELECT toNullable(id) AS topic, toNullable(story) AS story FROM descriptions) AS grouped USING (topic))"""
 _ALERTS = Table(_WITH_STORY.format("SELECT * FROM alerts"), "at, topic, id", "at", f"topic IN {FAMILY}")
 
 TABLES = {

@@ -113,10 +113,10 @@ class Alerter:
             self._raise(alert, topic, registry, is_shared_anew=surge.is_of_engagement)
 
     def _raise(self, alert: Alert, topic: Topic, registry: TopicRegistry, *, is_shared_anew: bool = False) -> None:
-        """Rates and stores an alert. It is the message, if one is due on its topic or if its story has had none."""
+        """Rates and stores an alert. It is the message, if one is due for it alone or if its story has had none."""
         severity = self.pushes.rate(topic, registry.now)
         push = self.pushes.review(topic, registry, is_shared_anew=is_shared_anew)
-        if push and push.topic is topic:
+        if push and push.cause in ("first", "wave") and len(push.counted) == 1:
             registry.changes.messages.append(alert := replace(alert, severity=push.severity))
         else:
             alert = replace(alert, severity=severity)

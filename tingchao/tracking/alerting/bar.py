@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tingchao.core.changes import SEVERITIES, Severity
 from tingchao.core.time import DAY
-from tingchao.tracking.alerting.budget import affordable
+from tingchao.tracking.alerting.budget import Budget
 from tingchao.tracking.alerting.rhythm import Rhythm
 from tingchao.tracking.parameters import PUSHES
 
@@ -13,18 +14,14 @@ class Bar:
     rhythm: Rhythm = field(default_factory=Rhythm)
     peaks: dict[int, tuple[float, float]] = field(default_factory=dict)  # by topic or story: highest pace, and when
     sent: list[float] = field(default_factory=list)  # the times of the last day's messages
-    height: float = 0.0
+    medium: float = 0.0  # the pace that each severity needs
+    high: float = 0.0
+    open_to: list[Severity] = field(default_factory=list)  # those for which the budget has room
     lift: float = 1.0  # what a pace is worth at this time of day
     set_at: float = 0.0
 
-    @property
-    def left(self) -> int:
-        """Of the budget, as of the last `renew`."""
-        return PUSHES.daily_budget - len(self.sent)
-
-    def times(self, pace: float) -> float:
-        """How many times the bar this pace is."""
-        return pace * self.lift / self.height
+    def severity(self, pace: float) -> Severity:
+        return "high" if pace * self.lift >= self.high else "medium" if pace * self.lift >= self.medium else "low"
 
     def note(self, key: int, pace: float, now: float) -> None:
         if pace * self.lift > self.peaks.get(key, (PUSHES.least_pace,))[0]:
@@ -38,15 +35,22 @@ class Bar:
         self.sent = [at for at in self.sent if abs(now - at) <= DAY]
         recent = [(key, peak) for key, peak in self.peaks.items() if abs(now - peak[1]) < DAY]
         self.peaks = dict(sorted(recent, key=lambda pair: pair[1], reverse=True)[: 2 * PUSHES.daily_budget])
-        messages = max(affordable(self.left - PUSHES.reserve, self.sent, now, self.rhythm), 1)
+        budget = Budget(PUSHES.daily_budget, self.sent, now, self.rhythm)
+        self.open_to = [severity for severity in SEVERITIES[1:] if budget.has_room(severity)]
+        self.medium = self._pace_for(max(budget.affordable(), 1), now)
+        # A short budget leaves this one where it is, so the reserve stays within reach.
+        self.high = max(
+            PUSHES.high_factor * self._pace_for(PUSHES.daily_budget, now), self._peak_at(PUSHES.high_places)
+        )
+        self.lift, self.set_at = self.rhythm.outlook(now) ** PUSHES.time_of_day, now
+
+    def _pace_for(self, messages: float, now: float) -> float:
+        """That which gives so many messages a day. The few peaks of a young stream are helped out by its traffic."""
         seen = self.rhythm.seen(now)
         rank = PUSHES.places * messages * seen
-        self.height, self.set_at = self._peak_at(rank), now
-        self.lift = self.rhythm.outlook(now) ** PUSHES.time_of_day
-        if seen < 1:  # the few peaks of a young stream are helped out by its traffic
-            guess = PUSHES.first_bar * sum(self.rhythm.counts) / seen * (PUSHES.daily_budget / messages) ** PUSHES.tail
-            trust = (1 - seen) * PUSHES.first_bar_places / (PUSHES.first_bar_places + rank)
-            self.height *= max(guess / self.height, PUSHES.least_pace / self.height) ** trust
+        guess = PUSHES.first_bar * sum(self.rhythm.counts) / seen * (PUSHES.daily_budget / messages) ** PUSHES.tail
+        trust = (1 - seen) * PUSHES.first_bar_places / (PUSHES.first_bar_places + rank)
+        return float(max(guess, PUSHES.least_pace) ** trust * self._peak_at(rank) ** (1 - trust))
 
     def _peak_at(self, rank: float) -> float:
         place = max(round(rank), 1)

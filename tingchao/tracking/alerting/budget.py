@@ -2,20 +2,46 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from tingchao.core.changes import Severity
 from tingchao.core.time import DAY
 from tingchao.tracking.alerting.rhythm import Rhythm
+from tingchao.tracking.parameters import PUSHES
 
 
-def affordable(left: int, sent: Sequence[float], now: float, rhythm: Rhythm) -> float:
-    """The most messages a day that can be kept up without running out.
+class Budget(NamedTuple):
+    """The Tracker has one, and so has each channel. A message gives its place back a day after it went.
 
-    `sent` are the times of those of the last 24 hours, oldest first. Each gives its place back a day after it went.
-
-    >>> even = Rhythm(shares=[1 / 24] * 24)
-    >>> round(affordable(2, [0.0] * 8, DAY / 2, even)), round(affordable(2, [0.0] * 8, 0.95 * DAY, even))
-    (4, 10)
+    >>> budget = Budget(10, [0.0] * 7, DAY / 4, Rhythm(shares=[1 / 24] * 24))
+    >>> round(budget.affordable(), 1), budget.has_room("medium"), budget.has_room("high")
+    (2.7, False, True)
     """
-    returns = [*(at + DAY for at in sent), now + DAY]
-    shares = (rhythm.share(now, until) for until in returns)
-    return min((max(left + back, 0) / share for back, share in enumerate(shares) if share > 0), default=math.inf)
+
+    daily: int
+    sent: Sequence[float]  # the times of those of the last 24 hours, oldest first
+    now: float
+    rhythm: Rhythm
+
+    @property
+    def left(self) -> int:
+        return self.daily - len(self.sent)
+
+    def affordable(self) -> float:
+        """The most `medium` messages a day that can be kept up without running out."""
+        return self._rate_from(self.left - self._reserve)
+
+    def has_room(self, severity: Severity, messages: int = 1) -> bool:
+        """Whether enough would be left, after these, for the hours to come."""
+        kept, reserve = (PUSHES.kept_from_high, 0) if severity == "high" else (PUSHES.kept, self._reserve)
+        left = self.left - reserve - messages
+        # Messages are whole, so hours that are owed less than one need none kept for them.
+        return left >= 0 and self._rate_from(left + 1) > kept * self.daily
+
+    @property
+    def _reserve(self) -> int:
+        return min(PUSHES.reserve, self.daily // 4)
+
+    def _rate_from(self, left: int) -> float:
+        shares = (self.rhythm.share(self.now, at + DAY) for at in (*self.sent, self.now))
+        return min((max(left + back, 0) / share for back, share in enumerate(shares) if share > 0), default=math.inf)

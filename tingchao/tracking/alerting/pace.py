@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tingchao.core.time import HOUR
+from tingchao.core.time import HOUR, MINUTE
 from tingchao.tracking.parameters import PUSHES, STATES
 
 _HOURLY = math.log(2) * HOUR  # a steady rate an hour is its decayed count times this, over the half-life
@@ -48,7 +48,7 @@ class Growth(NamedTuple):
         """Posts an hour, for a reader: over the last minutes, or over the last hours where those hold too few."""
         is_busy = self.burst >= PUSHES.least_volume
         count, half_life = (self.burst, PUSHES.burst_half_life) if is_busy else (self.fast, STATES.fast)
-        return float(count * _HOURLY / half_life / (1 - 0.5 ** (max(age, PUSHES.burst_half_life) / half_life)))
+        return float(count * _HOURLY / half_life / (1 - 0.5 ** (max(age, MINUTE) / half_life)))
 
 
 def _decayed(counts: tuple[float, float], age: float) -> tuple[float, float]:

@@ -58,11 +58,10 @@ class Pushes:
             return None
         self._keep_bar_current(now)
         push = self._due(topic, story, now, is_shared_anew=is_shared_anew)
-        if push and now != self.bar.set_at:  # a young stream's bar can rise within the minute
+        if push and self._has_room(push) and now != self.bar.set_at:  # a young stream's bar can rise within the minute
             self.bar.renew(now)
             push = self._due(topic, story, now, is_shared_anew=is_shared_anew)
-        is_urgent = push and push.severity == "high" and push.cause != "escalation"
-        if not push or self.bar.left <= (0 if is_urgent else PUSHES.reserve):
+        if not push or not self._has_room(push):
             return None
         volume = sum(other.volume_at(now) for other in story)
         push.topic.alerts.told[STORY] = LastMessage(SEVERITIES.index(push.severity), now, volume)
@@ -105,7 +104,7 @@ class Pushes:
         if own.volume < PUSHES.development_volume or pace < PUSHES.development_share * whole.pace:
             return None
         self.bar.note(topic.id, pace, now)
-        if severity == "low" or self.bar.left <= (0 if severity == "high" else PUSHES.reserve):
+        if severity not in self.bar.open_to:
             return None
         if says_something_new(topic, pushed, story):
             return Push("development", severity, topic, [topic], own)
@@ -113,14 +112,16 @@ class Pushes:
         topic.alerts.review_in = int(PUSHES.repeat_review_share * own.fast)
         return None
 
+    def _has_room(self, push: Push) -> bool:
+        """An escalation tells of what is known, so it takes nothing that is kept for `high` news."""
+        return ("medium" if push.cause == "escalation" else push.severity) in self.bar.open_to
+
     def _severity(self, pace: float, volume: float) -> Severity:
-        times = self.bar.times(pace)
-        if times < 1 or volume < PUSHES.least_volume:
-            return "low"
-        return "high" if times >= PUSHES.high_factor and volume >= PUSHES.high_volume else "medium"
+        severity = self.bar.severity(pace) if volume >= PUSHES.least_volume else "low"
+        return "medium" if severity == "high" and volume < PUSHES.high_volume else severity
 
     def _keep_bar_current(self, now: float) -> None:
-        if abs(now - self.bar.set_at) >= MINUTE or not self.bar.height:
+        if abs(now - self.bar.set_at) >= MINUTE or not self.bar.medium:
             self.bar.renew(now)
 
 
@@ -138,7 +139,10 @@ def _growth(topic: Topic, posted_in: Topic, now: float) -> Growth:
 
 
 def _may_escalate(leader: Topic, pushed: list[Topic], whole: Growth, now: float) -> bool:
-    told = [(topic, topic.alerts.told[STORY]) for topic in pushed]
-    if any(last.level == _HIGH and (topic is leader or now - last.at < PUSHES.new_wave_after) for topic, last in told):
-        return False
-    return whole.volume >= PUSHES.escalating_growth * max(last.volume for _, last in told)
+    """A story that has been `high` is so again only for a later development."""
+    told = [topic.alerts.told[STORY] for topic in pushed]
+    if highs := [last.at for last in told if last.level == _HIGH]:
+        is_later = leader.alerts.was_pushed and leader.alerts.told[STORY].at > max(highs)
+        if not is_later or now - max(highs) < PUSHES.new_wave_after:
+            return False
+    return whole.volume >= PUSHES.escalating_growth * max(last.volume for last in told)
