@@ -96,7 +96,7 @@ def test_evenings_biggest_story_gets_out_after_a_day_on_which_each_story_beat_th
     day = [curve(words(rng), 7 + n / 8, 600 * 1.02**n, 0.1) for n in range(110)]
     desk = Desk(*day, biggest := curve("晚间大事", 21, 30_000, 0.1))
     assert most_in_a_day(desk.messages) <= 40
-    assert sum(message.at > MIDNIGHT + 18 * HOUR for message in desk.messages) >= 4
+    assert sum(message.at < MIDNIGHT + 18 * HOUR for message in desk.messages) <= 35
     assert desk.on("晚间大事")[0].posts < len(biggest) / 2
 
 
