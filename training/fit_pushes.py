@@ -26,12 +26,11 @@ from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Member
 
 CHOICES = {
-    "places": (0.9, 1.1, 1.3, 1.5),
-    "first_bar": (0.0005, 0.0007, 0.001, 0.0014),
+    "places": (0.9, 1.0, 1.1),
+    "first_bar": (0.0007, 0.001, 0.0014),
     "first_bar_places": (3.0, 6.0, 12.0),
-    "slow_weight": (3.0, 4.0, 5.0),
+    "slow_weight": (3.0, 3.5, 4.0),
     "trend_weight": (0.0, 1.0, 2.0),
-    "fast_weight": (1.0, 1.5, 2.0),
     "burst_half_life": (120.0, 180.0, 300.0),
     "time_of_day": (0.0, 0.2, 0.4),
 }

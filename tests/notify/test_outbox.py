@@ -59,7 +59,7 @@ def test_message_says_what_and_why_and_goes_once(tmp_path, hook):
     assert [deliver(tmp_path, hook.channels, minute) for minute in (5, 6)] == [1, 0]
     (notification,) = (request.json for request in hook.requests)
     title, *_, reason, quotation, link = notification["text"].splitlines()
-    assert (title, reason[:21]) == ("[新起·中] 云澜暴雨 [文案雷同]", "03-02 09:01 快速升温：每小时约")
+    assert (title, reason[:21]) == ("[新起·中] 云澜暴雨 [文案雷同]", "03-02 09:01 增速居前：每小时约")
     assert "——＜＠all＞" in quotation and link == "http://127.0.0.1:8600/stories/1"
     assert not set("@<>") & set(notification["text"])
     (record,) = notification["messages"]

@@ -149,9 +149,9 @@ def test_story_that_surges_the_next_day_is_pushed_again_but_not_one_that_goes_on
 def test_reason_says_how_fast_the_story_grows():
     desk = Desk(*ordinary_days(2, 4), curve("突发", 36, 300, 0.5))
     (message,) = desk.on("突发")
-    said = re.fullmatch(rf"Growing fast: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason)
+    said = re.fullmatch(rf"Among the day's fastest: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason)
     assert (int(said[1]), int(said[2])) == pytest.approx((300, message.posts / 5), rel=0.1)
-    assert message.reason_zh.startswith(f"快速升温：每小时约 {said[1]} 条")
+    assert message.reason_zh.startswith(f"增速居前：每小时约 {said[1]} 条")
 
 
 def test_rhythm_becomes_the_streams_own():

@@ -215,14 +215,13 @@ class PushesParameters(NamedTuple):
 
     daily_budget: int = 40  # in any 24 hours, of the severities that channels get by default
     reserve: int = 1  # of them, kept for a story that is `high` before it has been told
-    kept: float = 0.5  # of the budget's share for the hours to come, which no `medium` message may take
-    kept_from_high: float = 0.25  # and that which no `high` one may
+    kept: float = 0.35  # of the budget's share for the hours to come, which no `medium` message may take
+    kept_from_high: float = 0.2  # and that which no `high` one may
     burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again
-    fast_weight: float = 1.5  # fitted; what the last hours' rate is worth against the last minutes'
-    slow_weight: float = 4.0  # fitted; and that of the last several hours
-    doubt: float = 2.0  # standard deviations that are taken off a count; thousands of topics get their chance
+    slow_weight: float = 3.5  # fitted; what the last several hours' rate is worth against the last minutes'
+    doubt: float = 2.0  # standard deviations that are taken off a burst; thousands of topics get their chance
     other_topics: float = 0.5  # what a story's other topics add to its fastest; a crowd of small ones fades sooner
     ahead: float = 6 * HOUR  # most of a story's posts are written by then
     time_of_day: float = 0.2  # fitted; the power of that time's usual traffic, against this hour's, that scales a pace
@@ -238,7 +237,7 @@ class PushesParameters(NamedTuple):
     first_bar_places: float = 6.0  # fitted; the guess weighs as much as so many ranked stories
     tail: float = 0.8  # the Nth fastest story has about N to minus this power of the fastest's pace
     least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
-    least_pace: float = 2.0  # about that of so many posts in a few hours
+    least_pace: float = 4.0  # about that of so many posts in a few hours
     high_factor: float = 8.0  # times the bar; a few stories a day
     high_places: int = 3  # these two are for a thin stream, whose bar is low
     high_volume: int = 50

@@ -38,11 +38,8 @@ class Growth(NamedTuple):
     def pace(self) -> float:
         """In posts an hour. A rate is worth more if it is still rising, or has been kept up for hours."""
         burst = _sure_rate(self.burst, PUSHES.burst_half_life)
-        return max(
-            burst + PUSHES.trend_weight * (burst - _sure_rate(self.run_up, PUSHES.run_up_half_life)),
-            _sure_rate(self.fast, STATES.fast) * PUSHES.fast_weight,
-            _sure_rate(self.slow, STATES.slow) * PUSHES.slow_weight,
-        )
+        rise = burst - _sure_rate(self.run_up, PUSHES.run_up_half_life)
+        return max(burst + PUSHES.trend_weight * rise, PUSHES.slow_weight * self.slow * _HOURLY / STATES.slow)
 
     def rate(self, age: float) -> float:
         """Posts an hour, for a reader: over the last minutes, or over the last hours where those hold too few."""
