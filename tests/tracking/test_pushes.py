@@ -128,6 +128,13 @@ def test_known_story_gets_another_message_only_for_a_major_development(text, per
     assert [message.reason[:20] for message in desk.on("之后")] == ["New in a known story"] * messages
 
 
+def test_backlash_that_outgrows_the_good_news_is_pushed_in_the_old_words_and_below_the_bar():
+    good_news = curve("喜讯", 33, 1200, 0.03, text="#茶小屿员工涨薪#茶小屿 员工")
+    backlashes = [curve("争议", 36, 35, 6, story=story, text="#茶小屿 员工#") for story in ("喜讯", None)]
+    following, alone = (Desk(*ordinary_days(2, 4), good_news, backlash) for backlash in backlashes)
+    assert [len(following.on("喜讯")), len(following.on("争议")), len(alone.on("争议"))] == [1, 1, 0]
+
+
 @pytest.mark.parametrize("name", ["#云澜地震#", "云澜地震"])
 def test_earthquake_that_falls_into_many_topics_gets_at_most_three_messages(name):
     rng, shock = random.Random(2), []
@@ -149,7 +156,9 @@ def test_story_that_surges_the_next_day_is_pushed_again_but_not_one_that_goes_on
 def test_reason_says_how_fast_the_story_grows():
     desk = Desk(*ordinary_days(2, 4), curve("突发", 36, 300, 0.5))
     (message,) = desk.on("突发")
-    said = re.fullmatch(rf"Among the day's fastest: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason)
+    said = re.fullmatch(
+        rf"Among the day's fastest: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason
+    )
     assert (int(said[1]), int(said[2])) == pytest.approx((300, message.posts / 5), rel=0.1)
     assert message.reason_zh.startswith(f"增速居前：每小时约 {said[1]} 条")
 

@@ -221,7 +221,7 @@ class PushesParameters(NamedTuple):
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again
     slow_weight: float = 3.5  # fitted; what the last several hours' rate is worth against the last minutes'
-    doubt: float = 2.0  # standard deviations that are taken off a burst; thousands of topics get their chance
+    doubt: float = 2.3  # standard deviations that are taken off a burst; thousands of topics get their chance
     other_topics: float = 0.5  # what a story's other topics add to its fastest; a crowd of small ones fades sooner
     ahead: float = 6 * HOUR  # most of a story's posts are written by then
     time_of_day: float = 0.2  # fitted; the power of that time's usual traffic, against this hour's, that scales a pace
@@ -245,9 +245,10 @@ class PushesParameters(NamedTuple):
     new_wave_after: float = 12 * HOUR  # a later surge is news again
     development_share: float = 0.05  # of its story's pace; less is a detail
     development_volume: int = 20  # a reader who knows the story needs more to be told again
+    takeover: float = 0.5  # of the bar, for a development that has outgrown all that its story was pushed for
     common_share: float = 0.35  # of a development's latest posts, which have its new terms
     rare_share: float = 0.1  # of the posts before it
-    new_terms: int = 2  # a word of three characters
+    new_terms: int = 2  # a word of three characters; one hashtag is enough too
     compared_posts: int = 200  # bounds the cost of that test
     review_share: float = 0.02  # of the last hours' posts, between two looks at a topic; the pace moves as little
     repeat_review_share: float = 0.25  # a repeat seldom becomes news, and is costly to test
