@@ -195,7 +195,7 @@ def test_budget_is_never_passed_and_what_waits_is_folded_later(tmp_path, hook):
         run(tmp_path, story(number, start=60 * number, size=12 + number), encoder="none")
         deliver(tmp_path, channels, 60 * number + 5)
     assert len(hook.requests) == 2
-    assert [deliver(tmp_path, channels, minute) for minute in (7 * 60, 12 * 60, 13 * 60)] == [0, 1, 0]
+    assert [deliver(tmp_path, channels, minute) for minute in (6 * 60, 12 * 60, 13 * 60)] == [0, 1, 0]
     assert [len(request.json["messages"]) for request in hook.requests] == [1, 1, 4]
 
 

@@ -110,7 +110,7 @@ class Changes:
     merges: dict[int, int] = field(default_factory=dict)  # absorbed id to survivor, in the order they happened
     lineage: list[LineageEvent] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
-    messages: list[Alert] = field(default_factory=list)  # for the outbox: a story's first alert, and its escalations
+    messages: list[Alert] = field(default_factory=list)  # for the outbox
     topics: dict[int, TopicDescription] = field(default_factory=dict)
     stories: dict[int, StoryDescription] = field(default_factory=dict)
     story_lineage: list[StoryEvent] = field(default_factory=list)
