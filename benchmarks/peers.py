@@ -7,14 +7,15 @@ The folder keeps MiniLM's vectors. A peer without alerts of its own raises one a
 
 import argparse
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from river.cluster import TextClust
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from scoring import Stream, print_figures
-from streams import Run, encoder
+from streams import Run, encoder, segmenter
 from study_embeddings import CACHE, CachedTransformer
 from tingchao.core.time import DAY, HOUR
 from tingchao.models.whitening import Whitening
@@ -23,6 +24,7 @@ from tingchao.text.word_table import dictionary_table
 
 CHUNK = 3000  # posts for each step of BERTopic's online modes
 CLUSTERS = 700  # `partial_fit` must be told, and this is about right
+RADIUS, FADING = 0.8, 0.002  # TextClust's best of a few on the start of the tuning stream
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4)
 
 
@@ -126,6 +128,16 @@ def first_story(stream, posts, _):
     return max(map(at, THRESHOLDS), key=lambda one: one["f1"])
 
 
+def text_clust(stream, posts, _, radius=RADIUS, fading=FADING):
+    """On the words that keywords are made of. Its merging compares all clusters with each other, so that is off."""
+    model, topics = TextClust(radius, fading, auto_merge=False), []
+    for post in posts:
+        sizes = {key: cluster.n for key, cluster in model.micro_clusters.items()}
+        model.learn_one(Counter(segmenter().words(abridge(post.text))))
+        topics.append(next((key for key, cluster in model.micro_clusters.items() if cluster.n != sizes.get(key)), None))
+    return streamed(stream, posts, topics)
+
+
 def first_hashtag(stream, posts, _):
     topics = [next(iter(hashtags(post.text)), None) for post in posts]
     return streamed(stream, posts, topics) if sum(map(bool, topics)) > len(posts) / 20 else {}
@@ -161,6 +173,7 @@ PEERS = {
     "BERTopic, `partial_fit`": bertopic_partial_fit,
     "BERTopic, `merge_models`": bertopic_merge_models,
     "Textbook stream": textbook,
+    "river's `TextClust`": text_clust,
     "First story": first_story,
     "First hashtag": first_hashtag,
     "Fixed weights": sketch,

@@ -24,7 +24,7 @@ class StoryLinker:
         return self._best(candidate, [candidate], registry)
 
     def review(self, topic: Topic, registry: TopicRegistry) -> None:
-        """The topic leaves its story if it no longer fits there. Its story then merges with any that it is one with."""
+        """The topic leaves its story if it no longer fits there. Then its story may merge with others, or split."""
         self._renew(topic)
         stories = registry.stories
         fellows = [other for other in self._compared(stories.of(topic), registry) if other is not topic]
@@ -35,6 +35,10 @@ class StoryLinker:
                 stories.found(topic)
         while story := self._best(topic, self._compared(stories.of(topic), registry), registry):
             stories.merge(*sorted((stories.of(topic), story), key=stories.seniority))
+        if len((story := stories.of(topic)).topics) >= STORIES.split_growth * story.reviewed_topics:
+            while self._split(story, registry):
+                pass
+            story.reviewed_topics = len(story.topics)
 
     def unlinked(self, registry: TopicRegistry) -> list[Topic]:
         """The listed topics that it has never seen, such as those of an older format."""
@@ -81,6 +85,25 @@ class StoryLinker:
             if score >= least and (not topic.is_listed or stories.can_merge(stories.of(topic), story)):
                 best, least = story, score
         return best
+
+    def _split(self, story: Story, registry: TopicRegistry) -> bool:
+        """One wrong topic draws in others of its event. These hold each other, so they can only leave together."""
+        topics, stories = self._compared(story, registry), registry.stories
+        if len(topics) < 4:
+            return False
+        leaving, least = None, STORIES.split_score
+        for part in self.profiles.clusters(topics):
+            if 2 * len(part) <= len(topics) and not any(topic.is_grouped for topic in part):
+                ids = {topic.id for topic in part}
+                score = self.score(part, [topic for topic in topics if topic.id not in ids])
+                if score < least and not ids <= stories.stories.keys():
+                    leaving, least = part, score
+        if leaving:
+            founder, *others = sorted(leaving, key=lambda topic: (topic.id in stories.stories, topic.id))
+            stories.found(founder)
+            for topic in others:
+                stories.join(topic, stories.of(founder))
+        return bool(leaving)
 
     def _compared(self, story: Story, registry: TopicRegistry) -> list[Topic]:
         topics = [topic for topic in registry.stories.topics_of(story) if topic.id in self.profiles.row_of]

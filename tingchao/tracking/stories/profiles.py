@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
 from tingchao.core.compiled import compiled
 from tingchao.text.folding import HASHTAG, fold
@@ -67,6 +68,16 @@ class TopicProfiles:
         near = np.flatnonzero(cosines >= PROFILES.least_cosine)
         topics: list[int] = self.rows["topic"][near[np.argsort(-cosines[near], kind="stable")]].tolist()
         return topics
+
+    def clusters(self, topics: list[Topic]) -> list[list[Topic]]:
+        """Every group of two or more that average linkage makes of these topics."""
+        rows = self.rows[[self.row_of[topic.id] for topic in topics]]
+        cosines = np.array([_cosines(rows, row, self.scratch, *self.rarity) for row in range(len(rows))])
+        distances = 1 - np.sqrt(np.minimum((cosines + cosines.T) / 2, 1))
+        groups = [[topic] for topic in topics]
+        for one, other, *_ in linkage(distances[np.triu_indices(len(rows), 1)], "average"):
+            groups.append(groups[int(one)] + groups[int(other)])
+        return groups[len(topics) :]
 
 
 def _parts(text: str) -> list[str]:

@@ -9,6 +9,7 @@ class Story(msgspec.Struct, gc=False):
     id: int  # that of its first topic, unless an analyst began it
     topics: list[int] = []  # in the order they joined, with those that have left memory
     description: StoryDescription | None = None
+    reviewed_topics: int = 0  # how many it had when it was last tested for a split
     is_named: bool = False  # by an analyst
 
     def absorb(self, other: "Story") -> None:
