@@ -141,7 +141,7 @@ def test_topics_of_an_older_format_get_their_stories():
 
 
 def test_erased_words_leave_the_profiles():
-    run = Run(in_order(gone := recall(), background()))
+    run = Run(gone := recall())
     profiles, row = run.lane.linker.profiles, run.lane.linker.profiles.row_of[run.main_topic(gone)]
     terms = profiles.rows["terms"][row, :8].copy()
     before = profiles.counts[terms]
