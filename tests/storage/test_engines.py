@@ -156,6 +156,8 @@ def test_views_give_no_rows_for_a_topic_that_has_none(server):
         for view in ("prevalence", "buckets", "topic_sizes", "assignments", "keywords"):
             for condition in ("topic IN []", "topic = 99999999"):
                 assert database.rows(f"SELECT * FROM {view} WHERE {condition}") == []
+        for what in TABLES.keys() - {"rejects"}:
+            assert list(Reader(database).export(what, Selection(fields=["none"]))) == []
 
 
 def test_views_can_be_made_in_a_database_named_like_any_alias_that_they_join(server):

@@ -76,7 +76,8 @@ class Table(NamedTuple):
             "fields": among.replace("$chosen", "field IN {fields:Array(String)}"),
             "story": among.replace("$chosen", f"{story} = {{story:UInt64}}"),
         }
-        where = " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(selection, name) is not None)])
+        # With `1 AND` before them, ClickHouse 26.3 fails on `prevalence` when no row is selected.
+        where = " AND ".join(sql for name, sql in conditions.items() if getattr(selection, name) is not None) or "1"
         order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order
         limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
         if self.paged_in and limit:
