@@ -257,3 +257,16 @@ def test_daily_briefing_covers_all_since_the_last_even_what_came_late(tmp_path, 
     assert TAGS[0] in first and "12 posts by" in first
     assert TAGS[1] in second and TAGS[2] in second and "24 posts by" in second
     assert "No post in this period" in third
+
+
+def test_daily_briefing_has_the_channels_fields_or_else_those_of_the_settings(tmp_path, hook):
+    channels = hook.channels | {"sport": hook.channels["ops"] | {"fields": ["sport"]}}
+    settings = settings_for(tmp_path, channels=channels, brief_at=time(12), brief_fields=["business"], language="en")
+    match = posts(["#青岚男篮夺冠#总决赛球队主教练和球员赢下比赛"] * 8)
+    shares = posts(["#澄海银行股价大跌#上市公司财报净利润下降，市值蒸发百亿元"] * 8, start=10)
+    run(tmp_path, match + shares, encoder="none")
+    now = START + timedelta(minutes=181)
+    with database_at(tmp_path) as database:
+        send_due_briefings(database, Dispatcher(database, settings, is_one_off=False, clock=lambda: now), settings, now)
+    texts = [request.json["text"] for request in hook.requests]
+    assert [("银行" in text, "男篮" in text) for text in texts] == [(True, False), (False, True)]

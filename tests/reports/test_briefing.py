@@ -10,6 +10,7 @@ from chromium import chromium
 from commands import tingchao
 from stores import run, stored
 from streams import DAY, in_order, posts, texts
+from tingchao.core.changes import FIELDS
 
 HOSTILE = "#**坏**<script>alert(1)</script>|x# ![图](javascript:x) <img src=x onerror=y> `a` {{ 7*7 }}"
 
@@ -45,7 +46,7 @@ def data(tmp_path_factory):
 def test_briefing_ranks_compares_and_quotes_stored_posts(data):
     text = tingchao("brief", "--data", data, "--language", "en").stdout
     sections = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", text, re.MULTILINE))
-    assert "92 posts by 92 authors, in 3 topics, 2 of them new." in text
+    assert "92 posts by 92 authors, in 3 topics that make 3 stories, 2 of them new." in text
     assert re.findall(r"### \d\. (..)", text)[:2] == ["茶小", "云澜"]
     assert "against 10 in the period before" in sections["Top stories"]
     assert "茶小屿" in sections["Rising"] and "小熊猫" in sections["Fading"]
@@ -78,6 +79,14 @@ def test_page_shows_its_curves_on_a_phone_even_where_no_script_runs(data, needs,
         assert ("<script>" in river.inner_text()) == has_scripts
         curves = page.locator("section .sparkline").all()
         assert [curve.locator("rect").first.is_visible() for curve in curves] == [True] * 3
+
+
+def test_fields_limit_it(data):
+    (field,) = {topic["field"] for topic in stored(data)["topics"] if "云澜" in topic["label"]}
+    others = [word for other in FIELDS if other != field for word in ("--field", other)]
+    assert "云澜" in tingchao("brief", "--data", data, "--field", field).stdout
+    assert "云澜" not in tingchao("brief", "--data", data, *others).stdout
+    assert "society" in tingchao("brief", "--data", data, "--field", "weather", exit_code=2).stderr
 
 
 def test_any_period(data):

@@ -62,8 +62,8 @@ def test_first_typical_and_most_shared_posts(store):
 def test_every_reader_follows_a_story_through_a_merge(store):
     assert {topic["id"]: topic["story"] for topic in Reader(store).export("topics")} == {1: 1, 2: 1, 3: 3}
     assert [(t["id"], t["is_same_story"]) for t in topics.related(store, topics.by_id(store, 9), 8)] == [(2, True)]
-    stories = figures.of_stories(store, minutes(0, 180), 9)
-    assert [(story["story"], story["posts"], story["authors"]) for story in stories] == [(1, 8, 6), (3, 2, 2)]
+    stories = figures.of_stories(store, minutes(0, 180))
+    assert [(story["id"], story["posts"], story["authors"]) for story in stories] == [(1, 8, 6), (3, 2, 2)]
 
 
 def test_figures_stand_beside_those_of_the_period_before(store):

@@ -63,6 +63,7 @@ def addresses(server):
         "/search?q=东桥&by=posts",
         "/alerts",
         f"/alerts/emerging-{server.hostile}",
+        f"/stories/{server.hostile}",
         "/watches?words=东桥&trial=24",
         "/watches?words=东桥&trial=24&on_posts=true",
     ]
@@ -70,17 +71,17 @@ def addresses(server):
 
 def test_board_shows_the_run_as_it_ended(visitor, server):
     visitor.open("/")
-    topics = server.get("/api/topics")
+    stories = server.get("/api/stories")
     assert f"The dashboard is at {server.url}/" in server.log
     assert visitor.texts("#clock time, .mode") == ["2026-03-02 13:59", "Finished run"]
-    assert visitor.texts(".board .name a") == [topic["label"] for topic in topics]
-    assert visitor.texts("td.posts") == [str(topic["posts"]) for topic in topics]
-    assert visitor.texts("td.authors") == [str(topic["authors"]) for topic in topics]
-    assert visitor.texts(".board .chip:not(.mark)") == [topic["state"].title() for topic in topics]
+    assert visitor.texts(".board .name a") == [story["label"] for story in stories]
+    assert visitor.texts("td.posts") == [str(story["posts"]) for story in stories]
+    assert visitor.texts("td.authors") == [str(story["authors"]) for story in stories]
+    assert visitor.texts(".board .chip:not(.mark)") == [story["state"].title() for story in stories]
     assert visitor.texts("td.change b")[:3] == ["–", "New", "▼ 1"]
-    assert sum(sum(trace["y"]) for trace in visitor.traces("river")[1:]) == sum(topic["posts"] for topic in topics[:6])
-    assert topics[0]["label"] in visitor.texts("#feed li a")
-    assert [int(row["id"]) for row in visitor.download("Board")] == [topic["id"] for topic in topics]
+    assert sum(sum(trace["y"]) for trace in visitor.traces("river")[1:]) == sum(story["posts"] for story in stories[:6])
+    assert stories[0]["label"] in visitor.texts("#feed li a")
+    assert [int(row["id"]) for row in visitor.download("Board")] == [story["id"] for story in stories]
 
 
 def test_time_control_goes_back_by_keyboard_and_has_an_address(visitor, server):
@@ -106,6 +107,8 @@ def test_topic_shows_its_curve_words_posts_and_places(visitor, server):
     page, topic = visitor.page, server.get(f"/api/topics/{server.flood}")
     visitor.open("/")
     visitor.follow(topic["label"])
+    page.locator(f"#topics a[href='/topics/{server.flood}']").click()
+    visitor.settle()
     assert page.url.endswith(f"/topics/{server.flood}")
     assert sum(visitor.traces("curve")[0]["y"]) == topic["posts"]
     assert "地铁" in visitor.texts("#chart-keywords text") and "地铁" in visitor.texts("#chart-cloud text")

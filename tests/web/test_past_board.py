@@ -4,15 +4,18 @@ from stores import database_at, durable_at
 from streams import DAY, START, Run, in_order, posts
 from tingchao.core.batch import Batch
 from tingchao.core.entries import Describe, Merge, Tick
-from tingchao.storage.read.board import leading_topics
+from tingchao.storage.read.board import leading_stories
 from tingchao.storage.read.periods import Period
-from tingchao.web.dashboard.views.past_states import states_at
+from tingchao.web.dashboard.views.past_board import as_they_stood
 
 RAIN, BRIDGE = "#云澜暴雨#看到了", "#东桥封闭#请绕行"
 
 
 def board_at(database, minute):
-    return leading_topics(database, Period.ending(START + timedelta(minutes=minute), timedelta(days=7)), 0, 10)
+    """The topics of its stories."""
+    period = Period.ending(START + timedelta(minutes=minute), timedelta(days=7))
+    stories = as_they_stood(database, leading_stories(database, period, 0, 10).stories, period.until)
+    return [topic for story in stories for topic in story["topics"]]
 
 
 def store(directory, stream, *commands):
@@ -38,7 +41,7 @@ def test_past_states_are_those_that_the_tracker_had_then(tmp_path):
             then = Run([post for post in stream if post.created_at < moment], encoder_name="none")
             then.apply(Tick(moment.timestamp() - then.registry.now))
             then.apply(Describe())
-            states = states_at(database, board_at(database, minute), int(moment.timestamp()))
+            states = {topic["id"]: topic["state"] for topic in board_at(database, minute)}
             assert states == {topic.id: topic.state for topic in then.topics.values()}
             seen += states.values()
     assert seen == ["emerging", "steady", "rising", "fading", "ended", "emerging"]

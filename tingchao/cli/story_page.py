@@ -39,14 +39,14 @@ def _curve(reader: Reader, story: Row, developments: list[Row], zone: ZoneInfo) 
     timeline = parts.lifetime(reader, story, zone)
     begun: list[list[str]] = [[] for _ in range(timeline.length)]
     for topic in developments:
-        begun[min(timeline.position(topic["first_at"]), timeline.length - 1)].append(topic["label"])
+        begun[min(timeline.position(topic["began_at"]), timeline.length - 1)].append(topic["label"])
     curve = stories.curve(reader.store, story, timeline, Period.of(timeline))
     return parts.curve_table(reader, timeline, curve, zone, "Begins", ["\n".join(labels) for labels in begun])
 
 
 def _development(topic: Row, zone: ZoneInfo) -> tuple[str, str]:
     facts = f"topic {topic['id']}, {counted(topic['posts'], 'post')}, {topic['state']}{', muted' * topic['muted']}"
-    return minute(topic["first_at"], zone), f"{topic['label']} ({facts})\n{topic['summary']}".rstrip()
+    return minute(topic["began_at"], zone), f"{topic['label']} ({facts})\n{topic['summary']}".rstrip()
 
 
 def _event(event: Row, story_id: int) -> str:

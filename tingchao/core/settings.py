@@ -148,6 +148,7 @@ class Settings(BaseSettings):
     channels: dict[str, Channel] = {}
     push_max_age_hours: float = Field(default=24, gt=0, le=500_000)
     brief_at: time | None = None
+    brief_fields: list[changes.Field] = []  # of the daily briefing; none means all
 
     grafana_url: SecretUrl | None = None
     grafana_token: Key | None = None

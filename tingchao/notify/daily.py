@@ -37,7 +37,8 @@ def send_due_briefings(store: Store, dispatcher: Dispatcher, settings: Settings,
         until += BUCKET_SECONDS * (local.timestamp() - until > 3600)
         since = int(last["message"].removeprefix(_PREFIX).partition("-")[0]) if last else until - _DAY_SECONDS
         shown = Period(since, until if until > since else max(int(local.timestamp()), since + BUCKET_SECONDS))
-        briefing, letter_id = prepare_briefing(store, shown, settings), f"{_PREFIX}{max(until, since)}-{due_at:%Y%m%d}"
+        briefing = prepare_briefing(store, shown, settings, channel.fields or settings.brief_fields)
+        letter_id = f"{_PREFIX}{max(until, since)}-{due_at:%Y%m%d}"
         dispatcher.send(
             name,
             Notification(letter_id, briefing.render("md" if channel.kind == "webhook" else "txt"), []),

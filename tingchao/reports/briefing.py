@@ -1,23 +1,26 @@
 """The briefing for a period. It quotes stored posts only, and needs no LLM."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any, Literal
 
 import jinja2
 
+from tingchao.core.changes import FIELDS
 from tingchao.core.settings import Settings
 from tingchao.core.timeline import Timeline, sparkline
+from tingchao.errors import InputError
 from tingchao.reports.briefing_charts import BriefingCharts
 from tingchao.reports.plain_text import harmless
-from tingchao.reports.wording import post_link, words
+from tingchao.reports.wording import post_link, short_time, words
 from tingchao.storage.read import figures, posts, stream
-from tingchao.storage.read.digest import digest
+from tingchao.storage.read.digest import story_digest
 from tingchao.storage.read.periods import Period
 from tingchao.storage.read.queries import Reader, Selection
+from tingchao.storage.read.stories import first_unmuted_posts
 from tingchao.storage.read.topics import described
 from tingchao.storage.store import Row, Store
 from tingchao.text.display import excerpt, one_line
@@ -25,7 +28,9 @@ from tingchao.text.display import excerpt, one_line
 Form = Literal["md", "html", "txt"]
 
 TOP_STORIES = 10
+_FOR_EACH_FIELD = 3  # stories at least, so that one field cannot crowd out the others
 _LISTED = 8
+_TOPICS = 5  # beneath a story
 _HITS = 20
 _LEAST_CHANGE = 5  # posts
 _EXCERPT = 160
@@ -51,62 +56,97 @@ class Briefing:
         )
         zone, language = self.settings.timezone, self.settings.language
         environment.filters |= {
-            "minute": lambda moment: f"{moment.astimezone(zone):%m-%d %H:%M}",
+            "minute": lambda moment: short_time(moment, zone, self.values["now"]),
             "dated": lambda moment: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}",
             "number": "{:,}".format,
             "excerpt": lambda text: excerpt(text, _EXCERPT),
             "sparkline": sparkline,
             "link": post_link,
+            "field": lambda field: words(language)[f"field_{field}"],
             "reason": lambda alert: alert["reason_zh" if language == "zh" else "reason"],
         }
         template = environment.get_template(f"briefing.{form}")
         return template.render(self.values, say=words(language), language=language, draw=BriefingCharts(self.settings))
 
 
-def prepare_briefing(store: Store, period: Period, settings: Settings) -> Briefing:
+def briefed_period(
+    store: Store, since: datetime | None, until: datetime | None, hours: int, settings: Settings
+) -> Period:
+    """By default it ends with the data. Raises InputError if there is no such period."""
+    overview = stream.overview(store)
+    if not overview["posts"]:
+        raise InputError(f"{settings.place} has no posts yet.")
+    end = until or overview["last"] + timedelta(seconds=1)
+    period = Period.ending(end, since or timedelta(hours=hours))
+    if period.until <= period.since:
+        raise InputError(f"The period is empty: it would end at {end.astimezone(settings.timezone):%Y-%m-%d %H:%M}.")
+    return period
+
+
+def prepare_briefing(store: Store, period: Period, settings: Settings, fields: Sequence[str] = ()) -> Briefing:
+    """With `fields`, it has only their stories. Trouble with the feed and the watches' hits are there all the same."""
     since, until = (datetime.fromtimestamp(edge, UTC) for edge in (period.since, period.until))
     timeline = Timeline.within(period.since, period.until, most_steps=24)
-    totals, topics = figures.of_stream(store, period), figures.of_topics(store, period)
-    for topic in topics:
-        topic["is_new"] = since <= topic["born_at"] and topic["posts_before"] < _LEAST_CHANGE
-    stories = figures.of_stories(store, period, TOP_STORIES)
-    for story in stories:
-        lead, *story["related"] = (topic for topic in topics if topic["story"] == story["story"] and topic["posts"])
-        story |= {"lead": lead, "quotes": _quotes(store, lead, period)}
-    lists = _movers(topics, totals, shown={story["story"] for story in stories})
-    shown = [topic for story in stories for topic in (story["lead"], *story["related"])]
     both_periods = Timeline.within(period.doubled.since, period.until, most_steps=24)
-    _draw_curves(store, shown, "curve", timeline, period)
+    totals, overview, say = figures.of_stream(store, period), stream.overview(store), words(settings.language)
+    every = figures.of_stories(store, period)
+    for story in every:
+        story["is_new"] = since <= story["born_at"] and story["posts_before"] < _LEAST_CHANGE
+    wanted = [story for story in every if story["field"] in (fields or FIELDS)]
+    present = [story for story in wanted if story["posts"]]
+    top, further = present[:TOP_STORIES], _further(present, fields)
+    lists = _movers(wanted, totals, shown={story["id"] for story in chain(top, *further.values())})
+    _draw_curves(store, top, "curve", timeline, period)
     _draw_curves(store, list(chain(*lists.values())), "long_curve", both_periods, period.doubled)
-    _add_up_curves(stories, timeline)
-    overview, say = stream.overview(store), words(settings.language)
+    first_posts = first_unmuted_posts(store, [story["id"] for story in top])
+    for story in top:
+        story["peak"] = timeline.start(story["curve"].index(max(story["curve"])), UTC)
+        story["figures"] = _story_figures(story, totals, say)
+        story["quotes"] = _quotes(store, story, first_posts.get(story["id"]), period)
     # An alert is raised at the stream's own time, which is past its last post when that alert is about silence.
     is_latest = period.until > overview["last"].timestamp()
     is_before_whole = overview["first"].timestamp() <= period.doubled.since + timeline.step
-    for story in stories:
-        story["figures"] = _story_figures(story, totals, say)
     health = list(Reader(store).export("alerts", Selection(since, None if is_latest else until, kind="health")))
     values = {
         "since": since,
         "until": until,
-        "summary": _summary(totals, topics, say, is_before_whole=is_before_whole),
+        "now": overview["last"] if overview["posts"] else until,
+        "summary": _summary(totals, every, say, is_before_whole=is_before_whole),
+        "limits": _limits(fields, present, say) if fields else "",
         "timeline": timeline,
         "both_periods": both_periods,
         "traffic": stream.traffic(store, timeline, period) if totals["posts"] else [],
-        "stories": stories,
+        "stories": top,
+        "further": further,
         "lists": lists,
         "health": health,
         "hits": _watch_hits(store, since, until),
         "most_hits": _HITS,
+        "most_topics": _TOPICS,
     }
     return Briefing(values, settings)
 
 
-def _summary(totals: Row, topics: list[Row], say: Mapping[str, str], *, is_before_whole: bool) -> str:
+def _further(ranked: list[Row], fields: Sequence[str]) -> dict[str, list[Row]]:
+    """Each field's leading stories that missed the top. `other` is no field of its own unless it was asked for."""
+    top = {story["id"] for story in ranked[:TOP_STORIES]}
+    further = {}
+    for field in fields or [field for field in FIELDS if field != "other"]:
+        leading = [story for story in ranked if story["field"] == field][:_FOR_EACH_FIELD]
+        if missed := [story for story in leading if story["id"] not in top]:
+            further[field] = missed
+    return further
+
+
+def _summary(totals: Row, stories: list[Row], say: Mapping[str, str], *, is_before_whole: bool) -> str:
     if not totals["posts"]:
         return say["no_posts"]
-    present = [topic for topic in topics if topic["posts"]]
-    counts = {"topics": len(present), "new": sum(topic["is_new"] for topic in present), **totals}
+    present = [story for story in stories if story["posts"]]
+    counts = totals | {
+        "stories": len(present),
+        "topics": sum(len(story["topics"]) for story in present),
+        "new": sum(story["is_new"] for story in present),
+    }
     summary = say["summary"].format(**{name: f"{count:,}" for name, count in counts.items()})
     if not totals["posts_before"]:
         return summary + say["nothing_before"]
@@ -116,6 +156,12 @@ def _summary(totals: Row, topics: list[Row], say: Mapping[str, str], *, is_befor
     return summary + say["against_before"].format(posts=f"{totals['posts_before']:,}", change=change)
 
 
+def _limits(fields: Sequence[str], stories: list[Row], say: Mapping[str, str]) -> str:
+    names = say["comma"].join(say[f"field_{field}"] for field in fields)
+    posts = sum(story["posts"] for story in stories)
+    return say["only_fields"].format(fields=names, stories=f"{len(stories):,}", posts=f"{posts:,}")
+
+
 def _story_figures(story: Row, totals: Row, say: Mapping[str, str]) -> str:
     share = f"{story['posts'] / totals['posts']:.1%}"
     text = say["story_figures"].format(posts=f"{story['posts']:,}", share=share, authors=f"{story['authors']:,}")
@@ -123,53 +169,46 @@ def _story_figures(story: Row, totals: Row, say: Mapping[str, str]) -> str:
         text += say["story_engagement"].format(count=f"{story['engagement']:,}")
     if story["posts_before"] >= _LEAST_CHANGE:
         return text + say["story_before"].format(posts=f"{story['posts_before']:,}")
-    return text + (say["story_is_new"] if story["lead"]["is_new"] and totals["posts_before"] else "")
+    return text + (say["story_is_new"] if story["is_new"] and totals["posts_before"] else "")
 
 
-def _quotes(store: Store, topic: Row, period: Period) -> list[Row]:
-    """Its first post, and its most shared one, or else its most typical."""
-    ranked = digest(store, topic, period, most_posts=1)
-    if not ranked.first:
-        return []
-    found = posts.by_id(store, [ranked.first[0], ranked.leading[0]])
-    first, leading = found.get(ranked.first[0]), found.get(ranked.leading[0])
-    quotes = [first | {"role": "first_post"}] if first else []
-    if first and leading and leading["text"] != first["text"]:
-        quotes.append(leading | {"role": "most_shared" if ranked.shared else "typical"})
+def _quotes(store: Store, story: Row, first: Row | None, period: Period) -> list[Row]:
+    """Its first post, whenever that was, and the period's most shared one, or else its most typical."""
+    quotes = [first | {"role": "first_post"}] if first and first["text"] else []
+    ranked = story_digest(store, [topic["id"] for topic in story["topics"]], story["weighted_keywords"], period, 4)
+    found = posts.by_id(store, ranked.leading)
+    for post in map(found.__getitem__, ranked.leading):
+        is_shared = post["id"] in ranked.shared
+        repeats_summary = story["summary"] and story["summary"][:-1] in post["text"]
+        if (is_shared or not repeats_summary) and not (first and post["text"] == first["text"]):
+            return [*quotes, post | {"role": "most_shared" if is_shared else "typical"}]
     return quotes
 
 
-def _movers(topics: list[Row], totals: Row, shown: set[int]) -> dict[str, list[Row]]:
-    """A topic rises or fades only if both its count and its share do, so a busier day alone moves nothing."""
+def _movers(stories: list[Row], totals: Row, shown: set[int]) -> dict[str, list[Row]]:
+    """A story rises or fades only if both its count and its share do, so a busier day alone moves nothing."""
     growth = totals["posts"] / max(totals["posts_before"], 1)
 
-    def change(topic: Row) -> int:
-        return int(topic["posts"] - topic["posts_before"])
+    def change(story: Row) -> int:
+        return int(story["posts"] - story["posts_before"])
 
-    known = [topic for topic in topics if not topic["is_new"] and totals["posts_before"] and totals["posts"]]
-    rising = [t for t in known if change(t) >= _LEAST_CHANGE and t["posts"] >= 1.5 * max(growth, 1) * t["posts_before"]]
-    rising = [topic for topic in rising if 3 * topic["recent_posts"] >= topic["posts"]]  # and is not over already
+    known = [story for story in stories if not story["is_new"] and totals["posts_before"] and totals["posts"]]
+    rising = [s for s in known if change(s) >= _LEAST_CHANGE and s["posts"] >= 1.5 * max(growth, 1) * s["posts_before"]]
+    rising = [story for story in rising if 3 * story["recent_posts"] >= story["posts"]]  # and is not over already
     fading = [
-        t for t in known if -change(t) >= _LEAST_CHANGE and t["posts"] <= 0.5 * min(growth, 1) * t["posts_before"]
+        s for s in known if -change(s) >= _LEAST_CHANGE and s["posts"] <= 0.5 * min(growth, 1) * s["posts_before"]
     ]
     return {
-        "new_heading": [t for t in topics if t["is_new"] and t["posts"] and t["story"] not in shown][:_LISTED],
+        "new_heading": [s for s in stories if s["is_new"] and s["posts"] and s["id"] not in shown][:_LISTED],
         "rising_heading": sorted(rising, key=change, reverse=True)[:_LISTED],
         "fading_heading": sorted(fading, key=change)[:_LISTED],
     }
 
 
-def _draw_curves(store: Store, topics: list[Row], name: str, timeline: Timeline, period: Period) -> None:
-    curves = stream.curves(store, [topic["id"] for topic in topics], timeline, period)
-    for topic in topics:
-        topic[name] = curves[topic["id"]]
-
-
-def _add_up_curves(stories: list[Row], timeline: Timeline) -> None:
+def _draw_curves(store: Store, stories: list[Row], name: str, timeline: Timeline, period: Period) -> None:
+    curves = stream.summed_curves(store, {story["id"]: story["counted"] for story in stories}, timeline, period)
     for story in stories:
-        parts = [topic["curve"] for topic in (story["lead"], *story["related"])]
-        curve = story["curve"] = [sum(step) for step in zip(*parts, strict=True)]
-        story["peak"] = timeline.start(curve.index(max(curve)), UTC)
+        story[name] = curves[story["id"]]
 
 
 def _watch_hits(store: Store, since: datetime, until: datetime) -> list[Row]:

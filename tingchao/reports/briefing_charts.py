@@ -24,10 +24,10 @@ class BriefingCharts:
 
     def sparkline(self, curve: list[int], timeline: Timeline, height: int) -> Markup:
         times = timeline.starts(self._canvas.zone)
-        titles = [f"{at:%m-%d %H:%M} · {count:,}" for at, count in zip(times, curve, strict=True)]
+        titles = [f"{at:%Y-%m-%d %H:%M} · {count:,}" for at, count in zip(times, curve, strict=True)]
         return charts.sparkline(curve, self._say["curve"], height=height, titles=titles)
 
     def river(self, stories: Sequence[Row], timeline: Timeline) -> Markup:
-        series = [charts.Series(s["lead"]["id"], s["lead"]["label"], s["curve"]) for s in stories]
+        series = [charts.Series(s["id"], s["label"], s["curve"]) for s in stories]
         draw = partial(charts.theme_river, timeline.starts(self._canvas.zone), series)
         return charts.embed(draw, self._canvas, self._say["top_heading"], self._say["needs_browser"])

@@ -100,7 +100,8 @@ FROM (
 CREATE VIEW story_names AS
 SELECT story, argMax(n.name, commit) AS name FROM story_name_rows AS n WHERE $committed GROUP BY story HAVING name != '';
 
--- A story of one topic is described as that topic is. Its state is that of its liveliest topic.
+-- A story of one topic is described as that topic is. Its state is that of its liveliest unmuted topic, but an
+-- emerging topic beside older live ones makes it rising: the story is not new.
 -- The main topic is the one whose label from the posts the story has too, perhaps after its subject. So a name that was
 -- given to it stands for the story as well, unless the story has one of its own from as high a source.
 -- A muted topic names no story. `own`, `written` and `main` are the descriptions from the posts, the LLM and that topic.
@@ -121,7 +122,8 @@ FROM (
             argMin((d.label, d.labelled_by, d.keywords, d.weighted_keywords, d.summary, d.field),
                 (d.muted, NOT is_namesake, d.born_at, d.id)) AS main,
             max(is_namesake AND NOT d.muted) AS is_borrowed, max(is_namesake) AND NOT is_borrowed AND NOT muted AS is_silenced,
-            argMin(toString(d.state), indexOf(['rising', 'emerging', 'steady', 'fading', 'ended'], d.state)) AS state,
+            argMin(toString(d.state), (d.muted, indexOf(['rising', 'emerging', 'steady', 'fading', 'ended'], d.state))) AS liveliest,
+            if(liveliest = 'emerging' AND countIf(d.state IN ('steady', 'fading') AND NOT d.muted) > 0, 'rising', liveliest) AS state,
             arraySort(groupArray(d.id)) AS topics, CAST(min(d.muted), 'Bool') AS muted, min(d.born_at) AS born_at
         FROM (
             SELECT *, label_from_posts != '' AND (described.1 = label_from_posts

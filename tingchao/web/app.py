@@ -14,6 +14,7 @@ from tingchao.storage.read.queries import Reader
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
 from tingchao.web.alerting import alerting_routes
+from tingchao.web.briefing import briefing_routes
 from tingchao.web.dashboard.assets import asset_routes
 from tingchao.web.dashboard.routes import dashboard_routes
 from tingchao.web.dashboard.site import Site
@@ -22,11 +23,12 @@ from tingchao.web.policy import BrowserPolicy
 from tingchao.web.private import private_routes
 from tingchao.web.reading import reading_routes
 from tingchao.web.refusals import explain_failures
+from tingchao.web.regrouping import regrouping_routes
 from tingchao.web.session import Sessions, session_routes
 from tingchao.web.writing import writing_routes
 
 MAX_BODY_BYTES = 20_000_000
-_SMALLER_BODIES = {"/api/topics": 1500, "/api/alerts": 1500, "/api/watches": 200_000}
+_SMALLER_BODIES = {"/api/topics": 1500, "/api/stories": 1500, "/api/alerts": 1500, "/api/watches": 200_000}
 
 
 def create_app(tracker: LiveTracker, database: Database, settings: Settings, private_key: str) -> FastAPI:
@@ -39,6 +41,8 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     app.add_middleware(BrowserPolicy)
     app.include_router(reading_routes(reader, settings.timezone))
     app.include_router(writing_routes(tracker, reader, settings))
+    app.include_router(regrouping_routes(tracker, reader, settings))
+    app.include_router(briefing_routes(database, settings))
     app.include_router(private_routes(tracker, database, settings))
     app.include_router(alerting_routes(tracker, database, settings))
     app.include_router(dashboard_routes(Site(database, settings, tracker)))

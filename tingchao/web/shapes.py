@@ -4,7 +4,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from tingchao.core.changes import AlertKind, Severity, State
+from tingchao.core import changes
+from tingchao.core.changes import AlertKind, Cause, Severity, State
 
 
 class Status(BaseModel):
@@ -56,10 +57,46 @@ class Topic(BaseModel):
     state: State
     marks: list[str] = Field(description="`copy-paste`, `few-authors`")
     muted: bool
-    story: int = Field(description="The topics of one story share it")
+    story: int = Field(description="Its story's id")
+    summary: str = Field(description="The LLM's description, or else one sentence from its posts")
+    field: changes.Field
     born_at: datetime
     first_bucket: datetime
     last_bucket: datetime
+
+
+class Story(BaseModel):
+    id: int
+    label: str
+    labelled_by: str = Field(description="`posts`, `llm` or `analyst`")
+    summary: str
+    keywords: list[str]
+    field: changes.Field
+    state: State = Field(description="That of its liveliest topic")
+    topics: list[int] = Field(description="Their ids, largest first")
+    posts: int
+    authors: int
+    reposts: int
+    comments: int
+    likes: int
+    first_post: str = Field(description="The id of the earliest post of all its topics")
+    muted: bool = Field(description="Whether all its topics are")
+    born_at: datetime
+    first_bucket: datetime
+    last_bucket: datetime
+
+
+class StoryChange(BaseModel, extra="forbid"):
+    name: str = Field(max_length=100, description="Empty gives the label back to Tingchao")
+
+
+class StoryEvent(BaseModel):
+    at: datetime
+    event: str = Field(description="`born` (with `topic`), `joined` (by `topic`), `merged` (into `other`)")
+    story: int
+    topic: int | None
+    other: int | None = Field(description="The story that the topic left, or the survivor of a merge")
+    cause: Cause
 
 
 class TopicChange(BaseModel, extra="forbid"):

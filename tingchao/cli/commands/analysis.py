@@ -1,6 +1,5 @@
 """Commands that show what is stored."""
 
-from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -92,26 +91,18 @@ def brief(
     since: Since = None,
     until: Until = None,
     hours: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="The period, without --since.")] = 24,
+    fields: Fields = None,
     output: Output = None,
     form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
 ) -> None:
     """Write the briefing for a period, by default the data's last day."""
-    from tingchao.cli.output import minute
-    from tingchao.reports.briefing import prepare_briefing
-    from tingchao.storage.read import stream
-    from tingchao.storage.read.periods import Period
+    from tingchao.reports.briefing import briefed_period, prepare_briefing
     from tingchao.stream.access import open_store
 
     with open_store(settings) as store:
-        overview = stream.overview(store)
-        if not overview["posts"]:
-            raise InputError(f"{settings.place} has no posts yet.")
-        end = moment(until, settings) or overview["last"] + timedelta(seconds=1)
-        period = Period.ending(end, moment(since, settings) or timedelta(hours=hours))
-        if period.until <= period.since:
-            raise InputError(f"The period is empty: it would end at {minute(end, settings.timezone)}.")
+        period = briefed_period(store, moment(since, settings), moment(until, settings), hours, settings)
         is_page = output is not None and output.suffix.lower() in (".html", ".htm")
-        text = prepare_briefing(store, period, settings).render(form or ("html" if is_page else "md"))
+        text = prepare_briefing(store, period, settings, fields or ()).render(form or ("html" if is_page else "md"))
     if output is None:
         return print(text, end="")
     try:

@@ -2,7 +2,8 @@
 
 Each function takes plain data and a `Canvas`, and gives a `Chart`: a Plotly figure that is ready for JSON, and the rows
 that it shows. It keeps only as much as stays readable at that width, and says so. A point that stands for a topic has
-the topic's id as its `customdata`. Labels are passed as they are: the charts escape them.
+the topic's id as its `customdata`, and one that stands for a story has the story's id as its `meta`. Labels are passed
+as they are: the charts escape them.
 
 >>> chart = bars({"北京": 12, "广东": 30}, Canvas(width=360, language="en"))
 >>> chart.rows
@@ -17,6 +18,7 @@ from tingchao.reports.charts.graph import topic_word_graph
 from tingchao.reports.charts.hierarchy import dendrogram, story_tree
 from tingchao.reports.charts.lineage import LineageRow, lineage
 from tingchao.reports.charts.map import distance_map
+from tingchao.reports.charts.milestones import Milestone, with_milestones
 from tingchao.reports.charts.page import embed, page_policy, page_scripts, plotly_config, plotly_js_path
 from tingchao.reports.charts.sparkline import sparkline
 
@@ -25,6 +27,7 @@ __all__ = [
     "Chart",
     "Figure",
     "LineageRow",
+    "Milestone",
     "Series",
     "Topic",
     "bars",
@@ -41,5 +44,6 @@ __all__ = [
     "story_tree",
     "theme_river",
     "topic_word_graph",
+    "with_milestones",
     "word_cloud",
 ]

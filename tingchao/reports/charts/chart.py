@@ -27,6 +27,7 @@ class Canvas:
     width: int = 900
     language: Language = "zh"
     zone: tzinfo = field(default_factory=lambda: ZoneInfo("Asia/Shanghai"))
+    year: int | None = None  # the present one; an axis of hours that begins in another names its year
 
     def __post_init__(self) -> None:
         if self.width < LEAST_WIDTH:

@@ -1,4 +1,4 @@
-"""Topics over time: as lines to compare, or stacked into a river."""
+"""Topics and stories over time: as lines to compare, or stacked into a river."""
 
 import math
 from collections.abc import Sequence
@@ -87,7 +87,7 @@ def prevalence_curves(
 
 
 def theme_river(times: Sequence[datetime], series: Sequence[Series], canvas: Canvas) -> Chart:
-    """The largest topics as bands around a middle line, each as thick as its posts. Earlier peaks lie lower."""
+    """The largest stories as bands around a middle line, each as thick as its posts. Earlier peaks lie lower."""
     shown = _leading(times, [one for one in series if any(one.posts)], 6 if canvas.is_narrow else MOST_SERIES)
     if not shown:
         return parts.empty(canvas)
@@ -105,7 +105,7 @@ def theme_river(times: Sequence[datetime], series: Sequence[Series], canvas: Can
         data.append(
             (shape if len(x) > 1 else {"type": "bar", "x": x, "marker": {"color": fill}})
             | _identity(shown[position], names[position])
-            | {"y": _listed(posts[position]), "legendrank": rank + 1}
+            | {"y": _listed(posts[position]), "legendrank": rank + 1, "meta": [int(shown[position].id)] * len(x)}
         )
     reach = float(flow.max())
     axis = parts.hidden_axis(*((-0.53 * reach, 0.53 * reach) if len(x) > 1 else (0, reach)))
@@ -114,7 +114,7 @@ def theme_river(times: Sequence[datetime], series: Sequence[Series], canvas: Can
         data,
         [row for one in shown for row in _rows(times, one, {"posts": list(map(plain, one.posts))}, canvas)],
         names,
-        parts.note_on_largest(canvas, len(shown), len(series)),
+        parts.note_on_largest(canvas, len(shown), len(series), "largest_stories"),
         left=22,
         top=4,
         yaxis=axis | {"hoverformat": ",.1~f"},
@@ -178,7 +178,11 @@ def _over_time(
     columns = max(int((canvas.width - left - 22) // entry), 1)
     legend_height = _LEGEND_ROW * math.ceil(len(names) / columns) + 12 * bool(names)
     plot_height = 190 if canvas.is_narrow else 270
-    axis = parts.time_axis(canvas) | {"spikecolor": theme.QUIET, "spikethickness": 1, "spikedash": "dot"}
+    axis = parts.time_axis(canvas, data[0]["x"][0]) | {
+        "spikecolor": theme.QUIET,
+        "spikethickness": 1,
+        "spikedash": "dot",
+    }
     if len(data[0]["x"]) == 1:
         axis |= {"tickvals": data[0]["x"], "tickformat": "%Y-%m-%d %H:%M", "tickformatstops": []}
     else:

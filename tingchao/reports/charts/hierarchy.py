@@ -1,7 +1,7 @@
 """Topics as a tree: under their stories, or joined by likeness."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,13 @@ _INDENT = 26
 _MOST_BRANCHES = 6
 
 
-def story_tree(topics: Sequence[Topic], canvas: Canvas, *, most_rows: int = 40) -> Chart:
-    """The largest stories, each under the name of its largest topic, with a bar for its posts and for each topic's."""
+def story_tree(
+    topics: Sequence[Topic], canvas: Canvas, *, names: Mapping[int, str] | None = None, most_rows: int = 40
+) -> Chart:
+    """The largest stories, with a bar for each one's posts and for each of its topics'.
+
+    A story that is not in `names` has the name of its largest topic.
+    """
     stories: defaultdict[int, list[Topic]] = defaultdict(list)
     for position in largest(topics, len(topics)):
         topic = topics[position]
@@ -30,14 +35,16 @@ def story_tree(topics: Sequence[Topic], canvas: Canvas, *, most_rows: int = 40) 
     scale = (canvas.width - bar_start - text_width(number(greatest), theme.SMALL_SIZE) - 10) / greatest
 
     entries: list[tuple[Topic, float, str]] = []  # with its y and colour
+    headed: dict[float, int] = {}  # the story at a y
     labels, branches, rows, y = [], [], [], _ROW / 2
     for rank, story in enumerate(sorted(totals, key=lambda story: -totals[story])):
         if y > most_rows * _ROW:
             break
         members, colour, top = stories[story], theme.colour(rank), y
-        lead = members[0]
-        entries.append((Topic(lead.id, lead.label, totals[story], lead.keywords), y, colour))
-        heading = parts.label(shortened(lead.label, (bar_start - 12) / 1.05), (2, y), "left")
+        lead, headed[y] = members[0], int(story)
+        name = (names or {}).get(story, lead.label)
+        entries.append((Topic(lead.id, name, totals[story], lead.keywords), y, colour))
+        heading = parts.label(shortened(name, (bar_start - 12) / 1.05), (2, y), "left")
         labels.append(heading | {"text": f"<b>{heading['text']}</b>"})
         for topic in members[:_MOST_BRANCHES] if len(members) > 1 else []:
             y += _ROW
@@ -68,9 +75,10 @@ def story_tree(topics: Sequence[Topic], canvas: Canvas, *, most_rows: int = 40) 
         "constraintext": "none",
         "cliponaxis": False,
         "hoverinfo": "text",
+        "meta": [headed.get(middle) for _, middle, _ in entries],
     } | parts.about([topic for topic, _, _ in entries], canvas)
     shown = len({row["story"] for row in rows})
-    note = canvas.say("largest_stories", shown=shown, total=f"{len(stories):,}") if shown < len(stories) else ""
+    note = parts.note_on_largest(canvas, shown, len(stories), "largest_stories")
     return parts.pixel_chart(canvas, y - _ROW / 2, [parts.lines(branches), bars], rows, note, annotations=labels)
 
 

@@ -82,7 +82,7 @@ def lineage(
         canvas.say("latest", shown=len(lanes), total=len(everyone)) if len(lanes) < len(everyone) else "",
         margin=parts.margin(left, 22, 0, 46 + legend_height),
         annotations=captions,
-        xaxis=parts.time_axis(canvas)
+        xaxis=parts.time_axis(canvas, parts.wall_time(start, canvas))
         | {
             "range": [parts.wall_time(start, canvas), parts.wall_time(end, canvas)],
             "nticks": max(int(canvas.width - left) // 85, 3),

@@ -59,8 +59,8 @@ def empty(canvas: Canvas, why: str = "nothing") -> Chart:
     return pixel_chart(canvas, 120, [], [], annotations=[message])
 
 
-def note_on_largest(canvas: Canvas, shown: int, total: int) -> str:
-    return canvas.say("largest", shown=shown, total=f"{total:,}") if shown < total else ""
+def note_on_largest(canvas: Canvas, shown: int, total: int, phrase: str = "largest") -> str:
+    return canvas.say(phrase, shown=shown, total=f"{total:,}") if shown < total else ""
 
 
 def margin(left: float = 0, right: float = 0, top: float = 0, bottom: float = 0) -> Part:
@@ -71,8 +71,9 @@ def hidden_axis(start: float, end: float) -> Part:
     return {"visible": False, "fixedrange": True, "range": [start, end]}
 
 
-def time_axis(canvas: Canvas) -> Part:
-    """In digits, which read the same in both languages."""
+def time_axis(canvas: Canvas, start: str) -> Part:
+    """In digits, which read the same in both languages. `start` is a `wall_time`."""
+    day = "%m-%d" if canvas.year in (None, int(start[:4])) else "%Y-%m-%d"
     return {
         "type": "date",
         "fixedrange": True,
@@ -87,7 +88,7 @@ def time_axis(canvas: Canvas) -> Part:
         "nticks": max(canvas.width // 85, 4),
         "hoverformat": "%Y-%m-%d %H:%M",
         "tickformatstops": [
-            {"dtickrange": [None, _DAY_MS - 1], "value": "%H:%M\n%m-%d"},
+            {"dtickrange": [None, _DAY_MS - 1], "value": f"%H:%M\n{day}"},
             {"dtickrange": [_DAY_MS, 27 * _DAY_MS], "value": "%m-%d\n%Y"},
             {"dtickrange": [27 * _DAY_MS, None], "value": "%Y-%m"},
         ],

@@ -15,6 +15,7 @@ _CONDITIONS = {
     "id": "id = {id:String}",
     "kind": "kind = {kind:String}",
     "topic": f"topic IN {FAMILY}",
+    "story": "topic IN (SELECT id FROM descriptions WHERE story = {story:UInt64})",
     "watch": "watch = {watch:String}",
     "notable": "(severity != 'low' OR kind != 'emerging')",
     "unacknowledged": f"id NOT IN (SELECT alert FROM {_ACKNOWLEDGED})",
@@ -29,6 +30,7 @@ class AlertFilter:
     watch: str | None = None
     notable: bool = False  # leaves out the births of small topics
     unacknowledged: bool = False
+    story: int | None = None  # a current id
 
 
 @dataclass(frozen=True)

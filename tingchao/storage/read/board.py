@@ -1,34 +1,49 @@
-"""The leading topics of a period, and what they were then."""
+"""The leading stories and topics of a period, and what they were then."""
 
-from tingchao.storage.read.figures import OF_TOPICS, comparing
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tingchao.core.changes import FIELDS, Field
+from tingchao.storage.read.figures import OF_STORIES, OF_TOPICS, comparing, with_topics
 from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row, Store
 
-# A merged topic is as old as the oldest of its parts.
+# The other fields' stories come last, so that there is a row to carry the totals even if none is wanted.
 _BOARD = f"""
-SELECT *, row_number() OVER (ORDER BY posts DESC, id) AS rank,
-    if(earlier_posts = 0, NULL, row_number() OVER (ORDER BY earlier_posts DESC, id)) AS earlier_rank,
-    countIf(posts > 0) OVER () AS all_topics, sum(posts) OVER () AS all_placed
-FROM (
-    SELECT id, label, labelled_by, description, keywords, state, marks, story, posts, authors, engagement, recent_posts,
-        least(born_at, ifNull(parts.born, born_at)) AS listed_at,
-        if(listed_at < toDateTime({{recent:UInt32}}), posts_before + posts - recent_posts, 0) AS earlier_posts
-    FROM {OF_TOPICS} AS counted JOIN descriptions USING (id) LEFT JOIN (
-        SELECT survivor AS id, minOrNull(at) AS born FROM lineage JOIN merges USING (topic)
-        WHERE event = 'born' GROUP BY id
-    ) AS parts USING (id)
-    WHERE NOT muted AND listed_at < toDateTime({{until:UInt32}})
-)
-ORDER BY rank LIMIT {{limit:UInt32}}"""
+SELECT *, row_number() OVER (PARTITION BY is_wanted ORDER BY posts DESC, id) AS rank,
+    if(earlier_posts = 0, NULL, row_number() OVER (PARTITION BY is_wanted ORDER BY earlier_posts DESC, id))
+        AS earlier_rank,
+    countIf(posts > 0 AND is_wanted) OVER () AS wanted, countIf(posts > 0) OVER () AS active,
+    sum(posts) OVER () AS placed
+FROM (SELECT *, field IN {{fields:Array(String)}} AS is_wanted FROM {OF_STORIES})
+ORDER BY is_wanted DESC, rank LIMIT {{limit:UInt32}}"""
 
 
-def leading_topics(store: Store, period: Period, lag: int, limit: int) -> list[Row]:
-    """By `rank`, without the muted and the unborn. `earlier_rank` is that of `lag` seconds before, or None.
+@dataclass(frozen=True)
+class Board:
+    stories: list[Row]
+    wanted: int = 0  # how many there would be without a limit
+    active: int = 0  # stories of any field that had posts
+    placed: int = 0  # their posts
 
-    `recent_posts` came since then. Every row also has `all_topics` and `all_placed`, which the limit does not cut.
+
+def leading_stories(store: Store, period: Period, lag: int, limit: int, fields: Sequence[Field] = ()) -> Board:
+    """By `rank` among those of the fields, or of all, and `with_topics`. Muted and unborn topics are not counted.
+
+    `earlier_rank` is that of `lag` seconds before, or None, and `recent_posts` came since then.
     """
     bounds = comparing(period, before=period.since - lag, recent=period.until - lag)
-    return [row for row in store.rows(_BOARD, limit=limit, **bounds) if row["posts"]]
+    if not (rows := store.rows(_BOARD, limit=limit, fields=list(fields or FIELDS), **bounds)):
+        return Board([])
+    stories = [with_topics(row) for row in rows if row["posts"] and row["is_wanted"]]
+    return Board(stories, rows[0]["wanted"], rows[0]["active"], rows[0]["placed"])
+
+
+def leading_topics(store: Store, period: Period, limit: int) -> list[Row]:
+    """Largest first, without the muted and the unborn. Each row has `all_topics`, which the limit does not cut."""
+    query = f"""SELECT * EXCEPT writers, finalizeAggregation(writers) AS authors, count() OVER () AS all_topics
+        FROM {OF_TOPICS} ORDER BY posts DESC, id LIMIT {{limit:UInt32}}"""
+    return store.rows(query, limit=limit, **comparing(period, before=period.since, recent=period.until))
 
 
 def life_events(store: Store, topic_ids: list[int], until: int) -> dict[int, Row]:

@@ -1,4 +1,4 @@
-"""What one topic's posts say in a period, and who wrote them."""
+"""What the posts of a topic or a story say in a period, and who wrote them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.store import Row, Store
 
 _LEADERS = 10  # regions and authors
-_MEMBERS = f"placements WHERE is_listed AND topic = {{id:UInt64}} AND {POST_IN_PERIOD}"
+_MEMBERS = f"placements WHERE is_listed AND topic IN {{topics:Array(UInt64)}} AND {POST_IN_PERIOD}"
 
 # One pass over the topic's posts. Below 60 characters a post gains nothing by being short, or a bare hashtag would win.
 _DIGEST = f"""
@@ -46,5 +46,8 @@ class Digest:
 
 def digest(store: Store, topic: Row, period: Period, most_posts: int) -> Digest:
     """It goes by the keywords that were counted in the posts, so an LLM's choice of keywords changes nothing."""
-    words = topic["weighted_keywords"]
-    return Digest(**store.rows(_RANKED, id=topic["id"], words=words, most=most_posts, **period.bounds)[0])
+    return story_digest(store, [topic["id"]], topic["weighted_keywords"], period, most_posts)
+
+
+def story_digest(store: Store, topic_ids: list[int], words: list[str], period: Period, most_posts: int) -> Digest:
+    return Digest(**store.rows(_RANKED, topics=topic_ids, words=words, most=most_posts, **period.bounds)[0])

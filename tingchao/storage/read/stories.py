@@ -9,7 +9,9 @@ from datetime import UTC, datetime
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
 from tingchao.storage.read import posts, stream, topics
+from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.selection import HAS_WORDS
 from tingchao.storage.read.story_lineage import current_id
 from tingchao.storage.store import TALLIES, Row, Store, look_up
 
@@ -70,20 +72,39 @@ def described(store: Store, story_ids: list[int]) -> dict[int, Row]:
     return {row["id"]: row for row in look_up(store, query, story_ids)}
 
 
+def newest(store: Store, words: str, limit: int) -> list[Row]:
+    """Those whose label, summary or keywords have all of the words, and that are not described by one topic alone."""
+    query = f"""SELECT * FROM story_descriptions
+        WHERE (length(topics) > 1 OR labelled_by = 'analyst') AND {HAS_WORDS.format(TABLES["stories"].searched)}
+        ORDER BY born_at DESC, id LIMIT {{limit:UInt32}}"""
+    return store.rows(query, words=words.split(), limit=limit)
+
+
+def first_unmuted_posts(store: Store, story_ids: list[int]) -> dict[int, Row]:
+    """The earliest post of each story, when its muted topics are left out."""
+    ids = {row["id"]: row["first_post"] for row in look_up(store, _COUNTS, story_ids, with_muted=False)}
+    found = posts.by_id(store, list(ids.values()))
+    return {story: found[post] for story, post in ids.items()}
+
+
 def first_post(store: Store, story: Row) -> Row | None:
     """The earliest post of any of its topics, as `posts.by_id` gives it. Its text is empty if it was erased."""
     return posts.by_id(store, [story["first_post"]]).get(story["first_post"])
 
 
 def developments(store: Store, story: Row) -> list[Row]:
-    """Its topics with their counts, in the order of their `first_at`, which is the time of their `first_post`."""
-    query = f"""SELECT topic, min((created_at, id)) AS earliest, earliest.1 AS first_at, earliest.2 AS first_post
-        FROM placements WHERE {_OF_TOPICS} GROUP BY topic ORDER BY earliest, topic"""
+    """Its topics with their counts and their `first_post`, of the time `first_at`, in the order of their `began_at`.
+
+    That is when a tenth of a topic's posts had come. A few strays often come many hours before the rest.
+    """
+    query = f"""SELECT topic, min((created_at, id)) AS earliest, earliest.1 AS first_at, earliest.2 AS first_post,
+            quantileExact(0.1)(created_at) AS began_at
+        FROM placements WHERE {_OF_TOPICS} GROUP BY topic ORDER BY began_at, topic"""
     firsts = {
         row["topic"]: row for row in store.rows(f"SELECT * EXCEPT earliest FROM ({query})", topics=story["topics"])
     }
     return [
-        topic | {name: firsts[topic["id"]][name] for name in ("first_at", "first_post")}
+        topic | {name: firsts[topic["id"]][name] for name in ("first_at", "first_post", "began_at")}
         for topic in topics.counted(store, list(firsts))
     ]
 

@@ -51,3 +51,14 @@ def curves(store: Store, topic_ids: list[int], timeline: Timeline, period: Perio
     rows = look_up(store, query, topic_ids, origin=timeline.origin, step=timeline.step, **period.bounds)
     totals = {(row["topic"], row["position"]): row["total"] for row in rows}
     return {topic: [totals.get((topic, position), 0) for position in range(timeline.length)] for topic in topic_ids}
+
+
+def summed_curves(
+    store: Store, groups: dict[int, list[int]], timeline: Timeline, period: Period
+) -> dict[int, list[int]]:
+    """The same for each group of topics, such as a story's."""
+    parts = curves(store, [topic for topics in groups.values() for topic in topics], timeline, period)
+    return {
+        group: [sum(parts[topic][position] for topic in topics) for position in range(timeline.length)]
+        for group, topics in groups.items()
+    }

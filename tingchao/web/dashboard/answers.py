@@ -35,13 +35,13 @@ class Answer:
 
     def of(self, view: View) -> Response:
         if self._draw:
-            view.charts = view.site.view_cache.take(self._address) or view.charts
+            view = view.site.view_cache.take(self._address) or view
             return JSONResponse(dict(self._figure(view, *wanted.split(":")) for wanted in self._draw))
         if self._download:
             return self._file(view, self._download)
         response = page(self._request, view.settings, view.template, view=view)
         if view.charts:
-            view.site.view_cache.keep(self._address, view.charts)
+            view.site.view_cache.keep(self._address, view)
         return response
 
     @property
@@ -54,7 +54,8 @@ class Answer:
         if name not in view.charts:
             raise InputError(f"This view has no chart {name}. It has: {', '.join(view.charts) or 'none'}")
         fitted = min(max(int(width), LEAST_WIDTH), _WIDEST)
-        canvas = Canvas(fitted, language_of(self._request, view.settings), view.settings.timezone)
+        zone = view.settings.timezone
+        canvas = Canvas(fitted, language_of(self._request, view.settings), zone, view.clock.astimezone(zone).year)
         return name, view.charts[name](canvas).figure
 
     def _file(self, view: View, name: str) -> Response:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tingchao.core.settings import Language, Settings
 from tingchao.notify.messages import alert_path
 from tingchao.reports import charts
-from tingchao.reports.wording import post_link
+from tingchao.reports.wording import post_link, short_time
 from tingchao.web.dashboard.assets import unwanted_style_ids
 from tingchao.web.dashboard.phrases import say
 
@@ -34,14 +35,16 @@ def language_of(request: Request, settings: Settings) -> Language:
     return "zh" if chosen == "zh" else "en" if chosen == "en" else settings.language
 
 
-def page(request: Request, settings: Settings, template: str, status: int = 200, **values: object) -> Response:
+def page(request: Request, settings: Settings, template: str, status: int = 200, **values: Any) -> Response:
     def here(**changes: object) -> str:
         """This page's address, with parameters replaced, or removed by None."""
         kept = [pair for pair in request.query_params.multi_items() if pair[0] not in (*changes, "lang")]
         return "?" + urlencode(kept + [pair for pair in changes.items() if pair[1] is not None], doseq=True)
 
-    def when(moment: datetime, form: str = "%m-%d %H:%M") -> str:
-        return moment.astimezone(settings.timezone).strftime(form)
+    def when(moment: datetime, form: str | None = None) -> str:
+        if form:
+            return moment.astimezone(settings.timezone).strftime(form)
+        return short_time(moment, settings.timezone, values["view"].clock)
 
     language = language_of(request, settings)
     html = _templates.get_template(f"{template}.html").render(

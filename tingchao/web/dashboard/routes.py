@@ -3,22 +3,26 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import AfterValidator, Field
 
 from tingchao.core.changes import AlertKind
+from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.read.alerts import AlertFilter
 from tingchao.web.alerting import AlertId
+from tingchao.web.briefing import briefing_response
 from tingchao.web.dashboard.answers import Answer
+from tingchao.web.dashboard.pages import language_of
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import AlertsView, AlertView
 from tingchao.web.dashboard.views.explore import MOST_COMPARED, ExploreView
 from tingchao.web.dashboard.views.now import BOARD_ROWS, NowView
 from tingchao.web.dashboard.views.search import SearchBy, SearchView
+from tingchao.web.dashboard.views.story import StoryView
 from tingchao.web.dashboard.views.topic import TopicView
 from tingchao.web.dashboard.views.watches import WatchesView, WatchForm
-from tingchao.web.dashboard.views.window import MOST_HOURS
-from tingchao.web.reading import TopicId
+from tingchao.web.dashboard.views.window import MOST_HOURS, WindowView
+from tingchao.web.reading import Fields, StoryId, TopicId, found_id
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -43,9 +47,30 @@ def dashboard_routes(site: Site) -> APIRouter:
 
     @routes.get("/")
     def now(
-        answer: _Answer, at: _Moment = None, hours: _Hours = None, top: Annotated[int, Query(ge=1, le=200)] = BOARD_ROWS
+        answer: _Answer,
+        field: Fields,
+        at: _Moment = None,
+        hours: _Hours = None,
+        top: Annotated[int, Query(ge=1, le=200)] = BOARD_ROWS,
     ) -> Response:
-        return answer.of(NowView(site, zoned(at), hours, top))
+        return answer.of(NowView(site, zoned(at), hours, top, field))
+
+    @routes.get("/briefing")
+    def briefing(request: Request, field: Fields, at: _Moment = None, hours: _Hours = None) -> Response:
+        settings = site.settings.model_copy(update={"language": language_of(request, site.settings)})
+        period = WindowView(site, zoned(at), hours or 24).period
+        return briefing_response(prepare_briefing(site.store, period, settings, field), "html")
+
+    @routes.get("/stories/{id}")
+    def story(
+        answer: _Answer,
+        id: StoryId,
+        since: _Moment = None,
+        until: _Moment = None,
+        measure: _Measure = "count",
+        smooth: bool = False,
+    ) -> Response:
+        return answer.of(StoryView(site, id, zoned(since), zoned(until), measure == "share", smooth))
 
     @routes.get("/topics/{id}")
     def topic(
@@ -81,12 +106,13 @@ def dashboard_routes(site: Site) -> APIRouter:
         until: _Moment = None,
         kind: AlertKind | None = None,
         topic: _Id | None = None,
+        story: _Id | None = None,
         watch: Annotated[str | None, Query(max_length=100)] = None,
         notable: bool = False,
         unacknowledged: bool = False,
         page: _Page = 1,
     ) -> Response:
-        wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged)
+        wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged, story and found_id(site.store, story))
         return answer.of(AlertsView(site, wanted, zoned(until), page))
 
     @routes.get("/alerts/{id:path}")

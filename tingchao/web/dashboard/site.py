@@ -1,6 +1,7 @@
 """What every view draws on."""
 
 from collections.abc import Callable
+from typing import Any
 
 from tingchao.core.settings import Settings
 from tingchao.reports.charts import Canvas, Chart
@@ -18,4 +19,4 @@ class Site:
         self.store, self.settings, self.tracker = store, settings, tracker
         self.reader = Reader(store)
         self.query_encoder = QueryEncoder(self.reader, settings)
-        self.view_cache: ViewCache[dict[str, Drawing]] = ViewCache()
+        self.view_cache: ViewCache[Any] = ViewCache()  # of views

@@ -1,4 +1,4 @@
-"""Keeps a view's charts until its page asks for them, so that they show the same moment and repeat no query."""
+"""Keeps a view until its page asks for its charts, so that they show the same moment and repeat no query."""
 
 import time
 from collections.abc import Hashable

@@ -1,13 +1,19 @@
 // Sends changes to the API. A form or a button names its request, as in data-send="PATCH /api/topics/7".
+// `data-done` says what happened, and `data-undo` is the dataset of a button that takes it back.
 import { show } from "./navigation.js";
-import { phrase, tell } from "./notice.js";
+import { offerUndo, phrase, tell } from "./notice.js";
 
 const busy = new WeakSet();
 
 async function send(source, form) {
-  const { send: request, body, confirm: question, done, then } = source.dataset;
+  const { send: request, body, confirm: question, done, undo, then } = source.dataset;
   if (busy.has(source) || (question && !confirm(question))) return;
-  const [method, url] = request.split(" ");
+  const picker = form?.querySelector("select[data-picks]");
+  const picked = picker?.selectedOptions[0];
+  // A picker's choice fills {topic} or {story}: with its id in an address, and with its label in a notice.
+  const ids = picked ? { [picker.dataset.picks]: picked.value } : {};
+  const names = { ...JSON.parse(source.dataset.names ?? "{}"), ...(picked && { [picker.dataset.picks]: picked.dataset.label }) };
+  const [method, url] = filled(request, ids).split(" ");
   const token = form?.querySelector("[data-bearer]")?.value.trim();
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
   const problem = form?.querySelector(".problem");
@@ -21,7 +27,10 @@ async function send(source, form) {
     form?.closest("dialog")?.close();
     const survivor = response.ok && "thenOpensTopic" in source.dataset && `/topics/${(await response.json()).id}`;
     await show(survivor || then || location, { entry: survivor || then ? "push" : "replace" });
-    if (done && response.ok) tell("done", done);
+    if (!done || !response.ok) return;
+    if (!undo) return tell("done", filled(done, names));
+    const reverse = JSON.parse(undo);
+    offerUndo(filled(done, names), { ...reverse, send: filled(reverse.send, ids), names: JSON.stringify(names) });
   } catch {
     complain(phrase("unreachable"));
   } finally {
@@ -29,6 +38,8 @@ async function send(source, form) {
     document.body.ariaBusy = null;
   }
 }
+
+const filled = (text, values) => text.replace(/\{(topic|story)\}/g, (place, name) => values[name] ?? place);
 
 function fieldsOf(form) {
   const fields = {};

@@ -50,17 +50,18 @@ async function draw(chart, { data, layout }, width) {
   await Plotly.react(chart, data, { ...layout, ...dragging, width, uirevision: location.href }, config);
   chart.dataset.width = width;
   if (isNew) {
-    chart.on("plotly_click", (click) => openTopic(chart, click.points));
+    chart.on("plotly_click", (click) => openSubject(chart, click.points));
     chart.on("plotly_selected", (selection) => selectPeriod(chart, selection?.range?.x));
   }
 }
 
 /** A touch shows a tooltip, and so does a click on several curves at once. */
-function openTopic(chart, points) {
-  const topic = points.length === 1 && points[0].customdata;
-  if (hasMouse && topic && !chart.closest("[data-selects]")) {
-    document.dispatchEvent(new CustomEvent("topicchosen", { detail: topic }));
-  }
+function openSubject(chart, points) {
+  if (!hasMouse || points.length !== 1 || chart.closest("[data-selects]")) return;
+  const [{ data, pointNumber, customdata: topic }] = points;
+  const story = data.meta?.[pointNumber];
+  const address = story ? `/stories/${story}` : topic && `/topics/${topic}`;
+  if (address) document.dispatchEvent(new CustomEvent("subjectchosen", { detail: address }));
 }
 
 function selectPeriod(chart, range) {

@@ -1,6 +1,8 @@
-// What controls do beyond HTML's own behaviour: the time slider, dialogs, menus and the topic picker.
+// What controls do beyond HTML's own behaviour: the time slider, dialogs, menus and the pickers of topics and stories.
+import { phrase } from "./notice.js";
 
 const TYPING_MS = 500;
+const suggested = new WeakMap();
 let timer;
 
 function afterPause(action, milliseconds = TYPING_MS) {
@@ -23,20 +25,38 @@ function leaveSlider(slider) {
   at.disabled = false;
 }
 
-async function offerTopics(field) {
-  const words = field.value.trim();
+/** The list's own options come back when the field is emptied. */
+async function offerChoices(field) {
+  const [words, list] = [field.value.trim(), document.getElementById(field.dataset.fills)];
+  if (!suggested.has(list)) suggested.set(list, [...list.options]);
+  if (!words) return list.replaceChildren(...suggested.get(list));
+  const path = list.dataset.picks === "story" ? "/api/stories" : "/api/topics";
   const fetched = (url) => fetch(url).then((response) => (response.ok ? response.json() : []));
-  const byId = /^\d+$/.test(words) ? [fetched(`/api/topics/${words}`)] : [];
-  const found = await Promise.all([...byId, fetched(`/api/topics?${new URLSearchParams({ q: words, limit: 20 })}`)]);
+  const byId = /^\d+$/.test(words) ? [fetched(`${path}/${words}`)] : [];
+  const found = await Promise.all([...byId, fetched(`${path}?${new URLSearchParams({ q: words, limit: 50 })}`)]).catch(() => null);
   if (field.value.trim() !== words) return;
-  const others = found.flat().filter((topic) => String(topic.id) !== field.dataset.except);
-  const options = others.map((topic) => new Option(`${topic.label} (${topic.posts})`, topic.id));
-  document.getElementById(field.dataset.fills).replaceChildren(...options);
+  const [key, value] = field.dataset.except.split("=");
+  const options = (found ?? []).flat().filter((one) => String(one[key]) !== value).map((one) => {
+    const option = new Option(`${one.label} (${one.posts})`, one.id);
+    option.dataset.label = one.label;
+    return option;
+  });
+  const nothing = Object.assign(new Option(phrase(found ? "nothingFound" : "unreachable"), ""), { disabled: true });
+  list.replaceChildren(...(options.length ? options : [nothing]));
+}
+
+/** A picker may begin with a word to look for, which typing replaces. */
+function openDialog(dialog) {
+  dialog.showModal();
+  const field = dialog.querySelector("[data-fills]");
+  if (!field?.value) return;
+  field.select();
+  offerChoices(field);
 }
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "slider") followSlider(target);
-  if (target.dataset.fills) afterPause(() => offerTopics(target), 200);
+  if (target.dataset.fills) afterPause(() => offerChoices(target), 200);
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -49,7 +69,7 @@ document.addEventListener("change", ({ target }) => {
 
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
-  if (opener) document.getElementById(opener.dataset.opens).showModal();
+  if (opener) openDialog(document.getElementById(opener.dataset.opens));
   target.closest("[data-closes]")?.closest("dialog").close();
   if (!target.closest(".menu")) document.querySelector(".menu[open]")?.removeAttribute("open");
 });

@@ -6,5 +6,5 @@ import { drawCharts } from "./charts.js";
 import { show } from "./navigation.js";
 
 document.addEventListener("pagechange", drawCharts);
-document.addEventListener("topicchosen", (event) => show(`/topics/${event.detail}`));
+document.addEventListener("subjectchosen", (event) => show(event.detail));
 drawCharts();

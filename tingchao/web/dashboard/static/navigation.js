@@ -29,6 +29,7 @@ export async function show(address, { entry = "push", toTop = false } = {}) {
     document.documentElement.lang = fresh.documentElement.lang;
     replace(document.getElementById("page"), fresh.getElementById("page"), keepsCharts);
     if (!isSameView) document.getElementById("main").focus({ preventScroll: true });
+    if (!isSameView) withdraw("undoable");
     scrollTo(0, entry === "pop" ? (history.state?.scrollY ?? 0) : isSameView && !toTop ? was : 0);
     if (url.hash && entry === "push") document.getElementById(url.hash.slice(1))?.scrollIntoView({ block: "nearest" });
     withdraw("trouble");
@@ -60,7 +61,7 @@ function addressOf(form, submitter) {
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
-  if (!link || !isPlain || link.origin !== location.origin || link.matches("[download], [href^='#']")) return;
+  if (!link || !isPlain || link.origin !== location.origin || link.matches("[download], [target], [href^='#']")) return;
   event.preventDefault();
   show(link.href, { toTop: "toTop" in link.dataset });
 });

@@ -7,7 +7,7 @@ export async function fetchPage(url, signal) {
   return { fresh, status: response.status };
 }
 
-/** Focus stays on the same control. With `keepsCharts`, so do the old drawings until the new ones come. */
+/** Focus stays on the same control, and unfolded lists stay open. With `keepsCharts`, so do the old drawings until the new ones come. */
 export function replace(old, fresh, keepsCharts = true) {
   const focused = old.contains(document.activeElement) ? selectorOf(document.activeElement) : null;
   for (const chart of old.querySelectorAll(".chart")) {
@@ -15,6 +15,7 @@ export function replace(old, fresh, keepsCharts = true) {
     if (place && chart.dataset.width) place.replaceWith(chart);
     else window.Plotly?.purge(chart);
   }
+  for (const fold of old.querySelectorAll("details[id][open]")) fresh.querySelector(selectorOf(fold))?.toggleAttribute("open", true);
   old.replaceWith(fresh);
   if (focused) fresh.querySelector(focused)?.focus({ preventScroll: true });
 }

@@ -1,5 +1,6 @@
 """The history of alerts, and one alert with its evidence."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
 from tingchao.notify.outbox import wants
 from tingchao.storage.outbox import story_fields
-from tingchao.storage.read import alerts, posts, topics
+from tingchao.storage.read import alerts, posts, stories, topics
 from tingchao.storage.read.periods import LAST_SECOND, Period
 from tingchao.storage.read.watches import stored_watches
 from tingchao.storage.store import Row
@@ -15,11 +16,13 @@ from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, View
 
-ALERT_COLUMNS = "id at kind severity topic label reason reason_zh posts authors marks watch delivery acknowledged_at"
+ALERT_COLUMNS = (
+    "id at kind severity topic story label reason reason_zh posts authors marks watch delivery acknowledged_at"
+)
 
 
 def annotated(site: Site, found: list[Row]) -> list[Row]:
-    """Each with today's `subject` and `label`, `acknowledged_at`, `deliveries`, and a word for its `delivery`."""
+    """Each with today's `subject`, `label` and `story`, `acknowledged_at`, `deliveries` and a `delivery` word."""
     subjects = topics.described(site.store, [alert["topic"] for alert in found if alert["topic"]])
     handling = alerts.handling(site.store, [alert["id"] for alert in found])
     watches = stored_watches(site.store) if any(alert["watch"] for alert in found) else {}
@@ -29,9 +32,19 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     for alert in found:
         subject = subjects.get(alert["topic"])
         row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
-        row["due"] = _due_channels(row | {"field": subject and fields.get(subject["story"])}, watches, site.settings)
+        row["story"] = subject and subject["story"]
+        row["due"] = _due_channels(row | {"field": subject and fields.get(row["story"])}, watches, site.settings)
         rows.append(row | {"delivery": _delivery(row, site.settings)})
     return rows
+
+
+def notable_first(site: Site, wanted: alerts.AlertFilter, period: Period | None, limit: int) -> list[Row]:
+    """The latest notable ones, annotated. Small topics' births fill any room that is left."""
+    found = alerts.history(site.store, replace(wanted, notable=True), period, limit)
+    if len(found) < limit:
+        latest = alerts.history(site.store, wanted, period, limit)
+        found += [alert for alert in latest if alert not in found][: limit - len(found)]
+    return annotated(site, sorted(found, key=lambda alert: alert["at"], reverse=True))
 
 
 def _due_channels(alert: Row, watches: dict[str, Watch], settings: Settings) -> list[str]:
@@ -103,6 +116,11 @@ class AlertView(View):
         """Its topic as it is now."""
         subject = self.alert["subject"]
         return next(iter(topics.counted(self.store, [subject["id"]])), None) if subject else None
+
+    @cached_property
+    def story(self) -> Row | None:
+        story = self.alert["story"]
+        return stories.described(self.store, [story]).get(story) if story else None
 
     @property
     def first_post(self) -> Row | None:

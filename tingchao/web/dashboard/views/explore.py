@@ -1,15 +1,16 @@
 """Explore: how a period's topics lie to each other, and chosen ones side by side."""
 
+from collections import Counter
 from datetime import datetime
 from functools import cached_property
 
 from tingchao.errors import InputError
 from tingchao.reports import charts
 from tingchao.reports.charts.curves import MOST_SERIES
-from tingchao.storage.read import board, stream, topics
+from tingchao.storage.read import board, stories, stream, topics
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of
+from tingchao.web.dashboard.views.prevalence import curves_download, series_of
 from tingchao.web.dashboard.views.search import gist
 from tingchao.web.dashboard.views.view import Download
 from tingchao.web.dashboard.views.window import WindowView
@@ -19,6 +20,7 @@ _COMPARED_UNASKED = 4
 _OFFERED = 16
 _MAPPED = 60
 _TOPICS = 2000
+_STORIES = 25
 
 
 class ExploreView(WindowView):
@@ -35,17 +37,27 @@ class ExploreView(WindowView):
         self.charts = {
             "comparison": self._comparison,
             "map": self._map,
-            "tree": lambda canvas: charts.story_tree(self._drawn, canvas, most_rows=25),
+            "tree": lambda canvas: charts.story_tree(self._drawn, canvas, names=self.story_names, most_rows=_STORIES),
             "graph": lambda canvas: charts.topic_word_graph(self._drawn, canvas),
         }
         self.downloads = {
             "topics": Download("id label story posts authors engagement keywords", lambda: self.topics),
-            "curves": Download(CURVE_COLUMNS, lambda: curve_rows(self.times, self._series, self._traffic)),
+            "curves": curves_download("topic", lambda: (self.times, self._series, self._traffic)),
         }
 
     @cached_property
     def topics(self) -> list[Row]:
-        return board.leading_topics(self.store, self.period, 0, _TOPICS)
+        return board.leading_topics(self.store, self.period, _TOPICS)
+
+    @cached_property
+    def story_names(self) -> dict[int, str]:
+        """Of the largest, in that order."""
+        sizes = Counter[int]()
+        for topic in self.topics:
+            sizes[topic["story"]] += topic["posts"]
+        ids = [story for story, _ in sizes.most_common(_STORIES + 1)]
+        found = stories.described(self.store, ids)
+        return {story: found[story]["label"] for story in ids if story in found}
 
     @property
     def mapped(self) -> list[Row]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from tingchao.core.changes import FIELDS, Field
 from tingchao.errors import TingchaoError
 from tingchao.reports import charts
 from tingchao.reports.charts import theme
@@ -11,18 +12,20 @@ from tingchao.storage.read import alerts, board, stream
 from tingchao.storage.read.periods import Period
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, annotated
-from tingchao.web.dashboard.views.past_states import states_at
-from tingchao.web.dashboard.views.prevalence import CURVE_COLUMNS, curve_rows, series_of
+from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, notable_first
+from tingchao.web.dashboard.views.past_board import as_they_stood
+from tingchao.web.dashboard.views.prevalence import curves_download, series_of
 from tingchao.web.dashboard.views.view import Download
 from tingchao.web.dashboard.views.window import WindowView
 
 BOARD_ROWS = 20
-_RIVER_TOPICS = 8
+_RIVER_STORIES = 8
 _BEYOND_THE_RIVER = "#8d9bab"
 _FEED_ROWS = 10
 _DAY = 86_400
-_BOARD_COLUMNS = "rank id label state posts authors engagement earlier_rank recent_posts keywords marks"
+_BOARD_COLUMNS = (
+    "rank id label field state posts authors engagement earlier_rank recent_posts summary keywords marks topics"
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,17 @@ class Health:
 class NowView(WindowView):
     template = "now"
 
-    def __init__(self, site: Site, at: datetime | None, hours: int | None, top: int) -> None:
+    def __init__(self, site: Site, at: datetime | None, hours: int | None, top: int, fields: list[Field]) -> None:
         super().__init__(site, at, hours)
-        self.top = top
+        self.top, self.fields, self.all_fields = top, fields, FIELDS
         self.charts = {"river": self._river}
         self.downloads = {
-            "board": Download(_BOARD_COLUMNS, lambda: self.board),
-            "curves": Download(CURVE_COLUMNS, lambda: curve_rows(self.times, self._series, self.traffic)),
+            "board": Download(_BOARD_COLUMNS, lambda: (s | {"topics": _ids(s["topics"])} for s in self.stories)),
+            "topics": Download(
+                "story id label state posts summary marks",
+                lambda: (topic | {"story": story["id"]} for story in self.stories for topic in story["topics"]),
+            ),
+            "curves": curves_download("story", lambda: (self.times, self._series, self.traffic)),
             "alerts": Download(ALERT_COLUMNS, lambda: self.feed),
         }
 
@@ -54,15 +61,17 @@ class NowView(WindowView):
         return self.hours * 600
 
     @cached_property
-    def board(self) -> list[Row]:
-        if not self.at:
-            return self._leading
-        states = states_at(self.store, self._leading, self.period.until)
-        return [topic | {"state": states[topic["id"]]} for topic in self._leading]
+    def board(self) -> board.Board:
+        return board.leading_stories(self.store, self.period, self.lag, self.top, self.fields)
+
+    @cached_property
+    def stories(self) -> list[Row]:
+        return as_they_stood(self.store, self.board.stories, self.period.until) if self.at else self.board.stories
 
     @cached_property
     def curves(self) -> dict[int, list[int]]:
-        return stream.curves(self.store, [topic["id"] for topic in self._leading], self.timeline, self.period)
+        groups = {story["id"]: _ids(story["topics"]) for story in self.board.stories}
+        return stream.summed_curves(self.store, groups, self.timeline, self.period)
 
     @cached_property
     def traffic(self) -> list[int]:
@@ -70,13 +79,9 @@ class NowView(WindowView):
 
     @cached_property
     def feed(self) -> list[Row]:
-        """The notable alerts of the period, or of the last day. Small topics' births fill any room that is left."""
+        """Of the period, or of the last day."""
         span = Period(min(self.period.since, self.period.until - _DAY), self.period.until)
-        found = alerts.history(self.store, alerts.AlertFilter(notable=True), span, _FEED_ROWS)
-        if len(found) < _FEED_ROWS:
-            latest = alerts.history(self.store, alerts.AlertFilter(), span, _FEED_ROWS)
-            found += [alert for alert in latest if alert not in found][: _FEED_ROWS - len(found)]
-        return annotated(self.site, sorted(found, key=lambda alert: alert["at"], reverse=True))
+        return notable_first(self.site, alerts.AlertFilter(), span, _FEED_ROWS)
 
     @cached_property
     def health(self) -> Health:
@@ -89,19 +94,15 @@ class NowView(WindowView):
 
     def colour(self, position: int) -> str:
         """A row's sparkline has the colour of its band in the river."""
-        return theme.colour(position) if position < _RIVER_TOPICS else _BEYOND_THE_RIVER
+        return theme.colour(position) if position < _RIVER_STORIES else _BEYOND_THE_RIVER
 
     def _river(self, canvas: charts.Canvas) -> charts.Chart:
-        return charts.theme_river(self.times, self._series[: 6 if canvas.is_narrow else _RIVER_TOPICS], canvas)
-
-    @cached_property
-    def _leading(self) -> list[Row]:
-        """A name that an analyst or the LLM gave holds for the past too."""
-        topics = board.leading_topics(self.store, self.period, self.lag, self.top)
-        unnamed = [topic["id"] for topic in topics if topic["labelled_by"] == "posts"]
-        labels = board.labels_at(self.store, unnamed, self.period.until) if self.at else {}
-        return [topic | {"label": labels.get(topic["id"], topic["label"])} for topic in topics]
+        return charts.theme_river(self.times, self._series[: 6 if canvas.is_narrow else _RIVER_STORIES], canvas)
 
     @property
     def _series(self) -> list[charts.Series]:
-        return series_of(self._leading, self.curves)
+        return series_of(self.stories, self.curves)
+
+
+def _ids(topics: list[Row]) -> list[int]:
+    return [topic["id"] for topic in topics]

@@ -1,27 +1,35 @@
-"""Topics' curves, for a chart and for a download."""
+"""The curves of topics or of stories, for a chart and for a download."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from typing import Literal
 
 from tingchao.reports.charts import Series
 from tingchao.storage.store import Row
+from tingchao.web.dashboard.views.view import Download
 
-CURVE_COLUMNS = "topic label start posts share all_posts"
-
-
-def series_of(topics: list[Row], curves: dict[int, list[int]]) -> list[Series]:
-    return [Series(topic["id"], topic["label"], curves[topic["id"]]) for topic in topics]
+Subject = Literal["topic", "story"]
 
 
-def curve_rows(times: list[datetime], series: list[Series], traffic: list[int]) -> Iterator[Row]:
-    for one in series:
-        for start, posts, total in zip(times, one.posts, traffic, strict=True):
-            share = round(posts / total, 6) if total else None
-            yield {
-                "topic": one.id,
-                "label": one.label,
-                "start": start,
-                "posts": posts,
-                "share": share,
-                "all_posts": total,
-            }
+def series_of(subjects: list[Row], curves: dict[int, list[int]]) -> list[Series]:
+    return [Series(subject["id"], subject["label"], curves[subject["id"]]) for subject in subjects]
+
+
+def curves_download(subject: Subject, fetch: Callable[[], tuple[list[datetime], list[Series], list[int]]]) -> Download:
+    """`fetch` gives the times, the curves, and all posts at each time."""
+
+    def rows() -> Iterator[Row]:
+        times, series, traffic = fetch()
+        for one in series:
+            for start, posts, total in zip(times, one.posts, traffic, strict=True):
+                share = round(posts / total, 6) if total else None
+                yield {
+                    subject: one.id,
+                    "label": one.label,
+                    "start": start,
+                    "posts": posts,
+                    "share": share,
+                    "all_posts": total,
+                }
+
+    return Download(f"{subject} label start posts share all_posts", rows)

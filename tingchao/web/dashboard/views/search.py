@@ -1,4 +1,4 @@
-"""Search: topics by their words or by meaning, and posts by their text."""
+"""Search: stories by their words, topics by their words or by meaning, and posts by their text."""
 
 import math
 from datetime import datetime, timedelta
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from tingchao.core.watch import Watch
-from tingchao.storage.read import posts, topics
+from tingchao.storage.read import posts, stories, topics
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
@@ -15,8 +15,9 @@ from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Dow
 SearchBy = Literal["words", "meaning", "posts"]
 
 _WEIGHED_TOPICS = 2000  # the newest, in a search by meaning
+_STORIES = 5
 _LEAST_RELEVANCE = 0.1
-_TOPIC_COLUMNS = "id label state posts authors first_bucket last_bucket keywords relevance"
+_TOPIC_COLUMNS = "id label story field state posts authors first_bucket last_bucket keywords relevance"
 
 
 def gist(topic: Row) -> str:
@@ -40,13 +41,23 @@ class SearchView(PagedView):
         hours = (end - min(topic["born_at"] for topic in self.found)) / timedelta(hours=1)
         return end, min(max(math.ceil(hours) + 1, 1), 24 * 30)
 
+    @cached_property
+    def stories(self) -> list[Row]:
+        """Above the topics, on the first page. Any other story has its only topic's words, and is found as that."""
+        return stories.newest(self.store, self.words, _STORIES) if self.by == "words" and self.page == 1 else []
+
+    @cached_property
+    def story_of(self) -> dict[int, Row]:
+        """Those of the found topics or posts, by their ids."""
+        return stories.described(self.store, list({row["story"] for row in self.found if row["story"]}))
+
     def _find(self, limit: int, offset: int) -> list[Row]:
         if not self.words:
             return []
         if self.by == "posts":
             matches = posts.search(self.store, Selection(text=self.words, limit=limit, offset=offset))
             listed = topics.described(self.store, [post["topic"] for post in matches if post["topic"]])
-            return [post | {"label": listed.get(post["topic"], {}).get("label")} for post in matches]
+            return [p | {key: listed.get(p["topic"], {}).get(key) for key in ("label", "story")} for p in matches]
         relevances = self._by_meaning() if self.by == "meaning" else self._by_words(offset + limit)
         found = topics.counted(self.store, list(relevances)[offset : offset + limit])
         return [topic | {"relevance": relevances[topic["id"]]} for topic in found]
