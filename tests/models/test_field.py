@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 from streams import texts
-from tingchao.models.field import FILE, field_of, fitted_model, keys_of
+from tingchao.models.field import FILE, fitted_model, keys_of
+from tingchao.text.folding import fold
+
+
+def field_of(posts):
+    return fitted_model().field(fold("\n".join(posts)))
 
 
 @pytest.mark.parametrize(

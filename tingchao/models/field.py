@@ -1,7 +1,6 @@
 """The field of a group of posts, from a linear model on their characters. training/fit_field.py fits it."""
 
 import re
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -10,7 +9,6 @@ from zlib import crc32
 import numpy as np
 
 from tingchao.core.changes import FIELDS, Field
-from tingchao.text.folding import fold
 from tingchao.text.word_table import code_points
 
 FILE = "field.npz"
@@ -40,16 +38,12 @@ class FieldModel(NamedTuple):
         return np.asarray(values @ self.weights[rows] + self.bias if len(rows) else np.zeros(len(FIELDS)))
 
     def field(self, text: str) -> Field:
+        """
+        >>> fitted_model().field("下半场连进两球，主队逆转晋级决赛"), fitted_model().field("😀")
+        ('sport', 'other')
+        """
         scores = self.scores(text)
         return FIELDS[int(scores.argmax())] if scores.max() >= LEAST_SCORE else "other"
-
-
-def field_of(texts: Iterable[str]) -> Field:
-    """
-    >>> field_of(["下半场连进两球，主队逆转晋级决赛", "守门员扑出了点球"]), field_of(["😀"])
-    ('sport', 'other')
-    """
-    return fitted_model().field("\n".join(map(fold, texts)))
 
 
 def keys_of(folded: str) -> np.ndarray:

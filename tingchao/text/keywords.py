@@ -36,7 +36,11 @@ _LEAST_WEIGHT = 0.2  # of the fourth word's; a short list is better than a padde
 
 def spaced_posts(texts: Iterable[str], segmenter: Segmenter) -> str:
     """The dictionary's cut of all these posts, as one text."""
-    spaced = _BETWEEN_POSTS.join(map(segmenter.spaced, texts))
+    return _BETWEEN_POSTS.join(map(_with_letters_joined, map(segmenter.spaced, texts)))
+
+
+@lru_cache(maxsize=32_768)
+def _with_letters_joined(spaced: str) -> str:
     return _LETTERED.sub(lambda found: " " + found[0].replace(" ", ""), spaced)
 
 

@@ -91,7 +91,8 @@ def completed(word: str, clauses: str) -> str:
         return word
     added = [token for side in run.split(word) for token in _cut(side).split()]
     if len(before) >= _PROOF:  # the dictionary's tags are less sure than this
-        is_term = _FUNCTION_CHARACTERS.isdisjoint(run[0] + run[-1]) and all(entry_of(t).tag[:1] != "v" for t in added)
+        edges = run.partition(word)[0][:1] + run.partition(word)[2][-1:]
+        is_term = _FUNCTION_CHARACTERS.isdisjoint(edges) and all(entry_of(t).tag[:1] != "v" for t in added)
     else:
         is_term = all(_can_extend(token, is_rare and len(run) == 4) for token in added)
     return run if is_term else word
@@ -99,7 +100,7 @@ def completed(word: str, clauses: str) -> str:
 
 def _can_extend(token: str, is_idiom: bool) -> bool:
     if len(token) == 1:
-        return token in _SUFFIXES or (is_idiom and not _is_loose(token))
+        return token in _SUFFIXES or (is_idiom and token not in _FUNCTION_CHARACTERS and entry_of(token).tag != "v")
     frequency, tag = entry_of(token)
     return token not in STOP_WORDS and (frequency < _RARE or tag[:1] in ("n", "j", "s"))
 
@@ -123,8 +124,11 @@ def joined(spaced: str, names: Iterable[str]) -> str:
     >>> joined(" 屈  橹  笙歌  声 ", ["屈橹笙"]).split()
     ['屈橹笙', '歌', '声']
     """
+    text = spaced.replace(" ", "")
     for name in names:
-        spaced = _pattern(name).sub(" " + "\0".join(name) + " ", spaced)  # the marks keep shorter names out of it
+        token, cut = " " + "\0".join(name) + " ", _cut(name)  # the marks keep shorter names out of it
+        is_aligned = len(name) == 2 or spaced.count(cut) == text.count(name)
+        spaced = spaced.replace(cut, token) if is_aligned else _pattern(name).sub(token, spaced)
     return spaced.replace("\0", "")
 
 
@@ -200,7 +204,7 @@ def _cut(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(" *".join(map(re.escape, name)) if len(name) > 2 else re.escape(_cut(name)))
+    return re.compile(" *".join(map(re.escape, name)))
 
 
 def _grown(run: str, text: str) -> tuple[str, list[str]]:

@@ -13,9 +13,10 @@ _ASIDE = re.compile(
     rf"[（(][^()（）]{{0,24}}(?:{_CREDIT}|新闻|日报|晚报|视频|[网社台报])[^()（）]{{0,30}}[)）]|[（(]\W{{0,9}}[)）]"
 )
 _BREAK = re.compile(
+    r"(?=\W|丨)(?:"  # spares most characters the whole list
     rf"([。！？!?]+[”」]?|】|…+|\.{{3,}}|(?<=[{HAN}])\.(?![A-Za-z\d])|(?<=[a-z]{{3}})\.(?= |$))"
     rf"|[【|｜丨#\n]|{_WORDLESS}+|[~～]+|(?<![{_JOINING}；A-Za-z\d]) (?![{_JOINING}。！？A-Za-z\d])"
-    rf"|(?<=[{HAN}]{{4}}) (?=\d{{1,4}}[年月.、])|(?<=[A-Za-z\d]) (?=[{HAN}]{{4}})"
+    rf"|(?<=[{HAN}]{{4}}) (?=\d{{1,4}}[年月.、])|(?<=[A-Za-z\d]) (?=[{HAN}]{{4}}))"
 )
 RESIDUE = re.compile(
     rf"(?:{_CREDIT})\s?[:：/]|记者 |的(?:微博|秒拍)(?:视频|直播)|微博视频|网页链接|展开(?:全文|$)|全文$"
@@ -34,6 +35,7 @@ _GAP = re.compile(
     r"[，,：:、；]{2}|“”|《》|据报|[与和在被对]的|[是与和的在]、|[，,：:、；和与及]$"
 )  # where a mention or a hashtag was taken out
 _PAIRS = ("“”", "《》", "（）", "()", "「」")
+_BRACKET = re.compile(f"[{''.join(_PAIRS)}]")
 
 
 class Sentence(NamedTuple):
@@ -41,7 +43,7 @@ class Sentence(NamedTuple):
     ending: str  # its closing mark; 】 for a headline, and empty where only a space or an emoji ends it
 
 
-def sentences(excerpt: str) -> list[Sentence]:
+def sentences(excerpt: str, limit: int = OPENING_LENGTH) -> list[Sentence]:
     """One that the excerpt's end or an ellipsis cuts short is left out.
 
     >>> [sentence.text for sentence in sentences("#云澜暴雨# 受暴雨影响，#2号线停运#。（记者 林舟）恢复时间将...")]
@@ -58,6 +60,8 @@ def sentences(excerpt: str) -> list[Sentence]:
             words = _STRAY_SPACE.sub("", words) if " " in words else words
             if is_balanced(words + (ending or "")) and not _GAP.search(words):
                 found.append(Sentence(words, ending or ""))
+                if len(found) == limit:
+                    break
     return found
 
 
@@ -69,7 +73,7 @@ def whole_part(excerpt: str) -> str:
 
 
 def is_balanced(text: str) -> bool:
-    return all(text.count(pair[0]) == text.count(pair[1]) for pair in _PAIRS)
+    return not _BRACKET.search(text) or all(text.count(pair[0]) == text.count(pair[1]) for pair in _PAIRS)
 
 
 def _unmarked(tag: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """The one sentence of a topic's posts that best says what happened."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -10,7 +11,7 @@ from tingchao.text.sentences import Sentence, sentences
 
 MAX_LENGTH = 110
 _GOOD_LENGTH = 45  # a longer sentence must earn its room
-_POSTS_READ, _SENTENCES_OF_A_POST = 8, 4
+_POSTS_READ, _SENTENCES_OF_A_POST = 7, 4
 _OPENING = 160  # characters, by which the posts to read are chosen
 _GOOD_ENOUGH = 0.8
 _MANNERS = [  # what a sentence's score is multiplied by
@@ -29,6 +30,7 @@ _MANNERS = [  # what a sentence's score is multiplied by
         ),
     ]
 ]
+_BEST_FORM = math.prod(factor for _, factor in _MANNERS if factor > 1)
 
 
 class Summary(NamedTuple):
@@ -53,11 +55,13 @@ def choose_summary(texts: Sequence[str], weights: Mapping[str, float], label: st
     for rank, post in enumerate(sorted(range(len(texts)), key=promise, reverse=True)):
         if rank >= _POSTS_READ and best_score:
             break
-        for text, folded, form in _quotable(texts[post]):
-            if (score := form * _weight_in(folded, weights)) > best_score and score * _novelty(
-                folded, said
-            ) > best_score:
-                best, best_score = Summary(text, post), score * _novelty(folded, said)
+        for sentence, folded, earliness in _quotable(texts[post]):
+            score = earliness * _weight_in(folded, weights)
+            if (
+                score * _BEST_FORM > best_score
+                and (score := score * _form(sentence) * _novelty(folded, said)) > best_score
+            ):
+                best, best_score = Summary(_closed(sentence), post), score
     if best or current:
         return best
     return next((Summary(tags[0], post) for post, tags in enumerate(map(hashtags, texts)) if tags), None)
@@ -71,8 +75,9 @@ def led_by(subject: str, weights: Mapping[str, float]) -> dict[str, float]:
 def merit(summary: str, weights: Mapping[str, float], label: str) -> float:
     """The score that a summary has under these weights, as the opening of a post."""
     said = set(fold(label))
+    opening = _quotable(summary)[:1]
     return sum(
-        form * _weight_in(folded, weights) * _novelty(folded, said) for _, folded, form in _quotable(summary)[:1]
+        _form(sentence) * _weight_in(folded, weights) * _novelty(folded, said) for sentence, folded, _ in opening
     )
 
 
@@ -85,11 +90,11 @@ def _novelty(folded: str, said: set[str]) -> float:
 
 
 @lru_cache(maxsize=8192)  # a topic's sample is read again each time that it gains a post
-def _quotable(excerpt: str) -> list[tuple[str, str, float]]:
-    """Each sentence as it is shown and folded, and how fit its form is."""
+def _quotable(excerpt: str) -> list[tuple[Sentence, str, float]]:
+    """Each sentence, its folded text, and a weight for coming early."""
     return [
-        (_closed(sentence), fold(sentence.text), _form(sentence) * 0.92**place)
-        for place, sentence in enumerate(sentences(excerpt)[:_SENTENCES_OF_A_POST])
+        (sentence, fold(sentence.text), 0.92**place)
+        for place, sentence in enumerate(sentences(excerpt, _SENTENCES_OF_A_POST))
         if len(sentence.text) <= MAX_LENGTH
     ]
 
@@ -99,6 +104,7 @@ def _closed(sentence: Sentence) -> str:
     return sentence.text + marks[:1] + marks[1:].lstrip("。！？!?")
 
 
+@lru_cache(maxsize=8192)
 def _form(sentence: Sentence) -> float:
     text, mark = sentence.text, sentence.ending[:1]
     form = 1.0 if mark in ("。", "】", ".") else 0.35 if mark in ("？", "?") else 0.7

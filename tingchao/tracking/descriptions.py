@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 
 from tingchao.core.changes import TopicDescription, WindowKeywords
-from tingchao.models.field import field_of
+from tingchao.models.field import fitted_model
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.extractive_labels import choose_label
 from tingchao.text.keywords import choose_keywords, spaced_posts, subject_of, telling, tokens_by_post, weighted
@@ -56,7 +56,7 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, vocabulary: V
         if description is None or topic.id in registry.undescribed:
             description = _describe(topic, segmenter, vocabulary, labels)
         if topic.quoted is None or topic.id in grown:
-            description = with_summary_and_field(description, topic, vocabulary.weighting)
+            description = with_summary_and_field(description, topic, segmenter, vocabulary.weighting)
         if (state := "ended" if registry.is_history else topic.state(registry.now)) != description.state:
             description = replace(description, state=state)
         if description != topic.description:
@@ -66,7 +66,9 @@ def describe_topics(registry: TopicRegistry, segmenter: Segmenter, vocabulary: V
     registry.departed.clear()
 
 
-def with_summary_and_field(description: TopicDescription, topic: Topic, weighting: ClassTfidf) -> TopicDescription:
+def with_summary_and_field(
+    description: TopicDescription, topic: Topic, segmenter: Segmenter, weighting: ClassTfidf
+) -> TopicDescription:
     """Leaves the label and keywords as they are, and notes in the topic which post it quotes."""
     members = [member for member in topic.held if member.text]
     texts, weights = [member.text for member in members], weighting.top(topic.word_counts, DESCRIPTIONS.summary_words)
@@ -76,7 +78,8 @@ def with_summary_and_field(description: TopicDescription, topic: Topic, weightin
         description = replace(description, summary=summary.text)
     elif not description.summary:
         topic.quoted = "", 0.0
-    return replace(description, field=field_of(texts)) if texts else description
+    folded = _spaced(members, segmenter).replace(" ", "")
+    return replace(description, field=fitted_model().field(folded)) if members else description
 
 
 def _has_grown(topic: Topic) -> bool:
@@ -101,14 +104,18 @@ def _count_words(
     spaced = _spaced(members.values(), segmenter)
     tokens = dict(zip(members, tokens_by_post(spaced, names.used_in(spaced), segmenter), strict=False))
     in_all = Counter(chain.from_iterable(tokens.values()))
-    recurs = set(telling([token for token, posts in in_all.items() if posts > 1], segmenter)).__contains__
+    recurring = telling([token for token, posts in in_all.items() if posts > 1], segmenter)
+    recurs = set(recurring).__contains__
 
     def count(sample: list[Member]) -> Counter[str]:
         """A word of one post is counted only where there is nothing else."""
         used = [*chain.from_iterable([tokens[member.number] for member in sample])]
         return Counter(list(filter(recurs, used)) or telling(used, segmenter))
 
-    topic.word_counts = dict(count(held).most_common(DESCRIPTIONS.counted_words))
+    counts = (
+        Counter({word: in_all[word] for word in recurring}) if recurring and len(members) == len(held) else count(held)
+    )
+    topic.word_counts = dict(counts.most_common(DESCRIPTIONS.counted_words))
     return [(start, len(sample), count(sample)) for start, sample in windows.items()]
 
 
