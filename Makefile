@@ -33,9 +33,10 @@ $(ENGINES)/%/installed: | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-deps --upgrade --target $(@D) $(CHDB_$*)
 	touch $@
 
-# Fails when a figure on the bench files misses its limit.
+# Fails when a figure on the bench and dense files misses its limit.
 accuracy: install
 	$(BIN)/python benchmarks/accuracy.py $(WEIBO)/bench --check
+	$(BIN)/python benchmarks/accuracy.py $(WEIBO)/dense --check
 
 # Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
 bench: $(VENV)/has-bench $(VENV)/has-dev

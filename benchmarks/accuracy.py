@@ -3,7 +3,8 @@
 python benchmarks/accuracy.py WEIBO/bench [--encoder none] [--method glmtopic]
 python benchmarks/accuracy.py WEIBO/bench --check
 
-With --check it fails when a figure misses its limit. The limits are for default settings on WEIBO/bench.
+With --check it fails when a figure misses its limit. The limits are for default settings on WEIBO/bench and
+WEIBO/dense.
 """
 
 import argparse
@@ -15,20 +16,30 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from measure import FILES, TINGCHAO, exported, measure, print_table, score
+from measure import FILES, TINGCHAO, exported, measure, print_table, score, score_reading
 
 FIGURES = "f1 arrival_f1 kept chatter_in_topics missing topics alert_recall alert_precision alert_within_15"
 MESSAGES = "messages a day"
-# Each has a limit for each of FILES: as posted, mixed and untagged.
+# By stream. Each has a limit for each of FILES: as posted, mixed and untagged.
 FLOORS = {
-    "f1": (0.84, 0.68, 0.48),
-    "arrival_f1": (0.80, 0.62, 0.40),
-    "kept": (0.88, 0.82, 0.78),
-    "alert_recall": (0.93, 0.78, 0.62),
-    "alert_precision": (0.95, 0.92, 0.80),
-    "alert_within_15": (0.62, 0.45, 0.30),
+    "bench": {
+        "f1": (0.84, 0.68, 0.48),
+        "arrival_f1": (0.80, 0.62, 0.40),
+        "kept": (0.88, 0.82, 0.78),
+        "alert_recall": (0.93, 0.78, 0.62),
+        "alert_precision": (0.95, 0.92, 0.80),
+        "alert_within_15": (0.62, 0.45, 0.30),
+        "story_f1": (0.80, 0.78, 0.74),
+        "story_precision": (0.85, 0.85, 0.80),
+        "label_likeness": (0.95, 0.93, 0.45),
+        "field_accuracy": (0.95, 0.95, 0.94),
+    },
+    "dense": {"f1": (0.96, 0.78, 0.50), "alert_recall": (0.95, 0.95, 0.90), "alert_precision": (0.92, 0.90, 0.70)},
 }
-CEILINGS = {"chatter_in_topics": (0.06, 0.10, 0.10), "missing": (0, 0, 0), MESSAGES: (40, 40, 40)}
+CEILINGS = {
+    "bench": {"chatter_in_topics": (0.06, 0.07, 0.07), "missing": (0, 0, 0), MESSAGES: (40, 40, 40)},
+    "dense": {"chatter_in_topics": (0.08, 0.10, 0.10), "missing": (0, 0, 0), MESSAGES: (40, 40, 40)},
+}
 
 
 def pushed(stream, data):
@@ -55,14 +66,15 @@ def figures(stream, name, options):
     with tempfile.TemporaryDirectory() as data:
         measure([*TINGCHAO, "run", stream / f"{name}.jsonl.gz", "--data", data, *options])
         scores = score(stream, data)
-        return {figure: scores[figure] for figure in FIGURES.split()} | pushed(stream, data)
+        reading = score_reading(stream, data) if (stream / "stories.json").exists() else {}
+        return {figure: scores[figure] for figure in FIGURES.split()} | reading | pushed(stream, data)
 
 
-def misses(title, found):
+def misses(stream, title, found):
     """A sentence for each of one file's figures that is past its limit, or is no number."""
     column = list(FILES).index(title)
     for limits, holds, words in ((FLOORS, operator.ge, "at least"), (CEILINGS, operator.le, "at most")):
-        for figure, limit in ((figure, row[column]) for figure, row in limits.items()):
+        for figure, limit in ((figure, row[column]) for figure, row in limits[stream].items()):
             for value in _values(found[figure]):
                 if value is None or not holds(value, limit):
                     yield f"{title}: {figure} is {value}, and must be {words} {limit}."
@@ -73,7 +85,7 @@ def _values(figure):
 
 
 def _row(figure, columns):
-    heading = f"`{figure}`" if figure in FIGURES.split() else figure
+    heading = f"`{figure}`" if figure.isidentifier() else figure
     return [heading, *(", ".join(map(str, _values(column[figure]))) for column in columns)]
 
 
@@ -83,10 +95,15 @@ def main():
     parser.add_argument("--only", choices=FILES)
     parser.add_argument("--check", action="store_true")
     arguments, options = parser.parse_known_args()
+    name = arguments.stream.resolve().name
+    if arguments.check and name not in FLOORS:
+        parser.error(f"--check has limits only for {' and '.join(FLOORS)}")
     chosen = [arguments.only] if arguments.only else FILES
     columns = {title: figures(arguments.stream, FILES[title], options) for title in chosen}
     print_table(["", *columns], [_row(figure, columns.values()) for figure in next(iter(columns.values()))])
-    if arguments.check and (missed := [miss for title, found in columns.items() for miss in misses(title, found)]):
+    if arguments.check and (
+        missed := [miss for title, found in columns.items() for miss in misses(name, title, found)]
+    ):
         sys.exit("\n".join(missed))
 
 

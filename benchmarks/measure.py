@@ -38,11 +38,20 @@ def exported(data, what):
 
 def score(stream, data):
     """The figures of the scorer that stands beside the stream's folder."""
+    return _scored(stream, "score.py", stream / "truth.json.gz", data, "assignments", "alerts")
+
+
+def score_reading(stream, data):
+    """The same for stories, labels and fields."""
+    return _scored(stream, "score_reading.py", stream, data, "assignments", "topics")
+
+
+def _scored(stream, script, truth, data, *tables):
     with tempfile.TemporaryDirectory() as folder:
-        exports = [Path(folder, what) for what in ("assignments", "alerts")]
+        exports = [Path(folder, what) for what in tables]
         for export in exports:
             export.write_bytes(exported(data, export.name))
-        scorer = [sys.executable, stream.resolve().parent / "score.py", stream / "truth.json.gz", *exports]
+        scorer = [sys.executable, stream.resolve().parent / script, truth, *exports]
         return json.loads(subprocess.check_output(scorer))
 
 

@@ -11,11 +11,15 @@ AT_THE_LIMITS = {
     "f1": (0.84, 0.68, 0.48),
     "arrival_f1": (0.80, 0.62, 0.40),
     "kept": (0.88, 0.82, 0.78),
-    "chatter_in_topics": (0.06, 0.10, 0.10),
+    "chatter_in_topics": (0.06, 0.07, 0.07),
     "missing": (0, 0, 0),
     "alert_recall": (0.93, 0.78, 0.62),
     "alert_precision": (0.95, 0.92, 0.80),
     "alert_within_15": (0.62, 0.45, 0.30),
+    "story_f1": (0.80, 0.78, 0.74),
+    "story_precision": (0.85, 0.85, 0.80),
+    "label_likeness": (0.95, 0.93, 0.45),
+    "field_accuracy": (0.95, 0.95, 0.94),
     "messages a day": ([40, 3], [40, 3], [40, 3]),
 }
 
@@ -31,8 +35,8 @@ def accuracy(monkeypatch, found):
     script = import_module("accuracy")
     monkeypatch.setattr(script, "figures", lambda stream, name, options: found[name])
 
-    def main(*arguments):
-        monkeypatch.setattr(sys, "argv", ["accuracy.py", "bench", *arguments])
+    def main(*arguments, stream="bench"):
+        monkeypatch.setattr(sys, "argv", ["accuracy.py", stream, *arguments])
         script.main()
 
     return main
@@ -59,6 +63,14 @@ def test_a_figure_that_is_no_number_fails(accuracy, found, value):
     found["posts"]["alert_precision"] = value
     with pytest.raises(SystemExit, match=f"alert_precision is {value}"):
         accuracy("--check")
+
+
+def test_each_stream_has_limits_of_its_own(accuracy, capsys):
+    with pytest.raises(SystemExit, match=r"as posted: f1 is 0\.84, and must be at least 0\.96"):
+        accuracy("--check", stream="dense")
+    with pytest.raises(SystemExit):
+        accuracy("--check", stream="tune")
+    assert "limits only for bench and dense" in capsys.readouterr().err
 
 
 def test_without_check_a_low_figure_is_only_shown(accuracy, found, capsys):
