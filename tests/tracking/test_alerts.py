@@ -58,6 +58,14 @@ def test_engagement_surges_by_recrawl_but_not_when_all_topics_gain():
         assert [topics.index(alert.topic) for alert in of_kind(run.changes.alerts, "surge")] == surging
 
 
+@pytest.mark.parametrize(("hours", "kinds"), [(5, ["emerging"]), (16, ["emerging", "surge"])])
+def test_surge_of_engagement_in_a_known_story_is_pushed_only_after_twelve_hours(hours, kinds):
+    run = track(story := paced(RAIN, 4, hours))
+    run.apply(Gains({run.main_topic(story): 9000}))
+    assert len(of_kind(run.changes.alerts, "surge")) == 1
+    assert [message.kind for message in run.changes.messages if message.severity != "low"] == kinds
+
+
 def test_story_is_pushed_once_and_again_only_when_it_escalates():
     story = paced(RAIN, 60, 2)
     run = track(story)

@@ -104,7 +104,7 @@ class Pushes:
         if own.volume < PUSHES.development_volume or pace < PUSHES.development_share * whole.pace:
             return None
         self.bar.note(topic.id, pace, now)
-        if severity == "low" and own.volume > max(other.volume_at(now) for other in pushed):
+        if severity == "low" and own.volume > sum(other.volume_at(now) for other in pushed):
             severity = "low" if self.bar.severity(pace / PUSHES.takeover) == "low" else "medium"
         if severity not in self.bar.open_to:
             return None
