@@ -72,7 +72,7 @@ def test_river_keeps_the_largest_centres_them_and_says_so():
     bed, *bands = chart.figure["data"]
     assert {band["customdata"][0] for band in bands} == set(range(21, 31))
     assert bed["y"] == [-127.5, -255]
-    assert texts(chart) == ["The largest 10 of 30 topics"]
+    assert texts(chart) == ["The largest 10 of 30 stories"]
 
 
 def test_one_moment_is_still_seen():
