@@ -33,7 +33,9 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
         subject = subjects.get(alert["topic"])
         row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
         row["story"] = subject and subject["story"]
-        row["due"] = _due_channels(row | {"field": fields.get(row["story"])}, watches, site.settings)
+        row["due"] = _due_channels(
+            row | {"field": fields.get(subject["story"]) if subject else None}, watches, site.settings
+        )
         rows.append(row | {"delivery": _delivery(row, site.settings)})
     return rows
 
