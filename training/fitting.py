@@ -59,7 +59,10 @@ class Streams:
         for stream in self.whole:
             yield from ((batch, self.searches) for batch in variations(stream, self.searches, rng))
         for posts, stories in (templated_stream(rng) for _ in range(templated)):
-            yield annotated(posts, self.encoder if rng.random() < 0.7 else load_encoder("none")), stories
+            yield annotated(posts, self.any_encoder(rng)), stories
+
+    def any_encoder(self, rng):
+        return self.encoder if rng.random() < 0.7 else load_encoder("none")
 
 
 def dimensions(batch):
@@ -92,8 +95,8 @@ def variations(batch, searches, rng):
         yield select([i for i in everything if subjects[i] in kept], vectors=rng.random() < 0.7)
     for share in (0.7, 0.2):
         yield select([i for i in everything if rng.random() < share])
-    start = rng.randrange(len(everything) - 4000)
-    yield select(everything[start : start + 4000], vectors=False)
+    start = rng.randrange(len(everything) * 3 // 4)
+    yield select(everything[start : start + max(len(everything) // 4, 2500)], vectors=False)
     for _ in range(4):
         start = rng.randrange(len(everything) - 500)
         yield select(everything[start : start + 500])
@@ -132,7 +135,7 @@ def fit(features, targets, feature_set, units=HIDDEN_UNITS, decay=5e-5, seed=0, 
 
 def fit_several(features, targets, feature_set, count=4):
     """Few examples leave much to chance. The mean of several small networks' logits is one wider network."""
-    fits = [fit(features, targets, feature_set, 4, 2e-3, seed, steps=2000) for seed in range(count)]
+    fits = [fit(features, targets, feature_set, 6, 4e-4, seed, steps=4000) for seed in range(count)]
     hidden, bias, output, offset, _ = map(np.hstack, zip(*fits, strict=True))
     return Scorer(hidden, bias, output / count, float(offset.mean()), feature_set.gate)
 

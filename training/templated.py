@@ -46,8 +46,32 @@ def templated_stream(rng):
             parts = [rng.choice(openings) * (rng.random() < padded), *rng.sample(sentences, length)]
             text = "，".join(filter(None, [*parts, rng.choice(endings) * (rng.random() < padded)]))
             drafts.append((rng.uniform(start, span), story, f"#{tag}#" * (rng.random() < tagged) + text))
+    return _in_order(drafts)
+
+
+def _in_order(drafts):
     posts, stories = [], {}
     for number, (second, story, text) in enumerate(sorted(drafts, key=lambda draft: draft[0])):
         posts.append(Post(str(number), datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=second), text, text))
         stories[str(number)] = [story] if story else []
     return posts, stories
+
+
+def crowded_stream(rng):
+    """As `templated_stream`, for one or two events that flood a feed. Each post also speaks of something else."""
+    wording, drafts, span = _wording(), [], rng.choice((600, 3600, 6 * 3600))
+    asides = rng.sample(wording[None][1], rng.choice((150, 600, len(wording[None][1]))))
+    drafts += [(rng.uniform(0, span), None, text) for text in rng.sample(wording[None][1], rng.choice((0, 0, 300)))]
+    for story in rng.sample(sorted(wording.keys() - {None}), rng.randint(1, 2)):
+        (name, clauses), tagged, length = wording[story], rng.choice((0, 0.3, 0.8)), rng.randint(1, 3)
+        phrases = [
+            clause[-rng.randint(4, 9) :] for clause in rng.sample(clauses, min(rng.randint(8, 30), len(clauses)))
+        ]
+        for _ in range(rng.choice((400, 1500))):
+            parts = [
+                f"#{name}#" if rng.random() < tagged else name,
+                *rng.choices(phrases, k=length),
+                rng.choice(asides),
+            ]
+            drafts.append((rng.uniform(0, span), story, "，".join(parts)))
+    return _in_order(drafts)

@@ -16,6 +16,7 @@ from streams import Run, in_order, posts, texts
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.readiness import READINESS, readiness_of
+from tingchao.tracking.placement.sameness import SAMENESS, sameness_of
 from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.placement.turns import TURN, turn_features
 
@@ -33,14 +34,16 @@ def measured():
     exemplars, now = method.exemplars, run.registry.now
     topics = [run.registry.topics[run.main_topic(story, share=0.5)] for story in stories]
     slots = [slot for topic in topics for slot in exemplars.slots(topic.id)[::11]]
+    compared = [method.compared(topic, [other for other in topics if other is not topic]) for topic in topics]
     rows = {
+        "sameness": (SAMENESS, [row for comparison in compared for row in sameness_of(comparison, exemplars)]),
         "placement": (FEATURES, [row for each in exemplars.compare(slots, [topics[1].id]) for row in each]),
         "turn": (TURN, [turn_features(topic, now, exemplars)[0] for topic in topics]),
         "readiness": (
             READINESS,
             [
-                readiness_of(topic, [other for other in topics if other is not topic], now, exemplars, announced)[0]
-                for topic in topics
+                readiness_of(comparison, 0.25, now, exemplars, announced, method.shown_tags)[0]
+                for comparison in compared
                 for announced in ({}, method.announced_tags)
             ],
         ),
@@ -59,7 +62,7 @@ def test_features_are_those_that_the_networks_were_fitted_on():
             assert values == pytest.approx(expected[network][name], abs=0.01), f"{network}: {name}"
 
 
-@pytest.mark.parametrize("network", ["scorer", "turn", "readiness"])
+@pytest.mark.parametrize("network", ["scorer", "sameness", "turn", "readiness"])
 def test_each_network_records_its_fit_and_beats_a_guess(network):
     fitted = json.loads(files("tingchao.tracking.placement").joinpath(f"{network}.json").read_bytes())["fitted"]
     assert (Path(__file__).parents[2] / fitted["script"]).is_file()

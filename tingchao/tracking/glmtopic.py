@@ -209,9 +209,8 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
         if cosine < LISTING.related_cosine or not self.model:
             return None
         nearest = registry.topics[topic_id]
-        return RelatedTopic(
-            nearest, cosine >= LISTING.same_cosine and (nearest.has_ended or topic_id not in self.model.topics)
-        )
+        is_gone = nearest.has_ended or topic_id not in self.model.topics
+        return RelatedTopic(nearest, cosine >= LISTING.same_cosine and is_gone and not candidate.parent)
 
     def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
         return Verdict(is_news=True, related=self._most_related(candidate, registry))  # it is a cluster

@@ -125,10 +125,10 @@ class Lane:
         self.linker.prune(self.registry)
 
     def _settle(self, topic: Topic, at: float) -> Topic:
-        """A candidate with enough authors becomes a topic, unless it is an old one come back. Returns which."""
+        """A candidate with enough authors becomes a topic, unless it is more of a listed one. Returns which."""
         if self.registry.is_ready(topic):
             verdict = self.method.judge(topic, self.registry)
-            if (related := verdict.related) and related.is_same and not topic.parent:
+            if (related := verdict.related) and related.is_same:
                 related.topic.rewind(self.registry.now)
                 self.registry.merge(topic, related.topic)
                 topic = related.topic

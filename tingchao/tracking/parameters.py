@@ -6,8 +6,8 @@ checks a change. They are named tuples because compiled code can read those as c
 Two other kinds of number stay beside their code: the sizes of stored arrays, which are part of the checkpoint's format,
 and the scales inside a fitted feature.
 
->>> PARAMETERS.placement.join_score
-0.21
+>>> PARAMETERS.placement.shortlist
+12
 """
 
 from typing import NamedTuple
@@ -61,13 +61,25 @@ class StatesParameters(NamedTuple):
     rising_posts: int = 5  # with fewer recent posts, a higher rate is chance
 
 
+class JoinScores(NamedTuple):
+    """The score that a post needs to join a group. Between the last three it changes evenly."""
+
+    young: float = 0.22  # a subject's first posts must find each other, and a wrong pair does little harm
+    young_posts: float = 4.0
+    large_posts: float = 40.0
+    large: float = 0.15  # a short post's, for a large group
+    small: float = 0.3  # and for a small one
+    long: float = 0.34  # a long post finds company if it is news, and can be merged later
+
+
 class PlacementParameters(NamedTuple):
     """How a post finds its group. After changing one marked "fitted", refit the networks (training/)."""
 
-    join_score: float = 0.21  # the best f1 on the tuning streams
+    join_score: JoinScores = JoinScores()
     indexed_terms: int = 48  # the heaviest terms, by which a post can be found
     asked_terms: int = 96  # those by which it looks for groups
     shortlist: int = 12  # groups that are compared in full, which caps a post's cost
+    most_pull: float = 4.0  # a large group's lead for a place among those; it is the fourth root of its size
     archive_terms: int = 12  # a silent topic is kept findable by its rarest terms only
     seconds_per_post: float = 20.0  # fitted; in a sparse stream, time passes no faster than this
     leading_tag_weight: float = 2.5  # fitted; a trusted hashtag says more than the body
@@ -78,10 +90,27 @@ class PlacementParameters(NamedTuple):
     tag_resemblance: float = 0.05  # fitted; the cosine at which two of its posts are alike
 
 
+class OutliersParameters(NamedTuple):
+    """When a post is so much less like a group than its own posts are that it cannot join, however busy that is."""
+
+    posts: int = 4  # fewer may be alike by chance
+    tagged: float = 0.25  # with more of them tagged, the tag makes them alike
+    cohesion: float = 0.4  # posts that people wrote freely stay below this
+    likeness: float = 0.45  # the cosine that a post needs, for each unit of cohesion beyond that
+
+
+class SketchesParameters(NamedTuple):
+    """What a group remembers of the posts before its exemplars."""
+
+    posts: int = 1024  # fitted; at so many, all counts are halved. Twice this must fit into a count's 12 bits.
+    most: int = 1024  # bounds memory; beyond that, the group that has been silent longest loses its own
+
+
 class HomesParameters(NamedTuple):
     """When a hashtag names a topic, so that its posts go there without being scored."""
 
     claiming_posts: int = 3  # of a listed topic's exemplars, which lead with the tag
+    contested_posts: int = 10  # where other tags lead too, so that this one can still branch off
     claiming_share: float = 0.25  # of all its exemplars, or a few tagged posts would speak for a large topic
     claiming_trust: float = 0.6  # a generic tag names nothing
     least_trust: float = 0.4  # lower, since trust wavers over thousands of posts
@@ -103,7 +132,8 @@ class TurnsParameters(NamedTuple):
 
     posts: int = 5  # fitted; an odd number, so that two subjects cannot tie
     founders: int = 4  # fitted; the oldest exemplars, which say what the topic was about
-    score: float = 0.73  # lower gives more alerts that repeat the parent
+    score: float = 0.65  # lower gives more alerts that repeat the parent
+    plain_new_terms: float = 0.62  # in all five posts; a case too rare in the tuning streams to learn
     least_spread: float = 0.3  # two of the posts must share a new term
     least_age: float = 10 * MINUTE  # in a busy topic, any run among the exemplars is chance
     copy_overlap: float = 0.75  # earlier posts this alike leave too
@@ -112,8 +142,8 @@ class TurnsParameters(NamedTuple):
 class ListingParameters(NamedTuple):
     """When a candidate is news, and how it stands to the listed topics."""
 
-    sure: tuple[float, float] = (0.88, 0.97)  # the score needed at first, without hashtags and with them
-    likely: tuple[float, float] = (0.66, 0.72)  # and at `likely_is_enough` authors
+    sure: tuple[float, float] = (0.84, 0.95)  # the score needed at first, without hashtags and with them
+    likely: tuple[float, float] = (0.55, 0.68)  # and at `likely_is_enough` authors
     likely_is_enough: int = 8  # the more authors there are, the more is lost by waiting
     fitted_authors: int = 4  # the network has seen no smaller candidate
     nearly_copies: float = 0.9  # with `no_rival`, a case too rare in the tuning streams to learn
@@ -126,6 +156,14 @@ class ListingParameters(NamedTuple):
     related_overlap: float = 0.25  # at which it joins a topic's story
     same_cosine: float = 0.6  # the same two for `glmtopic`, between centres
     related_cosine: float = 0.45
+
+
+class MergingParameters(NamedTuple):
+    """When a group is more of a listed topic, and goes into it."""
+
+    candidate: float = 0.75  # the sameness needed by one that has enough authors to be listed
+    listed: float = 0.5  # and by a listed one, at a refit
+    stray_score: float = 0.5  # the placement score needed by a smaller candidate, at a refit
 
 
 class RefitsParameters(NamedTuple):
@@ -146,8 +184,8 @@ class RefitsParameters(NamedTuple):
     young_growth: int = 4  # the first refits have seen too little to stand for long
     vector_share: float = 0.25  # of the similarity; terms tell events apart better
     time_floor: float = 0.4  # what is left of the similarity of posts far apart in time
-    adopt_score: float = 0.25  # for a candidate to join the topic of its cluster
-    merge_score: float = 0.22  # for two topics to merge
+    adopt_score: float = 0.5  # for a candidate to join the topic of its cluster
+    merge_score: float = 0.35  # for two topics to merge
     move_score: float = 0.2  # for a post to leave a topic, beyond what it scores there
     twin_overlap: float = 0.68  # HDBSCAN cuts a large story by its phrasings, so these merge anyway
     split_overlap: float = 0.06  # two clusters of one topic part when their terms overlap less
@@ -284,10 +322,13 @@ class Parameters(NamedTuple):
     lifecycle: LifecycleParameters = LifecycleParameters()
     states: StatesParameters = StatesParameters()
     placement: PlacementParameters = PlacementParameters()
+    outliers: OutliersParameters = OutliersParameters()
+    sketches: SketchesParameters = SketchesParameters()
     homes: HomesParameters = HomesParameters()
     branching: BranchingParameters = BranchingParameters()
     turns: TurnsParameters = TurnsParameters()
     listing: ListingParameters = ListingParameters()
+    merging: MergingParameters = MergingParameters()
     refits: RefitsParameters = RefitsParameters()
     profiles: ProfilesParameters = ProfilesParameters()
     stories: StoriesParameters = StoriesParameters()
@@ -304,10 +345,13 @@ CLOCK = PARAMETERS.clock
 LIFECYCLE = PARAMETERS.lifecycle
 STATES = PARAMETERS.states
 PLACEMENT = PARAMETERS.placement
+OUTLIERS = PARAMETERS.outliers
+SKETCHES = PARAMETERS.sketches
 HOMES = PARAMETERS.homes
 BRANCHING = PARAMETERS.branching
 TURNS = PARAMETERS.turns
 LISTING = PARAMETERS.listing
+MERGING = PARAMETERS.merging
 REFITS = PARAMETERS.refits
 PROFILES = PARAMETERS.profiles
 STORIES = PARAMETERS.stories

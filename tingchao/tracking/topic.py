@@ -83,8 +83,10 @@ class Topic(msgspec.Struct, gc=False):
         return not self.is_listed or self.recent != [member]
 
     def can_merge(self, other: "Topic") -> bool:
-        """A refit undoes no analyst's word: it drops no name, and neither lifts a muting nor spreads it."""
+        """A refit undoes no analyst's word: it drops no name or grouping, and neither lifts nor spreads a mute."""
         both_listed = self.is_listed and other.is_listed
+        if both_listed and self.story != other.story and (self.is_grouped or other.is_grouped):
+            return False
         return not (self.is_pinned and other.is_pinned) and not (both_listed and (self.is_muted or other.is_muted))
 
     @property

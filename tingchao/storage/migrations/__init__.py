@@ -13,6 +13,7 @@ from tingchao.storage.migrations import (
     m006_source_positions,
     m007_stories,
     m008_story_labels,
+    m009_sketches,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -25,5 +26,6 @@ MIGRATIONS: list[Migration] = [
     m006_source_positions.MIGRATION,
     m007_stories.MIGRATION,
     m008_story_labels.MIGRATION,
+    m009_sketches.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

@@ -9,13 +9,14 @@ import numpy as np
 
 from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SPACE
-from tingchao.tracking.parameters import LIFECYCLE, PLACEMENT
+from tingchao.tracking.parameters import LIFECYCLE, PLACEMENT, SKETCHES, JoinScores
 from tingchao.tracking.placement import index
 from tingchao.tracking.placement.features import compare, term_product
 from tingchao.tracking.placement.free_list import FreeList
 from tingchao.tracking.placement.homes import claim, could_claim, home_of_post, home_of_tag, no_homes
-from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, weight_of
+from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, TERMS, weight_of
 from tingchao.tracking.placement.scorer import Scorer, scores
+from tingchao.tracking.placement.sketches import SKETCH, add_exemplar, add_sketch, wants_sketch
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 _GROWTH = 2048
@@ -27,12 +28,14 @@ class Exemplars:
     """Exemplars live in slots and groups in rows; both are reused. A group's exemplars are its Topic's `recent`."""
 
     vectors: np.ndarray
+    sketch_vectors: np.ndarray  # for each of `sketches`, the sum of its posts'
     records: np.ndarray = field(default_factory=lambda: np.zeros(0, EXEMPLAR))
     groups: np.ndarray = field(default_factory=lambda: np.zeros(1, GROUP))
     postings: np.ndarray = field(default_factory=lambda: np.zeros((index.BUCKETS, index.POSTINGS), np.uint16))
     free_slots: FreeList = field(default_factory=FreeList)
     free_rows: FreeList = field(default_factory=FreeList)
     homes: np.ndarray = field(default_factory=no_homes)
+    sketches: np.ndarray = field(default_factory=lambda: np.zeros(1, SKETCH))
 
     def __post_init__(self) -> None:
         self._scratch = np.zeros(TERM_SPACE, np.int32)
@@ -48,13 +51,13 @@ class Exemplars:
 
     @classmethod
     def new(cls, dimensions: int) -> "Exemplars":
-        return cls(np.zeros((0, dimensions), np.int8))
+        return cls(np.zeros((0, dimensions), np.int8), np.zeros((1, dimensions), np.int32))
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """As `best_row` takes them."""
         held = self.records, self.vectors, self.groups, self._centres, self._latest
-        return *held, self.postings, self._tally, self._scratch
+        return *held, self.sketches, self.sketch_vectors, self.postings, self._tally, self._scratch
 
     def note_rows(self, topics: list[int], rows: list[int]) -> None:
         """Of the groups that compiled code has added to, or opened."""
@@ -82,8 +85,8 @@ class Exemplars:
         yield slots
         self._free(slots[::-1])
 
-    def best_topic(self, slot: int, scorer: Scorer, least: float) -> int:
-        """0 if none scores as much as `least`."""
+    def best_topic(self, slot: int, scorer: Scorer, least: JoinScores) -> int:
+        """0 if none scores enough."""
         row = best_row(slot, least, *self.arrays, *scorer)
         return int(self.groups["topic"][row]) if row else 0
 
@@ -93,6 +96,9 @@ class Exemplars:
 
     def home_of_tag(self, tag: int, time: float) -> int:
         return int(self.groups["topic"][home_of_tag(tag, time, self._latest, self.homes)])
+
+    def is_home(self, topic: int) -> bool:
+        return bool((self.homes["row"] == self._row_of.get(topic, -1)).any())
 
     def could_claim(self, slot: int, topic: int) -> bool:
         return could_claim(slot, np.array(self.slots(topic)), self.records, self._latest, self.homes)
@@ -104,16 +110,25 @@ class Exemplars:
         self.homes[self.homes["row"] == self._row_of.get(topic, -1)] = 0
 
     def merge(self, absorbed: int, survivor: int, *, has_homes: bool) -> None:
-        row = self._row_of.get(absorbed, 0)
+        if not (row := self._row_of.get(absorbed)):
+            return
+        into = self._row_of.get(survivor) or self._open(survivor)
+        self.groups["posts"][into] += self.groups["posts"][row] - self.groups["count"][row]
+        if theirs := self.groups["sketch"].item(row):
+            if own := self.groups["sketch"].item(into):
+                add_sketch(theirs, own, self.sketches, self.sketch_vectors)
+            else:
+                self.groups["sketch"][[row, into]], self.sketches["row"][theirs] = (0, theirs), into
         self.transfer(self.slots(absorbed), absorbed, survivor)
-        if has_homes and row:
-            self.homes["row"][self.homes["row"] == row] = self._row_of[survivor]
+        if has_homes:
+            self.homes["row"][self.homes["row"] == row] = into
 
     def append(self, slot: int, topic: int) -> None:
         """Adds the newest exemplar of all to a group."""
         row = self._row_of.get(topic) or self._open(topic)
-        arrays = self.records, self.vectors, self.groups, self._centres, self._latest, self.postings
-        if (freed := append_exemplar(slot, row, topic, *arrays, self._scratch)) >= 0:
+        if wants_sketch(row, self.groups):
+            self._give_sketch(row)
+        if (freed := append_exemplar(slot, row, topic, *self.arrays[:-2], self._scratch)) >= 0:
             self.free_slots.extend([freed])
 
     def slots(self, topic: int) -> list[int]:
@@ -126,6 +141,10 @@ class Exemplars:
     def mass(self, topic: int) -> int:
         return int(self.groups["mass"].item(self._row_of.get(topic, 0)))
 
+    def sketched_terms(self, topic: int) -> np.ndarray:
+        terms: np.ndarray = self.sketches["terms"][self.groups["sketch"][self._row_of.get(topic, 0)]]
+        return terms
+
     def topic_of(self, slot: int) -> int:
         return int(self.groups["topic"][self.records["row"][slot]])
 
@@ -134,7 +153,8 @@ class Exemplars:
         return [by_number[number] for number in self.records["number"][slots].tolist()]
 
     def transfer(self, slots: list[int], source: int, topic: int) -> None:
-        """Moves exemplars to another group. Its oldest beyond the cap are freed."""
+        """Moves exemplars to another group. Its oldest beyond the cap go into its sketch."""
+        self.groups["posts"][self._row_of[source]] -= len(slots)
         self._set_members(source, [slot for slot in self.slots(source) if slot not in slots])
         held = self.slots(topic)
         if topic not in self._row_of:
@@ -143,27 +163,36 @@ class Exemplars:
             self.records["row"][slot] = self._row_of[topic]
             index.index(slot, PLACEMENT.indexed_terms, self.records, self.postings)
         ordered = sorted(held + slots, key=self.records["number"].item)
-        self._free(ordered[:-RECENT_POSTS])
+        self.groups["posts"][self._row_of[topic]] += len(slots)
+        if len(ordered) > RECENT_POSTS and not self.groups["sketch"][self._row_of[topic]]:
+            self._give_sketch(self._row_of[topic])
+        self._retire(ordered[:-RECENT_POSTS], topic)
         self._set_members(topic, ordered[-RECENT_POSTS:])
 
     def archive(self, topic: int) -> None:
         slots = self.slots(topic)
-        self._free(slots[: -LIFECYCLE.archived_posts])
+        self._retire(slots[: -LIFECYCLE.archived_posts], topic)
         self._set_members(topic, slots[-LIFECYCLE.archived_posts :])
 
     def forget(self, topic: int) -> None:
         if row := self._row_of.pop(topic, 0):
+            self._drop_sketch(row)
             self.free_slots.extend(_empty(row, self.records, self.vectors, self.groups, self._centres, self._latest))
             self.free_rows.extend([row])
 
     def blank(self, topic: int, authors: dict[int, int]) -> None:
         """The exemplars of these numbers get these authors. They keep their place, and resemble nothing."""
         slots = [slot for slot in self.slots(topic) if self.records["number"][slot] in authors]
-        for name in ("length", "body_length", "terms", "tags", "trust"):
+        for name in ("length", "body_length", "terms", "tags", "trust", "norm"):
             self.records[name][slots] = 0
         self.records["author"][slots] = [authors[number] for number in self.records["number"][slots].tolist()]
         self.vectors[slots] = 0
         self._set_members(topic, self.slots(topic))
+
+    def drop_sketches(self) -> None:
+        """A sketch cannot tell which posts it has counted."""
+        self.groups["sketch"] = 0
+        self.sketches, self.sketch_vectors = self.sketches[:1].copy(), self.sketch_vectors[:1].copy()
 
     def reindex(self) -> None:
         """The postings outlive an exemplar, and tell which terms its group used. This leaves only those still held."""
@@ -185,8 +214,8 @@ class Exemplars:
     def compare(self, slots: list[int], topics: list[int]) -> np.ndarray:
         """The FEATURES of each exemplar against each topic."""
         rows = np.array([self._row_of.get(topic, 0) for topic in topics], np.int64)
-        arrays = self.records, self.vectors, self.groups, self._centres, self._scratch
-        return np.array([compare(slot, rows, *arrays) for slot in slots])
+        arrays = self.records, self.vectors, self.groups, self._centres, self.sketches, self.sketch_vectors
+        return np.array([compare(slot, rows, *arrays, self._scratch) for slot in slots])
 
     def overlap(self, slots: list[int], other_slots: list[int]) -> float:
         """The cosine between the terms of two sets of exemplars, whenever they were posted."""
@@ -197,6 +226,32 @@ class Exemplars:
         """As `overlap`, for two whole groups."""
         masses = self.mass(topic) * self.mass(other)
         return self._product(self.slots(topic), self.slots(other)) / math.sqrt(masses) if masses else 0.0
+
+    def vector_cosine(self, topic: int, other: int) -> float:
+        """Between the centres of two whole groups, with their sketches."""
+        rows = [self._row_of.get(topic, 0), self._row_of.get(other, 0)]
+        centres = self._centres[rows].astype(np.int64) + self.sketch_vectors[self.groups["sketch"][rows]]
+        (own, product), (_, others) = (centres @ centres.T).tolist()
+        return float(product / math.sqrt(own * others)) if own and others else 0.0
+
+    def _give_sketch(self, row: int) -> None:
+        if self.sketches["row"][1:].all() and len(self.sketches) <= SKETCHES.most:
+            more = min(len(self.sketches), SKETCHES.most + 1 - len(self.sketches))
+            self.sketches, self.sketch_vectors = _grown(self.sketches, more), _grown(self.sketch_vectors, more)
+        owners = self.sketches["row"][1:]
+        place = 1 + int(np.where(owners, self._latest["number"][owners], -1).argmin())
+        self._drop_sketch(self.sketches["row"].item(place))
+        self.groups["sketch"][row], self.sketches["row"][place] = place, row
+
+    def _drop_sketch(self, row: int) -> None:
+        if place := self.groups["sketch"].item(row):
+            self.groups["sketch"][row] = self.sketches[place] = self.sketch_vectors[place] = 0
+
+    def _retire(self, slots: list[int], topic: int) -> None:
+        place = self.groups["sketch"].item(self._row_of.get(topic, 0))
+        for slot in slots:
+            add_exemplar(slot, place, self.records, self.vectors, self.sketches, self.sketch_vectors)
+        self._free(slots)
 
     def _product(self, slots: list[int], other_slots: list[int]) -> int:
         arrays = np.array(slots, np.int64), np.array(other_slots, np.int64)
@@ -220,10 +275,14 @@ class Exemplars:
     def _set_members(self, topic: int, slots: list[int]) -> None:
         if (row := self._row_of.get(topic)) is None:
             return
-        self.groups[row] = topic, self._product(slots, slots), len(slots), slots + [0] * (RECENT_POSTS - len(slots))
+        group = self.groups[row]
+        group["topic"], group["mass"], group["count"] = topic, self._product(slots, slots), len(slots)
+        group["slots"] = slots + [0] * (RECENT_POSTS - len(slots))
         _sum_up(row, self.records, self.vectors, self.groups, self._centres, self._latest)
         self.quotas[row] = 0
         if not slots:
+            group["posts"] = 0
+            self._drop_sketch(row)
             self.free_rows.extend([self._row_of.pop(topic)])
 
     def _free(self, slots: list[int]) -> None:
@@ -238,19 +297,29 @@ def quantised(unit_vectors: np.ndarray) -> np.ndarray:
     )
 
 
-def _grown(array: np.ndarray) -> np.ndarray:
-    return np.concatenate([array, np.zeros((max(_GROWTH, len(array) // 8), *array.shape[1:]), array.dtype)])
+def _grown(array: np.ndarray, more: int = 0) -> np.ndarray:
+    return np.concatenate([array, np.zeros((more or max(_GROWTH, len(array) // 8), *array.shape[1:]), array.dtype)])
+
+
+@compiled()
+def score_to_join(body_length: int, posts: int, least: JoinScores) -> float:
+    if posts < least.young_posts:
+        return least.young
+    short = least.small + (least.large - least.small) * min(posts / least.large_posts, 1.0)
+    return short + (least.long - short) * min(body_length / TERMS, 1.0)
 
 
 @compiled()
 def best_row(
     slot: int,
-    least: float,
+    least: JoinScores,
     records: np.ndarray,
     vectors: np.ndarray,
     groups: np.ndarray,
     centres: np.ndarray,
     latest: np.ndarray,
+    sketches: np.ndarray,
+    sketch_vectors: np.ndarray,
     postings: np.ndarray,
     tally: np.ndarray,
     scratch: np.ndarray,
@@ -260,11 +329,14 @@ def best_row(
     output_bias: float,
     gate: int,
 ) -> int:
-    """0 if no group scores as much as `least`."""
+    """0 if no group scores enough."""
     rows = index.shortlist(slot, records, latest, postings, tally)
-    features = compare(slot, rows, records, vectors, groups, centres, scratch)
+    features = compare(slot, rows, records, vectors, groups, centres, sketches, sketch_vectors, scratch)
     found = scores(features, hidden, hidden_bias, output, output_bias, gate)
-    return int(rows[found.argmax()]) if len(rows) and found.max() >= least else 0
+    if not len(rows):
+        return 0
+    row = int(rows[found.argmax()])
+    return row if found.max() >= score_to_join(records[slot].body_length, groups[row].posts, least) else 0
 
 
 @compiled()
@@ -277,6 +349,8 @@ def append_exemplar(
     groups: np.ndarray,
     centres: np.ndarray,
     latest: np.ndarray,
+    sketches: np.ndarray,
+    sketch_vectors: np.ndarray,
     postings: np.ndarray,
     scratch: np.ndarray,
 ) -> int:
@@ -287,6 +361,7 @@ def append_exemplar(
         group.mass -= 2 * term_product(oldest, group.slots, records, scratch) - _own_product(records[freed])
         for k in range(centres.shape[1]):
             centres[row, k] -= vectors[freed, k]
+        add_exemplar(freed, group.sketch, records, vectors, sketches, sketch_vectors)
         _wipe(freed, records, vectors)
         group.count -= 1
         for k in range(group.count):
@@ -300,6 +375,8 @@ def append_exemplar(
     for k in range(centres.shape[1]):
         centres[row, k] += vectors[slot, k]
     records[slot].row, latest[row].time, latest[row].number = row, records[slot].time, records[slot].number
+    group.posts += 1
+    latest[row].pull = _pull_of(group)
     index.index(slot, PLACEMENT.indexed_terms, records, postings)
     return int(freed)
 
@@ -319,7 +396,7 @@ def _empty(
     slots: np.ndarray = group.slots[: group.count].copy()
     for slot in slots:
         _wipe(slot, records, vectors)
-    group.count = group.mass = latest[row].number = centres[row] = 0
+    group.count = group.posts = group.mass = latest[row].number = centres[row] = 0
     return slots
 
 
@@ -328,10 +405,16 @@ def _sum_up(
     row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
 ) -> None:
     latest[row].number = centres[row] = 0
+    latest[row].pull = _pull_of(groups[row])
     for slot in groups[row].slots[: groups[row].count]:
         latest[row].time, latest[row].number = records[slot].time, records[slot].number
         for k in range(centres.shape[1]):
             centres[row, k] += vectors[slot, k]
+
+
+@compiled(inline="always")
+def _pull_of(group: np.record) -> float:
+    return min(math.sqrt(math.sqrt(group.posts)), PLACEMENT.most_pull)
 
 
 @compiled(inline="always")
@@ -346,4 +429,5 @@ def _own_product(record: np.record) -> int:
 def _wipe(slot: int, records: np.ndarray, vectors: np.ndarray) -> None:
     """Nothing is left from which an erased post could be guessed."""
     record = records[slot]
-    record.number = record.author = record.length = record.terms[:] = record.tags[:] = vectors[slot] = 0
+    record.number = record.author = record.length = record.norm = 0
+    record.terms[:] = record.tags[:] = vectors[slot] = 0

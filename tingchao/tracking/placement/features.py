@@ -6,19 +6,22 @@ from functools import cache
 import numpy as np
 
 from tingchao.core.compiled import compiled
+from tingchao.tracking.parameters import OUTLIERS
 from tingchao.tracking.placement.prefetch import prefetch
-from tingchao.tracking.placement.records import TAGS, WEIGHT_SCALE, gap_between, term_of, weight_of
+from tingchao.tracking.placement.records import LARGEST, TAGS, TERMS, WEIGHT_SCALE, gap_between, term_of, weight_of
 from tingchao.tracking.placement.scorer import FeatureSet, Scorer
+from tingchao.tracking.placement.sketches import uses_of
 from tingchao.tracking.topic import RECENT_POSTS
 
 _UNIT = float(WEIGHT_SCALE**2)
 _SIEVE = 1 << 14  # most terms are told absent here, in the CPU's nearest cache
 _STRIDE = 8  # terms that are sieved without a branch between them; it divides TERMS
 _AHEAD = 4  # exemplars
+_RAREST = 9.0  # as an IDF; a hashtag or repetition can raise a weight beyond any true rarity
 
 # What `compare` says of a post and a group.
 FEATURES = FeatureSet(
-    "nearest_terms",  # time and vectors alone never place a post: it must share a term with the group
+    "coverage",  # time and vectors alone never place a post: it must share a term with the group
     nearest_terms=1,  # the three most similar exemplars
     centre_terms=1,
     recent_terms=1,  # weighted by closeness in time
@@ -39,6 +42,13 @@ FEATURES = FeatureSet(
     shared_terms=1,  # how many
     leading_tag=1,  # the part of its recent tagged posts that lead with the post's
     group_body_length=0,
+    # The rest count the group's sketch as well as its exemplars.
+    evidence=1,  # how much likelier the post's terms are in the group than in the stream, as in naive Bayes
+    mean_evidence=1,  # for each term
+    best_evidence=1,  # of one term that the group has used repeatedly, such as a name
+    coverage=1,  # the part of its terms that are usual in the group, however common they are in the stream
+    sketch_vector=1,
+    posts=0,
 )
 _ROW, _FEATURE_COUNT = FEATURES.record, len(FEATURES.directions)
 
@@ -56,6 +66,8 @@ def compare(
     vectors: np.ndarray,
     groups: np.ndarray,
     centres: np.ndarray,
+    sketches: np.ndarray,
+    sketch_vectors: np.ndarray,
     scratch: np.ndarray,
 ) -> np.ndarray:
     """FEATURES of one post against each group, leaving the post out of its own. All zero if nothing is left."""
@@ -64,7 +76,11 @@ def compare(
     sieve = np.zeros(_SIEVE, np.bool_)
     for row in rows:
         prefetch(groups, row)
-    _spread(post, sieve, scratch)
+    weights, odds, uses = np.zeros(TERMS + 1, np.int32), np.empty(TERMS), np.empty(TERMS + 1, np.int32)
+    for k in range(post.length):
+        term, weight = np.uint64(term_of(post.terms[k])), weight_of(post.terms[k])
+        sieve[term & np.uint64(_SIEVE - 1)], scratch[term], weights[k + 1] = True, k + 1, weight
+        odds[k] = math.exp(min((weight * post.norm / WEIGHT_SCALE) ** (2 / 3), _RAREST))
     slots, count = np.empty(len(rows) * RECENT_POSTS + _AHEAD, np.int64), 0
     for row in rows:
         for k in range(groups[row].count):
@@ -77,6 +93,7 @@ def compare(
         group = groups[row]
         prefetch(centres, row)
         count, gap = 0, np.inf
+        uses.fill(0)
         first = second = third = total = recent = nearness = traffic = 0.0
         shared_tag = generic_tag = group_tag = same_author = 0.0
         shared = leading = tagged = body_length = 0.0
@@ -87,9 +104,8 @@ def compare(
                 continue
             other = exemplars[other_slot]
             count += 1
-            product, matches = _gather(other, sieve, scratch)
+            product = _count_shared(other, sieve, scratch, weights, uses)
             similarity = product / _UNIT
-            shared += matches
             body_length += other.body_length
             total += similarity
             third = max(third, min(second, similarity))
@@ -112,7 +128,19 @@ def compare(
             continue
         is_member = count < group.count
         mass = max(group.mass / _UNIT - (2 * total + 1) * is_member, 1e-6)
-        cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], is_member)
+        cosine, has_vectors = _centre_cosine(vectors[slot], centres[row], sketch_vectors[0], is_member)
+        sketch, evidence, best, coverage = sketches[group.sketch], 0.0, 0.0, 0.0
+        known = count + sketch.posts
+        for k in range(post.length):
+            used = int(uses[k + 1])
+            shared += used
+            if sketch.posts:
+                used += uses_of(term_of(post.terms[k]), sketch.terms)
+            if used:
+                share = (used - 0.5) / (known + 2)
+                evidence += math.log1p(0.1 * share * odds[k])
+                best = max(best, (used - 1) / (known + 4) * odds[k] * used / (used + 4))
+                coverage += share / (share + 0.1)
         shared_tag, group_tag = shared_tag / count, group_tag / count
         out = features[position]
         out.nearest_terms = math.sqrt((first + second + third) / min(count, 3))
@@ -135,6 +163,17 @@ def compare(
         out.shared_terms = math.log1p(shared / count) / 3
         out.leading_tag = post.trust[0] * leading / (tagged + 0.05 * nearness)
         out.group_body_length = math.log1p(body_length / count) / 5
+        out.evidence = math.log1p(evidence) / 3
+        out.mean_evidence = math.sqrt(evidence / max(post.length, 1))
+        out.best_evidence = math.log1p(best) / 5
+        out.coverage = math.sqrt(coverage / max(post.length, 1))
+        is_tight = count >= OUTLIERS.posts and group_tag < OUTLIERS.tagged
+        if is_tight and out.centre_terms**2 < OUTLIERS.likeness * (out.cohesion - OUTLIERS.cohesion):
+            out.coverage = 0  # it shares only their padding
+        if sketch.posts:
+            cosine = _centre_cosine(vectors[slot], centres[row], sketch_vectors[group.sketch], is_member)[0]
+        out.sketch_vector = cosine
+        out.posts = math.log(min(group.posts - is_member, LARGEST)) / 3
     _clear(post, scratch)
     return features.view(np.float32).reshape(len(rows), _FEATURE_COUNT)
 
@@ -149,7 +188,7 @@ def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarr
         _spread(exemplars[slot], sieve, scratch)
     product = 0
     for slot in other_slots:
-        product += _gather(exemplars[slot], sieve, scratch)[0]
+        product += _gather(exemplars[slot], sieve, scratch)
     for slot in slots:
         _clear(exemplars[slot], scratch)
     return product
@@ -164,19 +203,40 @@ def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None
 
 
 @compiled(inline="always")
-def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
-    """The dot product with what is spread, and the number of terms in common."""
-    product, matches, terms = 0, 0, exemplar.terms
+def _gather(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> int:
+    """The dot product with what is spread."""
+    product, terms = 0, exemplar.terms
     for start in range(0, exemplar.length, _STRIDE):
-        may_share = False
-        for k in range(_STRIDE):
-            may_share |= sieve[np.uint64(term_of(terms[np.uint64(start + k)])) & np.uint64(_SIEVE - 1)]
+        may_share = _may_share(terms, start, sieve)
         for k in range(start, min(start + _STRIDE, exemplar.length) if may_share else 0):
             term = np.uint64(term_of(terms[k]))
             if sieve[term & np.uint64(_SIEVE - 1)]:
                 product += scratch[term] * weight_of(terms[k])
-                matches += scratch[term] > 0
-    return product, matches
+    return product
+
+
+@compiled(inline="always")
+def _count_shared(
+    exemplar: np.record, sieve: np.ndarray, places: np.ndarray, weights: np.ndarray, uses: np.ndarray
+) -> int:
+    """As `_gather`, with one post's terms spread by their places from 1. Adds to the `uses` of those in common."""
+    product, terms = 0, exemplar.terms
+    for start in range(0, exemplar.length, _STRIDE):
+        may_share = _may_share(terms, start, sieve)
+        for k in range(start, min(start + _STRIDE, exemplar.length) if may_share else 0):
+            term = np.uint64(term_of(terms[k]))
+            if sieve[term & np.uint64(_SIEVE - 1)]:
+                product += weights[places[term]] * weight_of(terms[k])
+                uses[places[term]] += 1
+    return product
+
+
+@compiled()
+def _may_share(terms: np.ndarray, start: int, sieve: np.ndarray) -> bool:
+    may_share = False
+    for k in range(_STRIDE):
+        may_share |= sieve[np.uint64(term_of(terms[np.uint64(start + k)])) & np.uint64(_SIEVE - 1)]
+    return may_share
 
 
 @compiled(inline="always")
@@ -200,11 +260,11 @@ def _common_tags(post: np.record, other: np.record) -> tuple[float, float]:
 
 
 @compiled(fastmath=True)
-def _centre_cosine(vector: np.ndarray, centre: np.ndarray, is_member: bool) -> tuple[float, float]:
+def _centre_cosine(vector: np.ndarray, centre: np.ndarray, older: np.ndarray, is_member: bool) -> tuple[float, float]:
     product = own = other = np.float32(0)
     for k in range(len(vector)):
         value = np.float32(vector[k])
-        rest = np.float32(centre[k]) - value * np.float32(is_member)
+        rest = np.float32(centre[k]) + np.float32(older[k]) - value * np.float32(is_member)
         product += value * rest
         own += value * value
         other += rest * rest

@@ -44,7 +44,8 @@ def could_claim(slot: int, held: np.ndarray, records: np.ndarray, latest: np.nda
     for other in held:
         leading += records[other].tags[0] == post.tags[0]
         tagged += records[other].tags[0] != 0
-    return leading >= HOMES.claiming_posts and 2 * leading > tagged and leading >= HOMES.claiming_share * len(held)
+    needed = HOMES.claiming_posts if tagged - leading < 2 else HOMES.contested_posts
+    return leading >= needed and 2 * leading > tagged and leading >= HOMES.claiming_share * len(held)
 
 
 @compiled()

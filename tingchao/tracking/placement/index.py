@@ -41,9 +41,11 @@ def shortlist(
     rows, promises = np.zeros(PLACEMENT.shortlist, np.int64), np.zeros(PLACEMENT.shortlist)
     for row in found[:count]:
         promise, tally[row] = float(tally[row]), 0
-        if promise <= promises[-1] or not latest[row].number:
+        if promise * PLACEMENT.most_pull <= promises[-1] or not latest[row].number:
             continue
-        promise *= 0.3 + 0.7 / (1 + gap_between(post, latest[row]) / 3600)
+        promise *= latest[row].pull * (0.3 + 0.7 / (1 + gap_between(post, latest[row]) / 3600))
+        if promise <= promises[-1]:
+            continue
         for position in range(PLACEMENT.shortlist):
             if promise > promises[position]:
                 promise, promises[position] = promises[position], promise

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from zlib import crc32
 
 import msgspec
@@ -16,15 +16,16 @@ from tingchao.models.clustering import MIN_POINTS
 from tingchao.models.whitening import Whitening
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method, Proposal, RelatedTopic, Verdict
-from tingchao.tracking.parameters import HOMES, LISTING, PLACEMENT, TURNS
+from tingchao.tracking.parameters import HOMES, LISTING, MERGING, PLACEMENT, TURNS
 from tingchao.tracking.placement import routine
 from tingchao.tracking.placement.branches import branch_of
 from tingchao.tracking.placement.exemplars import Exemplars, quantised
 from tingchao.tracking.placement.features import fitted_scorer
 from tingchao.tracking.placement.hashtags import MAX_HASHTAGS
-from tingchao.tracking.placement.readiness import fitted_readiness, is_news, naming_tag, readiness_of
+from tingchao.tracking.placement.readiness import fitted_readiness, is_news, naming_tag, readiness_of, tag_shares
 from tingchao.tracking.placement.reconcile import reconcile
 from tingchao.tracking.placement.refit import propose
+from tingchao.tracking.placement.sameness import Comparison, fitted_sameness, sameness_of
 from tingchao.tracking.placement.turns import fitted_turn, is_turn, may_turn, turn_features
 from tingchao.tracking.placement.weighting import Weighting
 from tingchao.tracking.registry import TopicRegistry
@@ -42,6 +43,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     weighting: Weighting = msgspec.field(default_factory=Weighting)
     whitening: Whitening | None = None  # until the first refit, vectors are not used
     announced_tags: dict[int, None] = {}  # each named a topic when that was alerted on; oldest first
+    shown_tags: dict[int, float] = {}  # the largest part of an alert's posts that carried each; oldest first
     raw_origins: np.ndarray = msgspec.field(default_factory=lambda: np.zeros(MAX_SAMPLE, _ORIGIN))  # for erasure
 
     @classmethod
@@ -131,40 +133,79 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def best_scoring(self, slot: int) -> int:
         return self.exemplars.best_topic(slot, fitted_scorer(), PLACEMENT.join_score)
 
-    def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
+    def sample(self, schedule: RefitSchedule, now: float) -> np.ndarray:
+        """The slots that a refit looks at."""
         records = self.exemplars.records
         held = np.flatnonzero(records["length"])  # neither free nor erased
         if schedule.posts > MAX_SAMPLE:  # the room goes to posts that have found company
             held = held[self.exemplars.groups["count"][records["row"][held]] > 1]
-        sample = held[schedule.sample(records["number"][held], records["time"][held], now)]
-        raw_vectors = self.raw_vectors[: self.raw_count].copy()
-        return partial(propose, records[sample], self.exemplars.vectors[sample], raw_vectors)
+        return held[schedule.sample(records["number"][held], records["time"][held], now)]
+
+    def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
+        sample, raw_vectors = self.sample(schedule, now), self.raw_vectors[: self.raw_count].copy()
+        return partial(propose, self.exemplars.records[sample], self.exemplars.vectors[sample], raw_vectors)
 
     def adopt(self, proposal: Proposal, registry: TopicRegistry) -> None:
         self.whitening = proposal.whitening or self.whitening
         reconcile(proposal, self.exemplars, registry)
         first_sampled = min(proposal.numbers.tolist(), default=0)
+        self._gather(set(proposal.numbers.tolist()), registry)
         for topic in registry.topics.values():
             if topic.is_listed:
                 self.exemplars.claim_tag(topic.id)
                 if topic.touched_number < first_sampled:
                     self.exemplars.keep_findable(topic.id)
 
+    def _gather(self, sampled: set[int], registry: TopicRegistry) -> None:
+        """Each group whose latest post was sampled gets another look at the topics, which have grown since."""
+        groups = [topic for topic in registry.topics.values() if topic.recent and topic.recent[-1].number in sampled]
+        for group in sorted(groups, key=attrgetter("seniority")):
+            near = self._listed_near(self.exemplars.slots(group.id), registry)
+            near = [topic for topic in near if topic.seniority > group.seniority and topic.can_merge(group)]
+            near = [topic for topic in near if not topic.has_ended and not self._stand_apart(group, topic)]
+            is_small = group.size < LISTING.fitted_authors
+            if not near or (is_small and group.is_listed):
+                continue
+            comparison = self.compared(group, near)
+            if is_small:
+                scores, needed = comparison.scores[:, 1:].mean(axis=0), MERGING.stray_score
+            else:
+                scores, needed = self.sameness(comparison), MERGING.listed if group.is_listed else MERGING.candidate
+            if scores.max() >= needed:
+                registry.merge(group, near[scores.argmax()])
+
+    def _stand_apart(self, group: Topic, topic: Topic) -> bool:
+        """Two developments of a story read alike. A hashtag of its own tells one apart."""
+        if not group.is_listed:
+            return group.parent == topic.id and not group.is_turn
+        return self.exemplars.is_home(group.id) and self.exemplars.is_home(topic.id)
+
+    def compared(self, group: Topic, near: list[Topic]) -> Comparison:
+        return Comparison.of(group, near, self.exemplars, fitted_scorer())
+
+    def sameness(self, comparison: Comparison) -> np.ndarray:
+        return fitted_sameness()(sameness_of(comparison, self.exemplars))
+
     def judge(self, candidate: Topic, registry: TopicRegistry) -> Verdict:
         if home := self._home_of(candidate, registry):
             return Verdict(False, RelatedTopic(home, is_same=True))
         near = self._listed_near(self.exemplars.slots(candidate.id), registry)
+        comparison = self.compared(candidate, near)
+        sameness = self.sameness(comparison) if near and candidate.size >= LISTING.fitted_authors else np.zeros(1)
+        if sameness.max() >= MERGING.candidate and not self._stand_apart(candidate, same := near[sameness.argmax()]):
+            return Verdict(False, RelatedTopic(same, is_same=True))
         related = self._most_related(candidate, near)
         # Posts of a turn may go on joining the larger parent, and so leave it a second time.
         is_repeat = related and related.topic.is_turn and related.topic.parent == candidate.parent
         # Whoever asks for fewer authors wants the small topics too.
         is_sure = (candidate.is_turn and not is_repeat) or candidate.authors < LISTING.fitted_authors
-        return Verdict(is_sure or self.is_news(candidate, near, registry), related)
+        return Verdict(is_sure or self.is_news(comparison, sameness.max(), registry), related)
 
-    def is_news(self, candidate: Topic, near: list[Topic], registry: TopicRegistry) -> bool:
-        return is_news(
-            readiness_of(candidate, near, registry.now, self.exemplars, self.announced_tags), fitted_readiness()
+    def is_news(self, comparison: Comparison, sameness: float, registry: TopicRegistry) -> bool:
+        readiness = readiness_of(
+            comparison, sameness, registry.now, self.exemplars, self.announced_tags, self.shown_tags
         )
+        return is_news(readiness, fitted_readiness())
 
     def _home_of(self, candidate: Topic, registry: TopicRegistry) -> Topic | None:
         """The topic whose tag leads most of the candidate's posts, unless they have a new tag in common too."""
@@ -179,15 +220,20 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         self.exemplars.claim_tag(topic.id)
         if tag := naming_tag(topic.id, self.exemplars, self.announced_tags):
             self.announced_tags[tag] = None
-            if len(self.announced_tags) > MAX_HASHTAGS:
-                del self.announced_tags[next(iter(self.announced_tags))]
+        for tag, share in tag_shares(topic.id, self.exemplars).items():
+            self.shown_tags[tag] = max(self.shown_tags.pop(tag, 0.0), share)
+        for tags in (self.announced_tags, self.shown_tags):
+            while len(tags) > MAX_HASHTAGS:
+                del tags[next(iter(tags))]
 
     def _most_related(self, candidate: Topic, near: list[Topic]) -> RelatedTopic | None:
         overlaps = [(self.exemplars.overlap_of(candidate.id, topic.id), topic) for topic in near]
         overlap, nearest = max(overlaps, key=itemgetter(0), default=(0.0, candidate))
         if overlap < LISTING.related_overlap:
             return None
-        return RelatedTopic(nearest, is_same=nearest.has_ended and overlap >= LISTING.same_overlap)
+        return RelatedTopic(
+            nearest, is_same=nearest.has_ended and overlap >= LISTING.same_overlap and not candidate.parent
+        )
 
     def moved(self, members: list[Member], source: Topic | None, target: Topic) -> None:
         assert source
@@ -209,10 +255,12 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         for topic in registry.topics.values():
             if authors := {m.number: erasure.applied_to(m).author for m in topic.recent if erasure.covers(m)}:
                 self.exemplars.blank(topic.id, authors)
+        self.exemplars.drop_sketches()
         self.exemplars.reindex()
         self.weighting.relearn(self.exemplars.records)
         in_use = set(np.unique(self.exemplars.records["tags"]).tolist())
         self.announced_tags = {tag: None for tag in self.announced_tags if tag in in_use}
+        self.shown_tags = {tag: share for tag, share in self.shown_tags.items() if tag in in_use}
         self.exemplars.homes[~np.isin(self.exemplars.homes["tag"], self.exemplars.records["tags"])] = 0
         self._erase_raw_vectors(erasure)
 

@@ -1,7 +1,8 @@
 """How surely a candidate is one subject, and a new one. Listing it early gives a timely alert, or a false one."""
 
 import math
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,9 +11,10 @@ import numpy as np
 from tingchao.core.time import MINUTE
 from tingchao.tracking.parameters import LISTING
 from tingchao.tracking.placement.exemplars import Exemplars
-from tingchao.tracking.placement.features import FEATURES, fitted_scorer
+from tingchao.tracking.placement.features import FEATURES
+from tingchao.tracking.placement.records import LARGEST
+from tingchao.tracking.placement.sameness import Comparison
 from tingchao.tracking.placement.scorer import FeatureSet, Scorer
-from tingchao.tracking.topic import Topic
 
 # What `readiness_of` says of a candidate.
 READINESS = FeatureSet(
@@ -22,11 +24,13 @@ READINESS = FeatureSet(
     median_own_score=1,
     rival_score=-1,  # against the nearest listed topic
     nearest_rival_score=-1,  # for each post, whichever topic that is
+    rival_sameness=-1,
     rival_overlap=-1,
     founders_overlap=-1,  # with that topic's oldest exemplars, which its alert showed
     rival_tagged=0,
     rival_age=1,
     rival_size=0,
+    rival_traffic=0,
     authors=0,
     odd=1,  # two subjects cannot tie in it
     branch=0,
@@ -41,6 +45,7 @@ READINESS = FeatureSet(
     new_tag_leads=1,
     new_tag_in_most=1,
     new_tag_elsewhere=-1,  # how many of a listed topic's posts carry it
+    new_tag_shown=-1,  # the largest part of an earlier alert's posts that carried it
     other_tags=0,
     old_tag_leads=-1,
 )
@@ -87,14 +92,23 @@ def naming_tag(topic: int, exemplars: Exemplars, announced: Container[int]) -> i
     return main.tag if main.posts >= 2 and 2 * main.posts > np.count_nonzero(records["tags"][:, 0]) else 0
 
 
+def tag_shares(topic: int, exemplars: Exemplars) -> dict[int, float]:
+    """For each tag, the part of the posts in the topic's alert that carry it."""
+    tags = exemplars.records["tags"][exemplars.slots(topic)[-LISTING.judged_posts :]]
+    return {tag: posts / len(tags) for tag, posts in Counter(tags[tags > 0].tolist()).items()}
+
+
 def readiness_of(
-    candidate: Topic, near: list[Topic], now: float, exemplars: Exemplars, announced: Container[int]
+    comparison: Comparison,
+    sameness: float,
+    now: float,
+    exemplars: Exemplars,
+    announced: Container[int],
+    shown: Mapping[int, float],
 ) -> np.ndarray:
-    """READINESS, as one row. `near` are listed topics."""
-    slots = exemplars.slots(candidate.id)[-LISTING.judged_posts :]
+    """READINESS, as one row. `sameness` is the candidate's highest with any of the near topics."""
+    candidate, near, slots, compared, scores = comparison
     count, records = len(slots), exemplars.records[slots]
-    compared = exemplars.compare(slots, [topic.id for topic in (candidate, *near)])
-    scores = fitted_scorer()(compared.reshape(-1, compared.shape[-1])).reshape(count, -1)
     own, leading = sorted(scores[:, 0].tolist()), records["tags"][:, 0].tolist()
     main = _main_new_tag(records, announced)
     against, elsewhere = _WITHOUT_RIVAL | {"rival_age": _OLDEST}, 0
@@ -105,11 +119,13 @@ def readiness_of(
         against = {
             "rival_score": totals.max() / count,
             "nearest_rival_score": scores[:, 1:].max(axis=1).sum() / count,
+            "rival_sameness": math.sqrt(sameness),
             "rival_overlap": exemplars.overlap_of(candidate.id, rival.id),
             "founders_overlap": exemplars.overlap(slots, rival_slots[: LISTING.rival_founders]),
             "rival_tagged": int(np.count_nonzero(tags[rival_slots, 0])) / len(rival_slots),
             "rival_age": min(math.log1p(max(now - rival.active_since, 0) / MINUTE), _OLDEST),
-            "rival_size": math.log(rival.size),
+            "rival_traffic": FEATURES.by_name(compared[:, 1:].mean(axis=0))["traffic"].max(),
+            "rival_size": math.log(min(rival.size, LARGEST)),
         }
         if main.tag:
             elsewhere = max(int((tags[exemplars.slots(topic.id)] == main.tag).sum()) for topic in near)
@@ -126,6 +142,7 @@ def readiness_of(
         new_tag_leads=main.leads / count,
         new_tag_in_most=2 * main.posts > count,
         new_tag_elsewhere=math.log1p(elsewhere),
+        new_tag_shown=shown.get(main.tag, 0.0),
         other_tags=(records["trust"].sum() - main.trust) / count,
         old_tag_leads=sum(tag in announced for tag in leading) / count,
         **against,

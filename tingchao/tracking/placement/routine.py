@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tingchao.core.compiled import compiled
+from tingchao.tracking.parameters import JoinScores
 from tingchao.tracking.placement.branches import could_branch
 from tingchao.tracking.placement.exemplars import Exemplars, append_exemplar, best_row
 from tingchao.tracking.placement.free_list import pop, push
 from tingchao.tracking.placement.homes import could_claim, home_of_post
 from tingchao.tracking.placement.scorer import Scorer
+from tingchao.tracking.placement.sketches import wants_sketch
 from tingchao.tracking.placement.turns import could_turn
 from tingchao.tracking.topic import RECENT_POSTS
 
@@ -31,7 +33,13 @@ class Stop(NamedTuple):
 
 
 def place_routine(
-    posts: Posts, start: int, stop: int, exemplars: Exemplars, scorer: Scorer, least: float, min_authors: int
+    posts: Posts,
+    start: int,
+    stop: int,
+    exemplars: Exemplars,
+    scorer: Scorer,
+    least: JoinScores,
+    min_authors: int,
 ) -> Stop:
     stacks = exemplars.free_slots.stack, exemplars.free_rows.stack, exemplars.quotas, exemplars.homes
     end = Stop(*_place(start, stop, least, min_authors, *posts, *stacks, *exemplars.arrays, *scorer))
@@ -44,7 +52,7 @@ def place_routine(
 def _place(
     start: int,
     stop: int,
-    least: float,
+    least: JoinScores,
     min_authors: int,
     new_records: np.ndarray,
     new_vectors: np.ndarray,
@@ -60,6 +68,8 @@ def _place(
     groups: np.ndarray,
     centres: np.ndarray,
     latest: np.ndarray,
+    sketches: np.ndarray,
+    sketch_vectors: np.ndarray,
     postings: np.ndarray,
     tally: np.ndarray,
     scratch: np.ndarray,
@@ -81,7 +91,7 @@ def _place(
             vectors[slot, k] = new_vectors[position, k]
         home = home_of_post(slot, records, latest, homes)
         row = home or best_row(
-            slot, least, records, vectors, groups, centres, latest, postings, tally, scratch,
+            slot, least, records, vectors, groups, centres, latest, sketches, sketch_vectors, postings, tally, scratch,
             hidden, hidden_bias, output, output_bias, gate,
         )  # fmt: skip
         if row:
@@ -90,7 +100,7 @@ def _place(
                 joined[k] = groups[row].slots[k]
             joined[count] = slot
             held, kept = joined[:count], joined[max(count + 1 - RECENT_POSTS, 0) : count + 1]
-            if quotas[row] <= 0:
+            if quotas[row] <= 0 or wants_sketch(row, groups):
                 return position, slot, topic
             if not home and (
                 could_branch(slot, held, records)
@@ -104,7 +114,9 @@ def _place(
         else:
             return position, slot, 0
         quotas[row] -= 1
-        freed = append_exemplar(slot, row, topic, records, vectors, groups, centres, latest, postings, scratch)
+        freed = append_exemplar(
+            slot, row, topic, records, vectors, groups, centres, latest, sketches, sketch_vectors, postings, scratch
+        )
         if freed >= 0:
             push(freed, free_slots)
         topics[position], rows[position] = topic, row

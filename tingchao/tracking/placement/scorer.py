@@ -47,7 +47,10 @@ class Scorer(NamedTuple):
 
     @classmethod
     def load(cls, file: str, features: FeatureSet) -> "Scorer":
-        model = json.loads(files("tingchao.tracking.placement").joinpath(file).read_bytes())
+        return cls.of(json.loads(files("tingchao.tracking.placement").joinpath(file).read_bytes()), features)
+
+    @classmethod
+    def of(cls, model: dict[str, Any], features: FeatureSet) -> "Scorer":
         hidden, biases = np.array([model[name] for name in features.directions]), np.array(model["hidden_bias"])
         return cls(hidden, biases, np.array(model["output"]), model["output_bias"], features.gate)
 

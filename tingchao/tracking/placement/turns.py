@@ -10,8 +10,9 @@ from tingchao.core.time import DAY, MINUTE
 from tingchao.tracking.parameters import TURNS
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.prefetch import prefetch
-from tingchao.tracking.placement.records import WEIGHT_SCALE, term_of, weight_of
+from tingchao.tracking.placement.records import LARGEST, WEIGHT_SCALE, term_of, weight_of
 from tingchao.tracking.placement.scorer import FeatureSet, Scorer
+from tingchao.tracking.placement.sketches import uses_of
 from tingchao.tracking.topic import Topic
 
 # What `turn_features` says of a topic's latest posts.
@@ -31,6 +32,8 @@ TURN = FeatureSet(
     tagged=0,
     earlier_tagged=0,
     body_length=0,
+    earlier_body_length=0,
+    earlier_traffic=0,
     age=0,
     size=0,
 )
@@ -68,7 +71,10 @@ def could_turn(slots: np.ndarray, records: np.ndarray) -> bool:
 
 def is_turn(features: np.ndarray, scorer: Scorer) -> bool:
     """More of the same words is a surge, however sudden."""
-    spread = TURN.by_name(features)["new_term_spread"][0]
+    named = TURN.by_name(features[0])
+    spread = named["new_term_spread"]
+    if spread == 1 and named["new_terms"] >= TURNS.plain_new_terms:
+        return True
     return bool(spread >= TURNS.least_spread and scorer(features)[0] >= TURNS.score)
 
 
@@ -76,12 +82,13 @@ def turn_features(topic: Topic, now: float, exemplars: Exemplars) -> np.ndarray:
     """TURN, as one row."""
     slots = np.array(exemplars.slots(topic.id))
     age = math.log1p(max(now - topic.active_since, 0) / MINUTE)
-    return _measure(slots, exemplars.records, exemplars.vectors, exemplars.mass(topic.id), age, math.log(topic.size))
+    size, older = math.log(min(topic.size, LARGEST)), exemplars.sketched_terms(topic.id)
+    return _measure(slots, exemplars.records, exemplars.vectors, older, exemplars.mass(topic.id), age, size)
 
 
 @compiled(fastmath=True, error_model="numpy")
 def _measure(
-    slots: np.ndarray, records: np.ndarray, vectors: np.ndarray, mass: int, age: float, size: float
+    slots: np.ndarray, records: np.ndarray, vectors: np.ndarray, older: np.ndarray, mass: int, age: float, size: float
 ) -> np.ndarray:
     earlier = len(slots) - TURNS.posts
     for slot in slots:
@@ -101,10 +108,11 @@ def _measure(
             sums[place] += weight
             uses[place] += 1
             terms[place] = term_of(record.terms[k]) + 1
-    across = founding = 0.0
+    across = founding = earlier_body_length = 0.0
     for position in range(earlier):
         record = records[slots[position]]
         earlier_tagged += record.trust[0]
+        earlier_body_length += math.log1p(record.body_length)
         for k in range(record.length):
             place = _place(term_of(record.terms[k]), terms)
             across += sums[place] * weight_of(record.terms[k])
@@ -113,6 +121,8 @@ def _measure(
             founding = across
     new = spread = 0
     for place in range(_TABLE):
+        if uses[place] > 1 and uses_of(terms[place] - 1, older) > 1:
+            continue
         new += pairs[place]
         spread = max(spread, uses[place])
     own_vector, earlier_vector = _vector_likeness(slots, vectors)
@@ -134,6 +144,8 @@ def _measure(
     out.tagged = tagged / TURNS.posts
     out.earlier_tagged = earlier_tagged / earlier
     out.body_length = body_length / TURNS.posts
+    out.earlier_body_length = earlier_body_length / earlier
+    out.earlier_traffic = math.log((first.number - records[slots[0]].number) / earlier)
     out.age = age
     out.size = size
     return features.view(np.float32).reshape(1, _FEATURE_COUNT)

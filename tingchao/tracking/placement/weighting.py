@@ -81,6 +81,7 @@ def _keep_heaviest(
     norm = 0.0
     for k in range(record.length):
         norm += (keys[-1 - k] >> 32) ** 2
+    record.norm = math.sqrt(norm) / 4096
     for k in range(record.length):
         weight = round((keys[-1 - k] >> 32) / math.sqrt(norm) * WEIGHT_SCALE)
         record.terms[k] = (keys[-1 - k] & (TERM_SPACE - 1)) << TERM_SHIFT | weight
