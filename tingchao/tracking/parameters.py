@@ -163,6 +163,7 @@ class MergingParameters(NamedTuple):
 
     candidate: float = 0.75  # the sameness needed by one that has enough authors to be listed
     listed: float = 0.5  # and by a listed one, at a refit
+    converged_posts: int = 8  # of a topic's 32 exemplars, which lead with the hashtag of another
     stray_score: float = 0.5  # the placement score needed by a smaller candidate, at a refit
 
 

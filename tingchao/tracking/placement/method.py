@@ -30,7 +30,7 @@ from tingchao.tracking.placement.turns import fitted_turn, is_turn, may_turn, tu
 from tingchao.tracking.placement.weighting import Weighting
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.schedule import MAX_SAMPLE, RefitSchedule
-from tingchao.tracking.topic import Member, Topic
+from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 _ORIGIN = np.dtype([("id", "u4"), ("time", "f8")])  # a post's, with its id as a checksum; zeros if it is not known
 
@@ -139,7 +139,7 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         held = np.flatnonzero(records["length"])  # neither free nor erased
         if schedule.posts > MAX_SAMPLE:  # the room goes to posts that have found company
             held = held[self.exemplars.groups["count"][records["row"][held]] > 1]
-        return held[schedule.sample(records["number"][held], records["time"][held], now)]
+        return held.take(schedule.sample(records["number"][held], records["time"][held], now))
 
     def plan_refit(self, schedule: RefitSchedule, now: float) -> Callable[[], Proposal]:
         sample, raw_vectors = self.sample(schedule, now), self.raw_vectors[: self.raw_count].copy()
@@ -160,6 +160,11 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         """Each group whose latest post was sampled gets another look at the topics, which have grown since."""
         groups = [topic for topic in registry.topics.values() if topic.recent and topic.recent[-1].number in sampled]
         for group in sorted(groups, key=attrgetter("seniority")):
+            if group.id not in registry.topics:
+                continue
+            if (other := self._converged_with(group, registry)) and other.can_merge(group):
+                registry.merge(*sorted((group, other), key=attrgetter("seniority")))
+                continue
             near = self._listed_near(self.exemplars.slots(group.id), registry)
             near = [topic for topic in near if topic.seniority > group.seniority and topic.can_merge(group)]
             near = [topic for topic in near if not topic.has_ended and not self._stand_apart(group, topic)]
@@ -174,10 +179,21 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             if scores.max() >= needed:
                 registry.merge(group, near[scores.argmax()])
 
+    def _converged_with(self, topic: Topic, registry: TopicRegistry) -> Topic | None:
+        """The live topic whose hashtag this one's posts have come to lead with, as readily as with its own."""
+        if not topic.is_listed or len(topic.recent) < RECENT_POSTS:
+            return None
+        leading = self.exemplars.records["tags"][self.exemplars.slots(topic.id), 0].tolist()
+        for tag, posts in Counter(filter(None, leading)).most_common(2):
+            other = registry.topics.get(self.exemplars.home_of_tag(tag, registry.now))
+            if other and other is not topic and not other.has_ended and posts >= MERGING.converged_posts:
+                return other
+        return None
+
     def _stand_apart(self, group: Topic, topic: Topic) -> bool:
-        """Two developments of a story read alike. A hashtag of its own tells one apart."""
+        """Two developments of a story read alike. A hashtag of its own, or having just left, tells one apart."""
         if not group.is_listed:
-            return group.parent == topic.id and not group.is_turn
+            return group.parent == topic.id
         return self.exemplars.is_home(group.id) and self.exemplars.is_home(topic.id)
 
     def compared(self, group: Topic, near: list[Topic]) -> Comparison:
