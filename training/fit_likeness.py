@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fitting import FILES, Streams, arguments, columns, dimensions, fit_several, save
+from fitting import FILES, Streams, arguments, columns, dimensions, drawn, fit_several, save
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.registry import TopicRegistry
@@ -149,9 +149,7 @@ def main():
         for name, reviews in zip(FILES, files, strict=True):
             examples += examples_of(reviews, truth, network)
             examples += examples_of(reviews, truth, network, THINNED, f"{round} {name}")
-        features, targets, weights = columns(examples)
-        drawn = np.random.default_rng(0).choice(len(targets), 100_000, p=weights / weights.sum())
-        network = fit_several(features[drawn], targets[drawn], LIKENESS)
+        network = fit_several(*drawn(*columns(examples)), LIKENESS, count=4, units=6, decay=1.5e-3, steps=2000)
         print(f"round {round + 1}: {len(examples)} examples")
     features, targets, _ = columns(example for reviews in files for example in examples_of(reviews, truth, network))
     save(network, LIKENESS, "../stories/likeness.json", __file__, features, targets, data=DATA)

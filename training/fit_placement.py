@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fitting import Streams, annotated, fit, fit_several, save, variations
+from fitting import FILES, Streams, annotated, drawn, fit_several, save, variations
+from keyword_crawls import keyword_crawl
 from recording import examples_in
-from templated import crowded_stream
+from templated import crowded_stream, templated_stream
 from tingchao.ingest.records import PostMaker
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.readiness import READINESS
@@ -30,12 +31,25 @@ from tingchao.tracking.placement.turns import TURN
 NETWORKS = {"scorer": FEATURES, "sameness": SAMENESS, "readiness": READINESS, "turn": TURN}
 DATA = (
     "The tuning streams (tune, parts of its full volume, and 25 May 2023 of dense), variations of them, "
-    "and invented templated streams"
+    "also as keyword crawls, and invented templated streams"
 )
 DENSE_ENDS = datetime(2023, 5, 28, tzinfo=UTC).timestamp()  # the later day is kept for reporting
 FULL_PARTS = ((200_000, 215_000, 1), (1_700_000, 1_715_000, 1), (1_200_000, 1_500_000, 20))  # lines, and their step
-TEMPLATED_STREAMS, CROWDED_STREAMS = 80, 12
-DENSE_WEIGHT = 2  # it has few subjects, and so few examples of a candidate that repeats one
+TEMPLATED_STREAMS, CROWDED_STREAMS, KEYWORD_CRAWLS = 80, 12, 12
+# How much each kind of stream counts, where it is not 1. Posts without hashtags are the hardest to place, `dense` has
+# few examples of a candidate that repeats a topic, and a keyword crawl has very many of everything.
+WEIGHTS = {
+    "scorer": {"posts-mixed": 1.5, "posts-untagged": 2, "crawl": 0.3},
+    "sameness": {"crawl": 0.3},
+    "readiness": {"dense": 2, "crawl": 0.5},
+    "turn": {"posts-untagged": 2, "crawl": 0.1},
+}
+SIZES = {  # only the scorer runs for every post, so it is one network
+    "scorer": {"count": 1, "units": 32, "decay": 5e-6, "steps": 40_000},
+    "sameness": {"count": 4, "units": 6, "decay": 2e-4, "steps": 5000},
+    "readiness": {"count": 4, "units": 8, "decay": 2e-4, "steps": 5000},
+    "turn": {"count": 3, "units": 12, "decay": 1e-4, "steps": 8000},
+}
 
 
 class TuningStreams:
@@ -55,13 +69,20 @@ class TuningStreams:
         return [*((batch, self.tune.searches) for batch in self.tune.whole), *self.dense]
 
     def draw(self, rng):
-        """Batches, each with its posts' subjects by id, and how often its examples of readiness count."""
-        yield from ((*stream, 1) for stream in self.tune.draw(rng, TEMPLATED_STREAMS))
+        """Batches, each after its kind and with its posts' subjects by id."""
+        tune = self.tune
+        for kind, stream in zip(FILES, tune.whole, strict=True):
+            yield from ((kind, batch, tune.searches) for batch in variations(stream, tune.searches, rng))
+        for posts, stories in (templated_stream(rng) for _ in range(TEMPLATED_STREAMS)):
+            yield "templated", annotated(posts, tune.any_encoder(rng)), stories
         for stream, searches in [*self.dense, *self.dense[1:]]:
-            yield from ((batch, searches, DENSE_WEIGHT) for batch in variations(stream, searches, rng))
-        yield from ((*stream, 1) for stream in self.full)
+            yield from (("dense", batch, searches) for batch in variations(stream, searches, rng))
+        yield from (("full", *stream) for stream in self.full)
         for posts, stories in (crowded_stream(rng) for _ in range(CROWDED_STREAMS)):
-            yield annotated(posts, self.tune.any_encoder(rng)), stories, 1
+            yield "crowded", annotated(posts, tune.any_encoder(rng)), stories
+        for _ in range(KEYWORD_CRAWLS):
+            posts = keyword_crawl(rng.choice(tune.posts[1:]), tune.searches, rng)
+            yield "crawl", annotated(posts, tune.any_encoder(rng)), tune.searches
 
 
 def shipped(name):
@@ -75,11 +96,10 @@ def joined(found, name):
 
 
 def fitted(name, found):
-    features, targets = joined(found, name)
-    if name == "scorer":
-        network = fit(features, targets, FEATURES, units=24, decay=2e-5, steps=20_000)
-    else:
-        network = fit_several(features, targets, NETWORKS[name])
+    """`found` are pairs of a stream's kind and its examples."""
+    features, targets = joined([examples for _, examples in found], name)
+    weights = [np.full(len(e[name][1]), WEIGHTS[name].get(kind, 1.0), float) for kind, e in found if name in e]
+    network = fit_several(*drawn(features, targets, np.concatenate(weights)), NETWORKS[name], **SIZES[name])
     print(f"{name}: {len(targets):,} examples, error {np.abs(network(features) - targets).mean():.4f}")
     return network
 
@@ -91,11 +111,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=2, help="0 keeps the weights, and renews their recorded score")
     given = parser.parse_args()
     streams, networks = TuningStreams(given.weibo, given.full_volume), {name: shipped(name) for name in NETWORKS}
+    found = []
     for number in range(given.rounds):
-        found = []
-        for batch, subjects, weight in streams.draw(random.Random(number)):
-            found.append(examples := examples_in(batch, subjects, networks))
-            found += [{name: examples[name] for name in examples.keys() & {"readiness"}}] * (weight - 1)
+        found += [(kind, examples_in(*stream, networks)) for kind, *stream in streams.draw(random.Random(number))]
         networks = {name: fitted(name, found) for name in NETWORKS}
     met = [examples_in(*stream, networks) for stream in streams.whole()]
     for name, feature_set in NETWORKS.items():

@@ -27,9 +27,9 @@ from tingchao.tracking.topic import Member
 
 CHOICES = {
     "places": (0.9, 1.0, 1.1),
-    "first_bar": (0.0007, 0.001, 0.0014),
-    "first_bar_places": (3.0, 6.0, 12.0),
-    "slow_weight": (3.0, 3.5, 4.0),
+    "first_bar": (0.001, 0.0014, 0.002),
+    "first_bar_places": (1.5, 3.0, 6.0),
+    "slow_weight": (2.0, 2.5, 3.0, 3.5),
     "trend_weight": (0.0, 1.0, 2.0),
     "burst_half_life": (120.0, 180.0, 300.0),
     "time_of_day": (0.0, 0.2, 0.4),

@@ -10,13 +10,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from templated import templated_stream
 from tingchao.core.batch import Batch, matrix_column
 from tingchao.ingest.files import read_file
 from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.models.encoders import load_encoder
-from tingchao.models.whitening import Whitening
-from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.placement.scorer import Scorer
 from tingchao.tracking.tracker import Tracker, TrackerState
 
@@ -52,14 +49,8 @@ class Streams:
         truth = json.loads(gzip.decompress((folder / "truth.json.gz").read_bytes()))
         self.searches = {post_id: post["searches"] for post_id, post in truth["posts"].items()}
         self.encoder = load_encoder("static")
-        self.whole = [annotated(list(read_file(str(folder / f"{name}.jsonl.gz"))), self.encoder) for name in FILES]
-
-    def draw(self, rng, templated):
-        """Batches, each with its posts' subjects by id."""
-        for stream in self.whole:
-            yield from ((batch, self.searches) for batch in variations(stream, self.searches, rng))
-        for posts, stories in (templated_stream(rng) for _ in range(templated)):
-            yield annotated(posts, self.any_encoder(rng)), stories
+        self.posts = [list(read_file(str(folder / f"{name}.jsonl.gz"))) for name in FILES]
+        self.whole = [annotated(posts, self.encoder) for posts in self.posts]
 
     def any_encoder(self, rng):
         return self.encoder if rng.random() < 0.7 else load_encoder("none")
@@ -67,17 +58,6 @@ class Streams:
 
 def dimensions(batch):
     return batch.matrix("vector").shape[1]
-
-
-def track(batch, tracker):
-    """Without refits, but with the whitening that they would renew."""
-    start, method = 0, tracker.state.present.method
-    while start < len(batch):
-        end = start + min(max(start, 200), 3000)
-        tracker.apply(NewPosts.of(batch.slice(start, end)))
-        if dimensions(batch):
-            method.whitening = Whitening.fit(method.raw_vectors[: method.raw_count])
-        start = end
 
 
 def variations(batch, searches, rng):
@@ -133,9 +113,16 @@ def fit(features, targets, feature_set, units=HIDDEN_UNITS, decay=5e-5, seed=0, 
     return Scorer(hidden, bias - mean @ hidden, output, float(offset[0]), feature_set.gate)
 
 
-def fit_several(features, targets, feature_set, count=4):
+def drawn(features, targets, weights):
+    """A sample of the examples in which each occurs in proportion to its weight."""
+    size = min(max(3 * len(targets), 100_000), 4_000_000)
+    rows = np.random.default_rng(0).choice(len(targets), size, p=weights / weights.sum())
+    return features[rows], targets[rows]
+
+
+def fit_several(features, targets, feature_set, count, units, decay, steps):
     """Few examples leave much to chance. The mean of several small networks' logits is one wider network."""
-    fits = [fit(features, targets, feature_set, 6, 4e-4, seed, steps=4000) for seed in range(count)]
+    fits = [fit(features, targets, feature_set, units, decay, seed, steps) for seed in range(count)]
     hidden, bias, output, offset, _ = map(np.hstack, zip(*fits, strict=True))
     return Scorer(hidden, bias, output / count, float(offset.mean()), feature_set.gate)
 

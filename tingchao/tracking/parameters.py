@@ -64,12 +64,12 @@ class StatesParameters(NamedTuple):
 class JoinScores(NamedTuple):
     """The score that a post needs to join a group. Between the last three it changes evenly."""
 
-    young: float = 0.22  # a subject's first posts must find each other, and a wrong pair does little harm
+    young: float = 0.2  # a subject's first posts must find each other, and a wrong pair does little harm
     young_posts: float = 4.0
     large_posts: float = 40.0
-    large: float = 0.15  # a short post's, for a large group
-    small: float = 0.3  # and for a small one
-    long: float = 0.34  # a long post finds company if it is news, and can be merged later
+    large: float = 0.1  # a short post's, for a large group
+    small: float = 0.24  # and for a small one
+    long: float = 0.35  # a long post finds company if it is news, and can be merged later
 
 
 class PlacementParameters(NamedTuple):
@@ -132,7 +132,7 @@ class TurnsParameters(NamedTuple):
 
     posts: int = 5  # fitted; an odd number, so that two subjects cannot tie
     founders: int = 4  # fitted; the oldest exemplars, which say what the topic was about
-    score: float = 0.65  # lower gives more alerts that repeat the parent
+    score: float = 0.8  # lower gives more alerts that repeat the parent
     plain_new_terms: float = 0.62  # in all five posts; a case too rare in the tuning streams to learn
     least_spread: float = 0.3  # two of the posts must share a new term
     least_age: float = 10 * MINUTE  # in a busy topic, any run among the exemplars is chance
@@ -142,7 +142,7 @@ class TurnsParameters(NamedTuple):
 class ListingParameters(NamedTuple):
     """When a candidate is news, and how it stands to the listed topics."""
 
-    sure: tuple[float, float] = (0.84, 0.95)  # the score needed at first, without hashtags and with them
+    sure: tuple[float, float] = (0.78, 0.94)  # the score needed at first, without hashtags and with them
     likely: tuple[float, float] = (0.55, 0.68)  # and at `likely_is_enough` authors
     likely_is_enough: int = 8  # the more authors there are, the more is lost by waiting
     fitted_authors: int = 4  # the network has seen no smaller candidate
@@ -153,7 +153,7 @@ class ListingParameters(NamedTuple):
     asking_posts: int = 6  # the candidate's latest, whose shortlists name its rivals
     rivals: int = 4  # each costs a full comparison
     same_overlap: float = 0.4  # at which it is an ended topic come back
-    related_overlap: float = 0.25  # at which it joins a topic's story
+    related_overlap: float = 0.25  # at which it may be that topic's turn once more
     same_cosine: float = 0.6  # the same two for `glmtopic`, between centres
     related_cosine: float = 0.45
 
@@ -161,8 +161,8 @@ class ListingParameters(NamedTuple):
 class MergingParameters(NamedTuple):
     """When a group is more of a listed topic, and goes into it."""
 
-    candidate: float = 0.75  # the sameness needed by one that has enough authors to be listed
-    listed: float = 0.5  # and by a listed one, at a refit
+    candidate: float = 0.45  # the sameness needed by one that has enough authors to be listed
+    listed: float = 0.4  # and by a listed one, at a refit
     converged_posts: int = 8  # of a topic's 32 exemplars, which lead with the hashtag of another
     stray_score: float = 0.5  # the placement score needed by a smaller candidate, at a refit
 
@@ -207,7 +207,7 @@ class StoriesParameters(NamedTuple):
     """When topics are one story."""
 
     join_score: float = 0.45  # higher, and a large event falls into a story for each of its people
-    leave_score: float = 0.25  # far lower, so that a doubtful topic does not go back and forth
+    leave_score: float = 0.3  # far lower, so that a doubtful topic does not go back and forth
     split_score: float = 0.3  # the same for a part of a story
     split_growth: float = 1.2  # in topics, between two tests for a split
     review_growth: float = 1.4  # so a topic of 50,000 posts is reviewed some thirty times
@@ -261,7 +261,7 @@ class PushesParameters(NamedTuple):
     burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again
-    slow_weight: float = 3.5  # fitted; what the last several hours' rate is worth against the last minutes'
+    slow_weight: float = 3.0  # fitted; what the last several hours' rate is worth against the last minutes'
     doubt: float = 2.3  # standard deviations that are taken off a burst; thousands of topics get their chance
     other_topics: float = 0.5  # what a story's other topics add to its fastest; a crowd of small ones fades sooner
     ahead: float = 6 * HOUR  # most of a story's posts are written by then
@@ -274,8 +274,8 @@ class PushesParameters(NamedTuple):
     rhythm_fading: float = 0.4  # one day's weight, so the stream's own rhythm prevails in two
     rhythm_posts: int = 200  # a day with so few has half that weight
     places: float = 1.0  # fitted; in the ranking, for each message; some stories at the top have been told before
-    first_bar: float = 0.001  # fitted; a first guess at the bar, as a share of a day's posts
-    first_bar_places: float = 6.0  # fitted; the guess weighs as much as so many ranked stories
+    first_bar: float = 0.0014  # fitted; a first guess at the bar, as a share of a day's posts
+    first_bar_places: float = 3.0  # fitted; the guess weighs as much as so many ranked stories
     tail: float = 0.8  # the Nth fastest story has about N to minus this power of the fastest's pace
     least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
     least_pace: float = 4.0  # about that of so many posts in a few hours
