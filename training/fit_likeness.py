@@ -152,7 +152,7 @@ def main():
         network = fit_several(*drawn(*columns(examples)), LIKENESS, count=4, units=6, decay=1.5e-3, steps=2000)
         print(f"round {round + 1}: {len(examples)} examples")
     features, targets, _ = columns(example for reviews in files for example in examples_of(reviews, truth, network))
-    save(network, LIKENESS, "../stories/likeness.json", __file__, features, targets, data=DATA)
+    save(network, LIKENESS, "stories/likeness.json", __file__, features, targets, data=DATA)
 
 
 if __name__ == "__main__":

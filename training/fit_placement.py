@@ -25,8 +25,8 @@ from tingchao.ingest.records import PostMaker
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.readiness import READINESS
 from tingchao.tracking.placement.sameness import SAMENESS
-from tingchao.tracking.placement.scorer import Scorer
 from tingchao.tracking.placement.turns import TURN
+from tingchao.tracking.scorer import Scorer
 
 NETWORKS = {"scorer": FEATURES, "sameness": SAMENESS, "readiness": READINESS, "turn": TURN}
 DATA = (
@@ -117,7 +117,7 @@ def main():
         networks = {name: fitted(name, found) for name in NETWORKS}
     met = [examples_in(*stream, networks) for stream in streams.whole()]
     for name, feature_set in NETWORKS.items():
-        save(networks[name], feature_set, f"{name}.json", __file__, *joined(met, name), data=DATA)
+        save(networks[name], feature_set, f"placement/{name}.json", __file__, *joined(met, name), data=DATA)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from tingchao.core.batch import Batch, matrix_column
 from tingchao.ingest.files import read_file
 from tingchao.models.annotators import annotate, standard_annotators
 from tingchao.models.encoders import load_encoder
-from tingchao.tracking.placement.scorer import Scorer
+from tingchao.tracking.scorer import Scorer
 from tingchao.tracking.tracker import Tracker, TrackerState
 
 FILES = ("posts", "posts-mixed", "posts-untagged")
@@ -140,4 +140,4 @@ def save(scorer, feature_set, file, script, features, targets, data=DATA):
     fitted = {"script": f"training/{Path(script).name}", "data": data, "score_on_the_tuning_files": score}
     model = {"fitted": fitted} | {name: np.round(values, 4).tolist() for name, values in weights.items()}
     lines = [f'  "{name}": {json.dumps(values)}' for name, values in model.items()]
-    files("tingchao.tracking.placement").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    files("tingchao.tracking").joinpath(file).write_text("{\n" + ",\n".join(lines) + "\n}\n")

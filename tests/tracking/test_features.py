@@ -17,8 +17,8 @@ from tingchao.models.whitening import Whitening
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.readiness import READINESS, readiness_of
 from tingchao.tracking.placement.sameness import SAMENESS, sameness_of
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.placement.turns import TURN, turn_features
+from tingchao.tracking.scorer import FeatureSet, Scorer
 
 REFERENCE = Path(__file__).with_name("features.json")
 
@@ -74,7 +74,9 @@ def test_order_of_the_features_makes_no_difference():
     backwards = FeatureSet("new_terms", **dict(reversed(TURN.directions.items())))
     for gate in (0.0, 0.4):
         values = {name: number / 20 for number, name in enumerate(TURN.directions)} | {"new_terms": gate}
-        scores = [Scorer.load("turn.json", features)(features.row(**values))[0] for features in (TURN, backwards)]
+        scores = [
+            Scorer.load("placement/turn.json", features)(features.row(**values))[0] for features in (TURN, backwards)
+        ]
         assert scores[0] == pytest.approx(scores[1])
         assert (scores[0] > 0) == (gate > 0)
 

@@ -160,7 +160,8 @@ def test_reason_says_how_fast_the_story_grows():
     said = re.fullmatch(
         rf"Among the day's fastest: about (\d+) posts an hour, {message.posts} in (\d+) minutes", message.reason
     )
-    assert (int(said[1]), int(said[2])) == pytest.approx((300, message.posts / 5), rel=0.1)
+    assert int(said[1]) == pytest.approx(300, rel=0.1)
+    assert int(said[2]) == round((message.posts - 1) / 5)  # they come 12 seconds apart
     assert message.reason_zh.startswith(f"增速居前：每小时约 {said[1]} 条")
 
 

@@ -206,9 +206,9 @@ class ProfilesParameters(NamedTuple):
 class StoriesParameters(NamedTuple):
     """When topics are one story."""
 
-    join_score: float = 0.45  # higher, and a large event falls into a story for each of its people
-    leave_score: float = 0.3  # far lower, so that a doubtful topic does not go back and forth
-    split_score: float = 0.3  # the same for a part of a story
+    join_score: float = 0.55  # higher, and a large event falls into a story for each of its people
+    leave_score: float = 0.35  # lower, so that a doubtful topic does not go back and forth
+    split_score: float = 0.35  # the same for a part of a story
     split_growth: float = 1.2  # in topics, between two tests for a split
     review_growth: float = 1.4  # so a topic of 50,000 posts is reviewed some thirty times
     shortlist: int = 3  # stories that are compared in full

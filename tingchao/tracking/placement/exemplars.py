@@ -15,8 +15,8 @@ from tingchao.tracking.placement.features import compare, term_product
 from tingchao.tracking.placement.free_list import FreeList
 from tingchao.tracking.placement.homes import claim, could_claim, home_of_post, home_of_tag, no_homes
 from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, TERMS, weight_of
-from tingchao.tracking.placement.scorer import Scorer, scores
 from tingchao.tracking.placement.sketches import SKETCH, add_exemplar, add_sketch, wants_sketch
+from tingchao.tracking.scorer import Scorer, scores
 from tingchao.tracking.topic import RECENT_POSTS, Member, Topic
 
 _GROWTH = 2048

@@ -9,8 +9,8 @@ from tingchao.core.compiled import compiled
 from tingchao.tracking.parameters import OUTLIERS
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import LARGEST, TAGS, TERMS, WEIGHT_SCALE, gap_between, term_of, weight_of
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.placement.sketches import uses_of
+from tingchao.tracking.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import RECENT_POSTS
 
 _UNIT = float(WEIGHT_SCALE**2)
@@ -55,7 +55,7 @@ _ROW, _FEATURE_COUNT = FEATURES.record, len(FEATURES.directions)
 
 @cache
 def fitted_scorer() -> Scorer:
-    return Scorer.load("scorer.json", FEATURES)
+    return Scorer.load("placement/scorer.json", FEATURES)
 
 
 @compiled(fastmath=True, error_model="numpy")

@@ -14,7 +14,7 @@ from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.records import LARGEST
 from tingchao.tracking.placement.sameness import Comparison
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
+from tingchao.tracking.scorer import FeatureSet, Scorer
 
 # What `readiness_of` says of a candidate.
 READINESS = FeatureSet(
@@ -69,7 +69,7 @@ class _Uses:
 
 @cache
 def fitted_readiness() -> Scorer:
-    return Scorer.load("readiness.json", READINESS)
+    return Scorer.load("placement/readiness.json", READINESS)
 
 
 def is_news(readiness: np.ndarray, scorer: Scorer) -> bool:

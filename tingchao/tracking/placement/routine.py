@@ -10,9 +10,9 @@ from tingchao.tracking.placement.branches import could_branch
 from tingchao.tracking.placement.exemplars import Exemplars, append_exemplar, best_row
 from tingchao.tracking.placement.free_list import pop, push
 from tingchao.tracking.placement.homes import could_claim, home_of_post
-from tingchao.tracking.placement.scorer import Scorer
 from tingchao.tracking.placement.sketches import wants_sketch
 from tingchao.tracking.placement.turns import could_turn
+from tingchao.tracking.scorer import Scorer
 from tingchao.tracking.topic import RECENT_POSTS
 
 

@@ -10,7 +10,7 @@ from tingchao.tracking.parameters import LISTING
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.features import FEATURES
 from tingchao.tracking.placement.records import LARGEST
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
+from tingchao.tracking.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import Topic
 
 _OWN = ("centre_terms", "centre_vector", "traffic")
@@ -50,7 +50,7 @@ class Comparison(NamedTuple):
 
 @cache
 def fitted_sameness() -> Scorer:
-    return Scorer.load("sameness.json", SAMENESS)
+    return Scorer.load("placement/sameness.json", SAMENESS)
 
 
 def sameness_of(comparison: Comparison, exemplars: Exemplars) -> np.ndarray:

@@ -11,8 +11,8 @@ from tingchao.tracking.parameters import TURNS
 from tingchao.tracking.placement.exemplars import Exemplars
 from tingchao.tracking.placement.prefetch import prefetch
 from tingchao.tracking.placement.records import LARGEST, WEIGHT_SCALE, term_of, weight_of
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
 from tingchao.tracking.placement.sketches import uses_of
+from tingchao.tracking.scorer import FeatureSet, Scorer
 from tingchao.tracking.topic import Topic
 
 # What `turn_features` says of a topic's latest posts.
@@ -45,7 +45,7 @@ _TABLE = 4096  # places for the latest posts' terms
 
 @cache
 def fitted_turn() -> Scorer:
-    return Scorer.load("turn.json", TURN)
+    return Scorer.load("placement/turn.json", TURN)
 
 
 def may_turn(topic: Topic, now: float, exemplars: Exemplars) -> bool:

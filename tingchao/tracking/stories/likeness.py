@@ -8,7 +8,7 @@ import numpy as np
 from tingchao.core.compiled import compiled
 from tingchao.core.time import HOUR
 from tingchao.tracking.parameters import PROFILES
-from tingchao.tracking.placement.scorer import FeatureSet, Scorer
+from tingchao.tracking.scorer import FeatureSet, Scorer
 from tingchao.tracking.stories.profiles import TERMS, TopicProfiles, topic_idf
 from tingchao.tracking.topic import Topic
 
@@ -35,7 +35,7 @@ _RECORD = LIKENESS.record
 
 @cache
 def fitted_likeness() -> Scorer:
-    return Scorer.load("../stories/likeness.json", LIKENESS)
+    return Scorer.load("stories/likeness.json", LIKENESS)
 
 
 def likeness_features(topics: list[Topic], others: list[Topic], profiles: TopicProfiles) -> np.ndarray:

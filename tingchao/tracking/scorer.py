@@ -1,7 +1,8 @@
 """Fuses features into one score between 0 and 1, such as how surely a post belongs to a group.
 
 A network of a few units, monotone in every feature that has a direction, so that it stays sane on streams unlike
-those it was fitted on. The scripts in training/ write its weights, with a record of the fit, to a JSON file here.
+those it was fitted on. The scripts in training/ write its weights, with a record of the fit, to a JSON file
+beside the code that makes its features.
 """
 
 import json
@@ -47,7 +48,7 @@ class Scorer(NamedTuple):
 
     @classmethod
     def load(cls, file: str, features: FeatureSet) -> "Scorer":
-        return cls.of(json.loads(files("tingchao.tracking.placement").joinpath(file).read_bytes()), features)
+        return cls.of(json.loads(files("tingchao.tracking").joinpath(file).read_bytes()), features)
 
     @classmethod
     def of(cls, model: dict[str, Any], features: FeatureSet) -> "Scorer":
