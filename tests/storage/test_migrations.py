@@ -57,6 +57,12 @@ def test_upgrade_shows_each_step_once(tmp_path):
     assert "Upgrading" not in tingchao("topics", "--data", tmp_path).stderr
 
 
+def test_a_reader_finishes_an_upgrade_that_stopped_before_the_stories(tmp_path):
+    assert {topic["summary"] for topic in stored(thaw(1, tmp_path))["topics"] if not topic["description"]} == {""}
+    tingchao("stories", "--data", tmp_path)
+    assert all(topic["summary"] for topic in stored(tmp_path)["topics"])
+
+
 def test_upgrade_survives_a_kill_at_each_step(tmp_path):
     whole, half_done = schema(tmp_path / "new"), 0
     write = 1

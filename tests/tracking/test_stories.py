@@ -128,6 +128,33 @@ def test_stories_go_on_alike_from_a_checkpoint_and_use_no_later_post(method):
     assert shown + cut.changes.story_lineage == whole.changes.story_lineage != []
 
 
+def test_a_refit_can_merge_away_no_topic_that_an_analyst_placed_and_no_named_story():
+    run = Run(in_order(first := recall(30), second := apology(start=90), other := posts(texts("zoo_cub", 20))))
+    large, small, alone = (run.registry.topics[run.main_topic(group, 0.7)] for group in (first, second, other))
+    assert large.can_merge(alone)
+    run.apply(NameStory(alone.story, "熊猫"))
+    assert not large.can_merge(alone)
+    run.apply(Regroup(small.id, leaves=small.story))
+    run.put(small.id, into=large.id)
+    assert large.size > small.size
+    assert small.seniority > large.seniority
+
+
+def test_a_topic_of_history_follows_its_story_when_the_present_merges_that():
+    run = Run(in_order(first := recall(30), second := apology(start=90), background()))
+    run.feed(old := posts(texts("zoo_cub", 20), start=-9 * DAY))
+    run.apply(Regroup(run.main_topic(second), leaves=stories_of(run, first)[0], stays=False))
+    run.put(run.main_topic(old, 0.7), into=run.main_topic(second))
+    run.feed(apology(10, start=120))
+    (story,) = set(stories_of(run, first, second, old))
+    assert run.tracker.state.history.registry.topics[run.main_topic(old, 0.7)].story == story
+
+
+def test_posts_that_all_trail_off_still_give_a_summary():
+    run = Run(posts([f"{opening}禾谷坊的燕麦奶检出了霉菌……" for opening in OPENINGS]))
+    assert [topic.summary for topic in run.topics.values()] == ["禾谷坊的燕麦奶检出了霉菌……"]
+
+
 def test_topics_of_an_older_format_get_their_stories():
     run = Run(in_order(first := recall(), second := apology(start=90), background()))
     run.apply(Regroup(run.main_topic(second), leaves=run.story_of(run.main_topic(first)), stays=False))

@@ -31,7 +31,6 @@ class Database:
 
     def __init__(self, connect: Callable[[], Client], name: str, settings: Settings) -> None:
         self.is_embedded = settings.clickhouse is None
-        self.was_upgraded = False
         self._connect, self._name, self._settings = connect, name, settings
         self._is_writable = self.is_embedded  # as far as is known
         self._idle: list[Client] = []
@@ -79,7 +78,7 @@ class Database:
             if not create:
                 raise _no_data(self._settings)
             create_schema(self)
-        self.was_upgraded = upgrade(self, self._settings.place)
+        upgrade(self, self._settings.place)
 
     def check_writable(self) -> None:
         if not self._is_writable:

@@ -94,7 +94,7 @@ class DurableTracker:
         self._recounts: list[Recount] = []
         self._rejects: list[Reject] = []
         self._tombstones = Tombstones(self.store)
-        if self.tracker.has_unlinked_topics:
+        if upgraded or self.tracker.has_unlinked_topics:
             self.apply(Relink())
             self.commit(is_replay=True)
 

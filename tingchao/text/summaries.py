@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from tingchao.text.folding import body, fold, hashtags
@@ -14,6 +15,7 @@ _GOOD_LENGTH = 45  # a longer sentence must earn its room
 _POSTS_READ, _SENTENCES_OF_A_POST = 7, 4
 _OPENING = 160  # characters, by which the posts to read are chosen
 _GOOD_ENOUGH = 0.8
+_ELLIPSIS = re.compile(r"…+|\.{3,}")
 _MANNERS = [  # what a sentence's score is multiplied by
     (re.compile(pattern), factor)
     for pattern, factor in [
@@ -64,7 +66,10 @@ def choose_summary(texts: Sequence[str], weights: Mapping[str, float], label: st
                 best, best_score = Summary(_closed(sentence), post), score
     if best or current:
         return best
-    return next((Summary(tags[0], post) for post, tags in enumerate(map(hashtags, texts)) if tags), None)
+    # People also end a whole sentence with an ellipsis, which is otherwise taken for a cut.
+    trailing = ((post, said) for post, text in enumerate(texts) for said, *_ in _quotable(_ELLIPSIS.sub("\n", text)))
+    tags = (Summary(tags[0], post) for post, tags in enumerate(map(hashtags, texts)) if tags)
+    return next(chain(tags, (Summary(f"{said.text}……", post) for post, said in trailing)), None)
 
 
 def led_by(subject: str, weights: Mapping[str, float]) -> dict[str, float]:

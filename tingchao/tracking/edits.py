@@ -62,10 +62,8 @@ def _move_in_memory(entry: Regroup, story_id: int, stories: StoryRegistry) -> No
         stories.strike(entry.topic, left)
     if topic:
         peers = [other for other in entry.joins if other not in stories.owner.topics]
-        story = stories.stories.setdefault(story_id, Story(story_id, peers, is_named=entry.is_named))
+        stories.stories.setdefault(story_id, Story(story_id, peers, is_named=entry.is_named))
         stories.hold(topic, story_id)
-        if left and not left.topics:
-            story.absorb(left)
     elif story_id in stories.stories:
         stories.stories[story_id].topics.append(entry.topic)
         stories.undescribed[story_id] = None

@@ -79,7 +79,7 @@ class Lane:
     def hand_over(self, topic: Topic, present: "Lane") -> None:
         """If a topic of this lane is the beginning of that new one, its posts are counted there from now on."""
         own = self.registry.topics.get(self.method.same_as(topic, present.method, self.registry))
-        if own and not own.is_pinned and abs(topic.first.time - own.touched_at) <= CLOCK.lead_time:
+        if own and not own.is_edited and abs(topic.first.time - own.touched_at) <= CLOCK.lead_time:
             self.registry.hand_over(own, topic, present.registry.now)
 
     def let_pass(self, now: float) -> None:
@@ -139,6 +139,6 @@ class Lane:
                 self.alerter.topic_born(topic, at, self.registry, is_news=verdict.is_news)
         if topic.ended_at is not None:
             self.registry.revive_if_returned(topic)
-        if topic.size >= topic.review_size and topic.is_listed:
+        if 0 < topic.review_size <= topic.size:
             self.linker.review(topic, self.registry)
         return topic

@@ -36,7 +36,7 @@ class Topic(msgspec.Struct, gc=False):
     parent: int = NO_TOPIC
     story: int = NO_STORY  # a listed topic has one
     review_size: int = 0  # at which its story is next reviewed
-    is_grouped: bool = False  # an analyst chose its story
+    is_grouped: bool = False  # an analyst chose its story, or named the story that it keeps alive
     kept_from: int = NO_STORY  # the story that an analyst took it out of
     born_at: float | None = None  # None while it is a candidate
     active_since: float = 0.0
@@ -54,6 +54,11 @@ class Topic(msgspec.Struct, gc=False):
     @property
     def is_listed(self) -> bool:
         return self.born_at is not None
+
+    @property
+    def is_edited(self) -> bool:
+        """Then only an analyst may merge it into another."""
+        return self.is_pinned or self.is_grouped
 
     @property
     def has_ended(self) -> bool:
@@ -87,12 +92,12 @@ class Topic(msgspec.Struct, gc=False):
         both_listed = self.is_listed and other.is_listed
         if both_listed and self.story != other.story and (self.is_grouped or other.is_grouped):
             return False
-        return not (self.is_pinned and other.is_pinned) and not (both_listed and (self.is_muted or other.is_muted))
+        return not (self.is_edited and other.is_edited) and not (both_listed and (self.is_muted or other.is_muted))
 
     @property
     def seniority(self) -> tuple[bool, bool, int, int]:
         """In a merge the senior topic keeps its id."""
-        return self.is_pinned, self.is_listed, self.size, -self.id
+        return self.is_edited, self.is_listed, self.size, -self.id
 
     def add(self, member: Member) -> None:
         self.size += 1

@@ -86,6 +86,7 @@ class Tracker:
 
     def apply(self, entry: LogEntry) -> None:
         state, present, events = self.state, self.state.present, len(self._changes.lineage)
+        story_events = len(self._changes.story_lineage)
         match entry:
             case NewPosts():
                 self._place(entry)
@@ -114,8 +115,8 @@ class Tracker:
                 edits.regroup(entry, [lane.registry for lane in state.lanes])
             case NameStory(story_id, name):
                 self._changes.story_names[story_id] = name
-                for story in filter(None, (lane.registry.stories.stories.get(story_id) for lane in state.lanes)):
-                    story.is_named = bool(name)
+                for lane in state.lanes:
+                    lane.registry.stories.name(story_id, is_named=bool(name))
             case SetWatch(name, watch):
                 for lane in state.lanes:
                     lane.alerter.set_watch(name, watch, lane.registry)
@@ -124,6 +125,8 @@ class Tracker:
             case Erase():
                 self._erase(entry)
         if state.history:
+            for lane in state.lanes:
+                lane.registry.stories.follow(self._changes.story_lineage[story_events:])
             for event in self._changes.lineage[events:]:
                 if event.event == "born" and (born := state.present.registry.topics.get(event.topic)):
                     state.history.hand_over(born, state.present)

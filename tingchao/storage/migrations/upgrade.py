@@ -13,7 +13,7 @@ from tingchao.storage.lease import HeldError, take_lease
 from tingchao.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from tingchao.storage.migrations.migration import Arrays, Document, Migration
 from tingchao.storage.schema import create_table, create_tables, create_views, table_names
-from tingchao.storage.store import DirectStore, Store
+from tingchao.storage.store import COMMITTED, DirectStore, Store
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +50,10 @@ def create_schema(store: DirectStore) -> None:
     _record(store, "schema_version", FORMAT_VERSION)
 
 
-def upgrade(store: DirectStore, place: str) -> bool:
-    """Returns whether there was anything to do. Raises HeldError while another process writes to such data."""
+def upgrade(store: DirectStore, place: str) -> None:
+    """Raises HeldError while another process writes to data that needs it."""
     if not pending_migrations(store, place):
-        return False
+        return
     try:
         with take_lease(store) as lease:
             for number, migration in pending_migrations(store, place):  # another process may have just done them
@@ -75,7 +75,12 @@ def upgrade(store: DirectStore, place: str) -> bool:
     except HeldError:
         why = f"{place} must be upgraded to format {FORMAT_VERSION}, and another process is writing to it."
         raise HeldError("", f"{why} If that is an older Tingchao, stop it.") from None
-    return True
+
+
+def awaits_stories(store: Store) -> bool:
+    """Whether all the topics are still as format 1 described them. The next writer gives them their stories."""
+    query = f"SELECT field != '' AS is_new FROM topic_rows WHERE {COMMITTED} AND NOT is_history"
+    return not store.rows(f"{query} AND is_new LIMIT 1") and bool(store.rows(f"{query} LIMIT 1"))
 
 
 def upgraded_state(checkpoint: bytes, log: list[bytes]) -> tuple[bytes, list[bytes]] | None:

@@ -46,11 +46,15 @@ class StoryLinker:
 
     def relink(self, registry: TopicRegistry) -> None:
         """Reviews those in the order of their birth."""
-        topics = sorted(self.unlinked(registry), key=attrgetter("born_at", "id"))
-        for topic in topics:
-            if topic.story not in registry.topics:  # format 1 showed such a story under another id
+        for topic in registry.topics.values():
+            # Format 1 showed a story under another id once its first topic had merged. And what the replay of an old
+            # log has linked or described was taken as published, but is not in storage.
+            if topic.is_listed and (topic.review_size or topic.story not in registry.topics):
                 registry.stories.publish("joined", topic.story, topic.id)
-        for topic in topics:
+            if topic.description and topic.quoted:
+                registry.changes.topics[topic.id] = topic.description
+                registry.stories.of(topic).description, registry.stories.undescribed[topic.story] = None, None
+        for topic in sorted(self.unlinked(registry), key=attrgetter("born_at", "id")):
             self.review(topic, registry)
 
     def erase(self, topics: list[Topic], registry: TopicRegistry) -> None:

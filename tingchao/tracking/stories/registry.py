@@ -1,6 +1,8 @@
 """The registry of stories: which topic is in which, and each story's lineage."""
 
 from dataclasses import dataclass, field
+from heapq import nlargest
+from operator import attrgetter
 from typing import Literal, Protocol
 
 from tingchao.core.changes import NO_STORY, NO_TOPIC, Cause, Changes, StoryEvent
@@ -33,9 +35,6 @@ class StoryRegistry:
         """Those that are in memory."""
         return list(filter(None, map(self.owner.topics.get, story.topics)))
 
-    def volume(self, story: Story) -> float:
-        return sum(topic.volume_at(self.owner.now) for topic in self.topics_of(story))
-
     def found(self, topic: Topic) -> None:
         """A newly listed topic, or one that leaves its story, begins a story under its own id."""
         left = topic.story
@@ -53,8 +52,8 @@ class StoryRegistry:
             self._merged(left, story)
 
     def merge(self, absorbed: Story, survivor: Story) -> None:
+        survivor.topics = list(dict.fromkeys(survivor.topics + absorbed.topics))
         for topic_id in absorbed.topics:
-            survivor.topics.append(topic_id)
             self.publish("joined", survivor.id, topic_id, absorbed.id)
         for topic in self.topics_of(absorbed):
             topic.story = survivor.id
@@ -67,6 +66,20 @@ class StoryRegistry:
             return False
         pairs = (story, other), (other, story)
         return not any(topic.kept_from == far.id for near, far in pairs for topic in self.topics_of(near))
+
+    def name(self, story_id: int, *, is_named: bool) -> None:
+        """Its largest topic then stays in it, or the name could go with a merge of its last topic."""
+        if story := self.stories.get(story_id):
+            story.is_named = is_named
+            for topic in nlargest(is_named, self.topics_of(story), key=attrgetter("size")):
+                topic.is_grouped = True
+
+    def follow(self, events: list[StoryEvent]) -> None:
+        """An analyst can give a story topics of both lanes, and then the other lane may move this one's."""
+        for topic_id, story_id in {event.topic: event.story for event in events}.items():
+            if (topic := self.owner.topics.get(topic_id)) and topic.story != story_id:
+                self.release(topic)
+                self.hold(topic, story_id)
 
     def seniority(self, story: Story) -> tuple[bool, int, int]:
         """In a merge the senior story keeps its id."""
@@ -81,7 +94,9 @@ class StoryRegistry:
     def hold(self, topic: Topic, story_id: int) -> None:
         """This and `release` change memory alone. The story may be one that is only in storage, or in another lane."""
         topic.story = story_id
-        self.stories.setdefault(story_id, Story(story_id)).topics.append(topic.id)
+        story = self.stories.setdefault(story_id, Story(story_id))
+        if topic.id not in story.topics:
+            story.topics.append(topic.id)
         self.undescribed[story_id] = None
 
     def release(self, topic: Topic) -> None:
@@ -109,7 +124,6 @@ class StoryRegistry:
         self.owner.changes.story_lineage.append(StoryEvent(self.owner.now, event, story, topic, other, cause))
 
     def _merged(self, absorbed: Story, survivor: Story) -> None:
-        survivor.absorb(absorbed)
         self.undescribed[survivor.id] = None
         self.publish("merged", absorbed.id, other=survivor.id)
         for topic in self.owner.topics.values():

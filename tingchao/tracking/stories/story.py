@@ -11,6 +11,3 @@ class Story(msgspec.Struct, gc=False):
     description: StoryDescription | None = None
     reviewed_topics: int = 0  # how many it had when it was last tested for a split
     is_named: bool = False  # by an analyst
-
-    def absorb(self, other: "Story") -> None:
-        """Takes over what is remembered of a story that has merged into this one."""
