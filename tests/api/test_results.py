@@ -51,7 +51,9 @@ def test_every_export_is_a_table_whose_dtypes_hold_when_it_is_empty(directory, e
 def test_tables_hold_what_the_command_exports(directory):
     data = tingchao.open(directory)
     for what in ("assignments", "stories"):
-        assert data.export(what).to_dict("records") == json_lines(command("export", what, "--data", directory))
+        table, rows = data.export(what), json_lines(command("export", what, "--data", directory))
+        times = table.select_dtypes("datetimetz").columns
+        assert table.to_dict("records") == [row | {name: pd.Timestamp(row[name]) for name in times} for row in rows]
     found = data.posts
     assert (list(found["id"]), found["created_at"][0]) == ([post.id for post in STREAM], START)
     assert (found["topic"].dtype, found["topic"].isna().sum()) == ("Int64", 1)

@@ -176,7 +176,7 @@ def test_search_by_words_by_meaning_and_in_posts(visitor, server):
 def test_alert_has_its_evidence_and_can_be_acknowledged(visitor, server):
     page, (alert,) = visitor.page, server.get("/api/alerts", topic=server.flood, kind="emerging")
     visitor.open(f"/alerts?topic={server.flood}")
-    assert alert["reason"] in visitor.texts("#history p")
+    assert f"{alert['reason']} Open the story" in visitor.texts("#history p")
     page.locator(f"a[href='/alerts/{alert['id']}']").click()
     expect(page.locator(".post")).to_have_count(len(alert["post_ids"]))
     assert "run --notify" in page.locator("#delivery").inner_text()
