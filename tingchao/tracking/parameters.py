@@ -261,7 +261,7 @@ class PushesParameters(NamedTuple):
     burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again
-    slow_weight: float = 3.0  # fitted; what the last several hours' rate is worth against the last minutes'
+    slow_weight: float = 3.5  # fitted; what the last several hours' rate is worth against the last minutes'
     doubt: float = 2.3  # standard deviations that are taken off a burst; thousands of topics get their chance
     other_topics: float = 0.5  # what a story's other topics add to its fastest; a crowd of small ones fades sooner
     ahead: float = 6 * HOUR  # most of a story's posts are written by then
@@ -274,8 +274,8 @@ class PushesParameters(NamedTuple):
     rhythm_fading: float = 0.4  # one day's weight, so the stream's own rhythm prevails in two
     rhythm_posts: int = 200  # a day with so few has half that weight
     places: float = 1.0  # fitted; in the ranking, for each message; some stories at the top have been told before
-    first_bar: float = 0.0014  # fitted; a first guess at the bar, as a share of a day's posts
-    first_bar_places: float = 3.0  # fitted; the guess weighs as much as so many ranked stories
+    first_bar: float = 0.001  # fitted; a first guess at the bar, as a share of a day's posts
+    first_bar_places: float = 6.0  # fitted; the guess weighs as much as so many ranked stories
     tail: float = 0.8  # the Nth fastest story has about N to minus this power of the fastest's pace
     least_volume: int = 10  # in a thin stream, rank alone would push a handful of posts
     least_pace: float = 4.0  # about that of so many posts in a few hours
