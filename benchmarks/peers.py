@@ -24,7 +24,7 @@ from tingchao.text.word_table import dictionary_table
 
 CHUNK = 3000  # posts for each step of BERTopic's online modes
 CLUSTERS = 700  # `partial_fit` must be told, and this is about right
-RADIUS, FADING = 0.8, 0.002  # TextClust's best of a few on the start of the tuning stream
+RADIUS, FADING = 0.8, 0.002  # TextClust's; within 0.005 of the best f1 of seven on the start of the tuning stream
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4)
 
 

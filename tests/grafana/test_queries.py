@@ -196,9 +196,10 @@ def test_topic_adds_up(stream):
     [figures] = stream.ask("topic/In the time range")
     assert stream.ask("topic/Topic")[0]["label"] == NAME
     assert figures["posts"] == stream.total("topic/Posts", "posts") == len(own)
-    assert figures["reposts"] == sum(post.reposts for post in own)
-    assert {row["region"]: row["total"] for row in stream.ask("topic/Regions")} == Counter(p.region for p in own)
-    assert stream.ask("topic/Most shared posts")[0]["post"] == max(own, key=lambda post: post.reposts).id
+    assert figures["reposts"] == sum(post.reposts or 0 for post in own)  # a stray from the chatter has no counts
+    regions = Counter(post.region for post in own if post.region)
+    assert {row["region"]: row["total"] for row in stream.ask("topic/Regions")} == regions
+    assert stream.ask("topic/Most shared posts")[0]["post"] == max(own, key=lambda post: post.reposts or 0).id
     assert "茶小屿" in [row["word"] for row in stream.ask("topic/Keywords")]
     traffic = {row["time"]: row["posts"] for row in stream.ask("overview/All posts")}
     shares = stream.ask("topic/Share of all posts")

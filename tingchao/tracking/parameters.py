@@ -64,12 +64,12 @@ class StatesParameters(NamedTuple):
 class JoinScores(NamedTuple):
     """The score that a post needs to join a group. Between the last three it changes evenly."""
 
-    young: float = 0.2  # a subject's first posts must find each other, and a wrong pair does little harm
+    young: float = 0.19  # a subject's first posts must find each other, and a wrong pair does little harm
     young_posts: float = 4.0
     large_posts: float = 40.0
     large: float = 0.1  # a short post's, for a large group
     small: float = 0.24  # and for a small one
-    long: float = 0.35  # a long post finds company if it is news, and can be merged later
+    long: float = 0.4  # a long post finds company if it is news, and can be merged later
 
 
 class PlacementParameters(NamedTuple):
