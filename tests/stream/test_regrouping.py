@@ -121,7 +121,8 @@ def test_edit_can_be_undone_after_the_two_stories_have_become_one(durable):
 
 def test_topics_and_stories_that_have_left_memory_are_regrouped_too(durable, monkeypatch):
     do(durable, Regroup(B, A), NameStory(A, "旧事"))
-    monkeypatch.setattr("tingchao.tracking.registry.LIFECYCLE", LIFECYCLE._replace(max_archived_topics=1))
+    keep_the_latest = LIFECYCLE._replace(max_archived_topics=1, archived_per_doubling=0)
+    monkeypatch.setattr("tingchao.tracking.registry.LIFECYCLE", keep_the_latest)
     durable.apply(Tick(3 * 86_400))
     durable.commit()
     registry = durable.tracker.state.present.registry
