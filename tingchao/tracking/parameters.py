@@ -66,7 +66,7 @@ class JoinScores(NamedTuple):
 
     young: float = 0.19  # a subject's first posts must find each other, and a wrong pair does little harm
     young_posts: float = 4.0
-    large_posts: float = 40.0
+    large_posts: float = 120.0
     large: float = 0.1  # a short post's, for a large group
     small: float = 0.24  # and for a small one
     long: float = 0.4  # a long post finds company if it is news, and can be merged later
@@ -132,7 +132,7 @@ class TurnsParameters(NamedTuple):
 
     posts: int = 5  # fitted; an odd number, so that two subjects cannot tie
     founders: int = 4  # fitted; the oldest exemplars, which say what the topic was about
-    score: float = 0.8  # lower gives more alerts that repeat the parent
+    score: float = 0.78  # lower gives more alerts that repeat the parent
     plain_new_terms: float = 0.62  # in all five posts; a case too rare in the tuning streams to learn
     least_spread: float = 0.3  # two of the posts must share a new term
     least_age: float = 10 * MINUTE  # in a busy topic, any run among the exemplars is chance
@@ -162,7 +162,7 @@ class MergingParameters(NamedTuple):
     """When a group is more of a listed topic, and goes into it."""
 
     candidate: float = 0.45  # the sameness needed by one that has enough authors to be listed
-    listed: float = 0.4  # and by a listed one, at a refit
+    listed: float = 0.55  # and by a listed one, at a refit; a part that is merged back too soon alerts again
     converged_posts: int = 8  # of a topic's 32 exemplars, which lead with the hashtag of another
     stray_score: float = 0.5  # the placement score needed by a smaller candidate, at a refit
 
@@ -206,9 +206,9 @@ class ProfilesParameters(NamedTuple):
 class StoriesParameters(NamedTuple):
     """When topics are one story."""
 
-    join_score: float = 0.55  # higher, and a large event falls into a story for each of its people
-    leave_score: float = 0.35  # lower, so that a doubtful topic does not go back and forth
-    split_score: float = 0.35  # the same for a part of a story
+    join_score: float = 0.52  # higher, and a large event falls into a story for each of its people
+    leave_score: float = 0.42  # lower, so that a doubtful topic does not go back and forth
+    split_score: float = 0.45  # the same for a part of a story, which is better known than one topic
     split_growth: float = 1.2  # in topics, between two tests for a split
     review_growth: float = 1.4  # so a topic of 50,000 posts is reviewed some thirty times
     shortlist: int = 3  # stories that are compared in full
@@ -258,6 +258,8 @@ class PushesParameters(NamedTuple):
     reserve: int = 1  # of them, kept for a story that is `high` before it has been told
     kept: float = 0.35  # of the budget's share for the hours to come, which no `medium` message may take
     kept_from_high: float = 0.2  # and that which no `high` one may
+    first_messages: int = 2  # a new stream finds every story under way, and has no history yet to rank them by
+    young_lead: float = 2.0  # so it may send only those, and this many times the budget's share for the time seen
     burst_half_life: float = 3 * MINUTE  # fitted; Weibo lists a sudden story within a quarter of an hour
     run_up_half_life: float = 10 * MINUTE  # the rate against which a burst is still rising
     trend_weight: float = 1.0  # fitted; that rise is counted again

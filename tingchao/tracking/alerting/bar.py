@@ -36,7 +36,9 @@ class Bar:
         recent = [(key, peak) for key, peak in self.peaks.items() if abs(now - peak[1]) < DAY]
         self.peaks = dict(sorted(recent, key=lambda pair: pair[1], reverse=True)[: 2 * PUSHES.daily_budget])
         budget = Budget(PUSHES.daily_budget, self.sent, now, self.rhythm)
-        self.open_to = [severity for severity in SEVERITIES[1:] if budget.has_room(severity)]
+        earned = PUSHES.first_messages + PUSHES.young_lead * PUSHES.daily_budget * self.rhythm.seen(now)
+        severities = SEVERITIES[1:] if len(self.sent) < earned else SEVERITIES[2:]
+        self.open_to = [severity for severity in severities if budget.has_room(severity)]
         self.medium = self._pace_for(max(budget.affordable(), 1), now)
         # A short budget leaves this one where it is, so the reserve stays within reach.
         self.high = max(
