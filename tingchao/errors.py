@@ -23,3 +23,7 @@ class ReadOnlyError(InputError):
 
 class StorageError(TingchaoError):
     """ClickHouse could not be reached, or refused. Whether the last write took effect is not known."""
+
+
+class NameTakenError(InputError):
+    """Going on would replace another thing of the same name."""

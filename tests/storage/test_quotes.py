@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tingchao.ingest.cleaning import clean, with_original
-from tingchao.storage.erasure.quotes import Alignment, links, original
+from tingchao.storage.erasure.quotes import Alignment
+from tingchao.text.reposts import links, original
 
 FORMS = ["//@{0}:{1}", "// @{0} ：{1}", "//<a href='/n/{0}'>@{0}</a>:{1}"]
 JUNK = [

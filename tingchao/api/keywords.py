@@ -32,6 +32,8 @@ class Keywords(TypedDict, total=False):
     min_authors: int | None
     user_dict: PathName | None
     stop_words: PathName | None
+    emotion_model: str | None
+    emotion_labels: str | None
     text_column: str | None
     time_column: str | None
     id_column: str | None
@@ -41,6 +43,8 @@ class Keywords(TypedDict, total=False):
     comments_column: str | None
     likes_column: str | None
     parent_column: str | None
+    followers_column: str | None
+    verified_column: str | None
     encoding: str | None
     reference_time: str | date | None
     date_order: Literal["dmy", "mdy", "ymd"] | None

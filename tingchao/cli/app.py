@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.commands import analysis, editing, grafana, service, study, tracking, watches
+from tingchao.cli.commands import analysis, editing, grafana, reporting, service, study, tracking, watches
 from tingchao.core.caches import place_caches
 from tingchao.core.process import tune_process
 from tingchao.errors import TingchaoError
@@ -15,7 +15,7 @@ from tingchao.errors import TingchaoError
 _COMPILING = ("run", "demo", "serve", "encode", "study")  # a command that only reads needs no cache
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (tracking, analysis, editing, study, service):
+for commands in (tracking, analysis, reporting, editing, study, service):
     app.add_typer(commands.app)
 app.add_typer(watches.app, name="watch")
 app.add_typer(service.notify_app, name="notify")

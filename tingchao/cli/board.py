@@ -58,7 +58,7 @@ class _Board:
         self.table = Table(
             Column("ID", justify="right", no_wrap=True),
             Column(kind, overflow="fold", ratio=1),
-            *(Column(name, justify="right", no_wrap=True) for name in ("Posts", "Authors")),
+            *(Column(name, justify="right", no_wrap=True) for name in ("Posts", "Authors", "Negative")),
             Column("Over time", no_wrap=True, style="cyan"),
             Column("State", no_wrap=True),
             *(wide if self._is_wide else []),
@@ -111,4 +111,5 @@ def _marked(subject: Row) -> Text:
 
 
 def _figures(subject: Row, curve: list[int]) -> list[str]:
-    return [f"{subject['posts']:,}", f"{subject['authors']:,}", sparkline(curve), subject["state"]]
+    negative = f"{subject['negative']:,}/{subject['with_tone']:,}" if subject["with_tone"] else ""
+    return [f"{subject['posts']:,}", f"{subject['authors']:,}", negative, sparkline(curve), subject["state"]]

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +19,8 @@ _FLAGS = {
     "encoder": ("NAME", "static, acge, none, or any sentence-transformers model. [default: static]"),
     "model_folder": ("DIR", "A local copy of the encoder's model."),
     "dimensions": ("N", "Cut a Matryoshka model's vectors."),
+    "emotion_model": ("NAME", "A Hugging Face classifier of emotion or tone, or its folder. [default: built in]"),
+    "emotion_labels": ("A,B,...", "What that classifier's labels mean, in their order, like negative,positive."),
     "method": ("NAME", "fused or glmtopic. [default: fused]"),
     "min_authors": ("N", "Authors to be a topic. [default: 4]"),
     "user_dict": ("FILE", "Your own words, one a line."),
@@ -25,8 +28,9 @@ _FLAGS = {
     "retention_days": ("N", "Erase the text of posts older than this. [default: keep]"),
     **{
         f"{field}_column": ("NAME", f"The column with the {field}, if it is not recognised.")
-        for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes", "parent")
+        for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes", "parent", "followers")
     },
+    "verified_column": ("NAME", "The column that says whether the author is verified, if it is not recognised."),
     "encoding": ("NAME", "Of text files, like gb18030 or big5. [default: judged from each file]"),
     "reference_time": ("TIME", "When the file was crawled, for times like 5分钟前."),
     "date_order": ("dmy|mdy|ymd", "For dates like 01/02/2026."),
@@ -42,7 +46,8 @@ _FLAGS = {
 
 STORAGE = ("data", "clickhouse")
 MODEL = ("encoder", "model_folder", "dimensions")
-TRACKING = (*MODEL, "method", "min_authors", "user_dict", "stop_words", "retention_days")
+EMOTION = ("emotion_model", "emotion_labels")
+TRACKING = (*MODEL, *EMOTION, "method", "min_authors", "user_dict", "stop_words", "retention_days")
 READING = (*(name for name in _FLAGS if name.endswith("_column")), "encoding", "reference_time", "date_order")
 KAFKA = ("kafka", "topic")
 LLM = ("llm", "llm_url", "llm_model", "llm_budget", "language")
@@ -64,6 +69,8 @@ Fields = Annotated[
         "--field", metavar="FIELD", parser=_field, help=f"Only this one of: {', '.join(FIELDS)}. May be repeated."
     ),
 ]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Its ending names the format.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for a program.")]
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to list.")]
 Files = Annotated[list[str], typer.Argument(help="Files or folders: CSV, xlsx, JSON, Parquet, or gzipped. - is stdin.")]
 

@@ -23,6 +23,9 @@ def show_heading(kind: str, subject: Row) -> None:
     screen = console()
     screen.print(f"{kind} {subject['id']}: {printable(subject['label'])}", style="bold")
     screen.print(f"{subject['state'].capitalize()}: {', '.join(totals)}")
+    if subject["with_tone"]:
+        shares = (f"{subject[tone] / subject['with_tone']:.0%} {tone}" for tone in ("negative", "positive"))
+        screen.print(f"Tone: {', '.join(shares)}, of {counted(subject['with_tone'], 'post')}")
     if notes := [*subject.get("marks", ()), *["muted"] * subject["muted"]]:
         screen.print(f"Marked: {', '.join(notes)}")
     if subject["summary"]:

@@ -12,7 +12,7 @@ from tingchao.core.post import Post
 Column = Any  # a pyarrow.Array; the library has no type annotations
 
 _STRINGS = ("id", "text", "raw_text", "author", "region", "repost_of", "parent", "original_author")
-_COUNTS = ("reposts", "comments", "likes")
+_COUNTS = ("reposts", "comments", "likes", "followers")
 
 
 class Batch:
@@ -33,6 +33,7 @@ class Batch:
     @classmethod
     def of(cls, posts: Sequence[Post]) -> "Batch":
         kinds = dict.fromkeys(_STRINGS, pa.string()) | dict.fromkeys((*_COUNTS, "author_key"), pa.int64())
+        kinds["verified"] = pa.bool_()
         columns = {name: pa.array(list(map(attrgetter(name), posts)), kind) for name, kind in kinds.items()}
         engagement = [(post.reposts or 0) + (post.comments or 0) + (post.likes or 0) for post in posts]
         columns["time"] = pa.array([post.created_at.timestamp() for post in posts], pa.float64())

@@ -10,7 +10,7 @@ NO_TOPIC = NO_STORY = 0
 State = Literal["emerging", "rising", "steady", "fading", "ended"]
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
-AlertKind = Literal["emerging", "surge", "watch", "health"]
+AlertKind = Literal["emerging", "surge", "hostile", "watch", "health"]
 Field = Literal["society", "entertainment", "sport", "business", "other"]
 FIELDS: tuple[Field, ...] = ("society", "entertainment", "sport", "business", "other")
 Cause = Literal["tracker", "analyst", "undo"]
@@ -118,3 +118,9 @@ class Changes:
     edits: list[TopicEdit] = field(default_factory=list)
     story_names: dict[int, str] = field(default_factory=dict)  # an analyst's; empty for one that was withdrawn
     watches: dict[str, str] = field(default_factory=dict)  # by name, as JSON; empty for one that was removed
+
+    def survivor_of(self, topic: int) -> int:
+        """Through these merges."""
+        while topic in self.merges:
+            topic = self.merges[topic]
+        return topic

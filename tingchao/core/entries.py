@@ -80,6 +80,16 @@ class NameStory(msgspec.Struct, frozen=True, tag="name_story"):
 class SetWatch(msgspec.Struct, frozen=True, tag="watch"):
     name: str
     watch: Watch | None  # None removes it
+    renames: str = ""  # the watch that it was until now
+    keeps_other: bool = False  # refuse it if another watch has that name
+    daily_posts: float | None = None  # its usual volume, which the writer fills in from storage
+
+
+class SubjectHits(msgspec.Struct, frozen=True, tag="subject_hits"):
+    """The topics that match a watch by meaning. That is judged from storage, as a trial does it."""
+
+    watch: str
+    relevances: dict[int, float]
 
 
 class Erase(msgspec.Struct, frozen=True, tag="erase"):
@@ -100,4 +110,4 @@ class Erase(msgspec.Struct, frozen=True, tag="erase"):
         return not (self.ids or self.topics or self.before or self.authors or self.blanks)
 
 
-Command = Edit | Merge | Regroup | NameStory | SetWatch | Erase
+Command = Edit | Merge | Regroup | NameStory | SetWatch | SubjectHits | Erase

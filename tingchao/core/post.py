@@ -26,6 +26,8 @@ class Post:
     repost_of: str | None = None  # the id of the original, at the root of the chain
     parent: str | None = None  # the id of the post that it directly reposts or answers
     original_author: str | None = None  # who wrote the original, so that erasure finds their words in `text`
+    followers: int | None = None  # the author's
+    verified: bool | None = None
     aliases: tuple[str, ...] = field(default=(), compare=False)  # other ids under which it may be stored; not kept
 
     @property

@@ -97,6 +97,8 @@ class Settings(BaseSettings):
     model_folder: DirectoryPath | None = None
     user_dict: FilePath | None = None
     stop_words: FilePath | None = None
+    emotion_model: str | None = None  # a Hugging Face classifier, or its folder
+    emotion_labels: str | None = None  # what its labels mean, in their order, with commas between
 
     # A data directory remembers these. None means "as before", or the default in a new directory.
     encoder: str | None = None
@@ -113,6 +115,8 @@ class Settings(BaseSettings):
     comments_column: str | None = None
     likes_column: str | None = None
     parent_column: str | None = None
+    followers_column: str | None = None
+    verified_column: str | None = None
     encoding: str | None = None
     reference_time: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -1,33 +1,35 @@
 """An interest that a user wants to hear of."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tingchao.core.changes import Severity
 
 TOPIC_THRESHOLD = 0.19
 POST_THRESHOLD = 0.25
-FEWEST_POSTS = 3  # of a topic, to judge it by
+
+Kind = Literal["name", "subject"]
 
 
 @dataclass(frozen=True)
 class Watch:
     name: str
-    phrase: str = ""  # matched by meaning
-    words: list[str] = field(default_factory=list)  # any one of them is a full match
+    phrase: str = ""  # a name, which must be said, or a subject, which is matched by meaning
+    words: list[str] = field(default_factory=list)  # any one of them is a full match; beside a name, its aliases
     required: list[str] = field(default_factory=list)  # all must occur; `a|b` means either
     excluded: list[str] = field(default_factory=list)
     on_posts: bool = False  # a single post is enough
     threshold: float = TOPIC_THRESHOLD
     severity: Severity = "medium"
     channels: list[str] = field(default_factory=list)  # empty means all but those kept for other watches
+    kind: Kind | None = None  # of the phrase; None leaves it to text/watch_rules.py
+    risks: bool | None = None  # whether the words are risks; None leaves that to it too
+    former_names: list[str] = field(default_factory=list)  # under which its older alerts stand
 
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.former_names]
 
-def topic_relevance(post_relevances: Iterable[float]) -> float:
-    """The upper quartile: many of a topic's posts are short reactions that name nothing, and one post is too few.
-
-    >>> topic_relevance([0.0, 1.0, 0.25, 0.5]), topic_relevance([1.0])
-    (0.5, 0.0)
-    """
-    ranked = sorted(post_relevances)
-    return ranked[-1 - max(len(ranked) // 4, 1)] if len(ranked) >= FEWEST_POSTS else 0.0
+    @property
+    def has_default_threshold(self) -> bool:
+        return self.threshold == (POST_THRESHOLD if self.on_posts else TOPIC_THRESHOLD)

@@ -6,8 +6,9 @@ Every repetition in these patterns is bounded or runs once, so cleaning takes li
 import html
 import re
 
+from tingchao.text.reposts import NAME, STOCK_PHRASE
+
 # Weibo draws icons with plain letters: O is a link, L a video, 2 a place, c and d fold the text.
-_NAME = r"[\w\-·]{1,30}"
 _VIDEO = r"(?:微博|秒拍|快手|酷燃|共创)(?:视频|直播)"
 _VIDEO_OF = rf"\s?(?:[^\WL]|[\-·*（）()]){{1,30}}的{_VIDEO}"
 _ICON = r"(?<![A-Za-z\d_^*、/‑\-大小老阿])"  # what comes before makes the letter part of a word or a face
@@ -22,10 +23,10 @@ _MAY_START = r"(?=[ht:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\
 _PLATFORM_TEXTS = "|".join(
     [
         r"(?:https?|(?=://[\w\-]{1,30}\.))://[!\"$-~]+",
-        rf"(?:/{{2,6}}\s?|回复\s?|\ART\s)@{_NAME}\s?[:：]",
+        rf"(?:/{{2,6}}\s?|回复\s?|\ART\s)@{NAME}\s?[:：]",
         r"(?<![A-Za-z.])t\.cn/[A-Za-z0-9]{6,8}",
-        rf"[（(](?:分享自[^()（）]{{0,40}}|来自\s?(?:@{_NAME}|\w{{1,12}}客户端)\s?)[)）]",
-        rf"(?://\s?)?@(?![A-Za-z0-9\-]{{1,30}}\.[a-z]{{2}}){_NAME}",  # but not an e-mail address
+        rf"[（(](?:分享自[^()（）]{{0,40}}|来自\s?(?:@{NAME}|\w{{1,12}}客户端)\s?)[)）]",
+        rf"(?://\s?)?@(?![A-Za-z0-9\-]{{1,30}}\.[a-z]{{2}}){NAME}",  # but not an e-mail address
         r"(?<![(（*>/:])/{2,8}(?=[【#]|分享网易)|(?<![(（*>/])/{4,8}(?=[一-鿿A-Za-z])|//@?[:：]",
         rf"(?<=[。！？?#]){_PLACE}[一-鿿]{{2,5}}(?=O?网页链接)",
         r"(?:O\s?)?网页链接",
@@ -33,7 +34,7 @@ _PLATFORM_TEXTS = "|".join(
         r"(?<!\S)抽奖详情\s{0,4}\Z",
         r"我在(?:这里)?[:：](?=\s?http)",
         r"(?:(?:\.\.\.|…)\s?全文\s{0,4}|(?<=\s)原图\s{0,4})?转发理由[:：]|^原始用户[:：] ?\S{0,40}|^转发内容[:：]",
-        rf"(?<=\s)原始用户[:：] ?{_NAME}\s{{0,4}}转发内容[:：]|\A转发了\s@?{_NAME}\s{{1,4}}的微博[:：]",
+        rf"(?<=\s)原始用户[:：] ?{NAME}\s{{0,4}}转发内容[:：]|\A转发了\s@?{NAME}\s{{1,4}}的微博[:：]",
         r"赞\[\d{1,9}\]\s{0,2}(?:原文)?转发\[\d{1,9}\]\s{0,2}(?:原文)?评论\[\d{1,9}\](?:\s{0,2}收藏)?",
         r"\A(?:我?发[布表]了(?:头条文章|博文)|分享网易新闻)[:：]?(?=\s?《)",
         r"(?<=\s)原图\s{0,4}$",
@@ -75,7 +76,6 @@ _CITY = re.compile(
     r"(?<![吗呢吧了啊么的嘛呀])[\s?\u200b]{0,4}\Z"
 )
 _FIRST_ITEM = re.compile(rf"(?<![\d.第])1(?!{_MEASURES})[一-鿿]")
-_STOCK_PHRASE = re.compile(r"(?<!\S)(?:[转轉][发發]微博|快转微博|[Rr]epost|分享[图圖]片|分享视频)[。.?]?(?!\S)")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]")
 _ENTITY = re.compile(
     r"&(?:amp|lt|gt|quot|apos|nbsp|[mn]dash|hellip|middot|[lr][ds]quo|#\d{1,7}|#x[0-9a-fA-F]{1,6});|&#xe[0-9a-f]{3}"
@@ -106,7 +106,7 @@ def clean(raw_text: str) -> str:
         text = text[: city.start()]
     text = _INVISIBLE.sub("", text).replace("[超话]", "").replace("[话题]#", "#").replace("[地点]#", "#").strip()
     text = _CAPTION.sub(" ", text) if _CAPTION_WORD.search(text) else text
-    text = _STOCK_PHRASE.sub(" ", _PLATFORM_TEXT.sub(" ", text))
+    text = STOCK_PHRASE.sub(" ", _PLATFORM_TEXT.sub(" ", text))
     return _PADDING_IN_BRACKETS.sub("", " ".join(text.split())).replace("【】", "").strip()
 
 

@@ -19,7 +19,9 @@ from tingchao.ingest.made_ids import IdMaker, ids_by_ends, ids_by_minute
 from tingchao.ingest.texts import find_original, whole_text, without_signature
 from tingchao.ingest.times import Clues, DateOrder, UndecidedTimeError, UnknownOrderError, parse_time, relative_unit
 from tingchao.ingest.values import Record, as_name, as_text, field_values, flattened, is_blank, storable
+from tingchao.ingest.verification import is_verified
 from tingchao.ingest.written_ids import other_id, url_in, written_ids
+from tingchao.text.reposts import links
 
 __all__ = ["NO_HINTS", "UNDATED", "Hints", "PostMaker", "Row", "storable"]
 
@@ -28,7 +30,6 @@ UNDATED = datetime.fromtimestamp(0, UTC)  # no reader accepts so early a time
 _TIME_OF_DAY = re.compile(r"\s?(?:[上下]午 ?)?\d{1,2}:")
 _MIDNIGHT = re.compile(r"[ T]0?0:00(?::00)?$")  # what a spreadsheet adds to a date
 _REGION_LEAD = re.compile(r"^(?:发布于|来自|IP属地[:：]?)\s?")
-_CHAIN = re.compile(r"//\s?(?:@|<a )")
 _ROWS_AHEAD = 50_000  # that are held while a date's order is looked for
 _MOST_LAYOUTS = 200
 
@@ -142,7 +143,7 @@ class PostMaker:
         original = find_original(fields, raw_text)
         repost_of = other_id(fields.get("repost_of")) or original.id
         if repost_of and not parent and "parent" not in layout:
-            parent = other_id(fields.get("previous_repost")) or ("" if _CHAIN.search(raw_text) else repost_of)
+            parent = other_id(fields.get("previous_repost")) or ("" if links(raw_text) else repost_of)
         is_own_name = original.author == author and not (original.text or repost_of)
         return Post(
             post_id,
@@ -157,6 +158,8 @@ class PostMaker:
             repost_of or None,
             parent or None,
             None if is_own_name else original.author or None,
+            parse_count(fields["followers"]) if "followers" in fields else None,
+            is_verified(fields),
             tuple(alias for alias in dict.fromkeys(aliases) if alias != post_id) if aliases else (),
         )
 

@@ -9,9 +9,12 @@ import pyarrow as pa
 
 from tingchao.core.batch import Batch, Column, matrix_column, ragged_column
 from tingchao.core.watch import Watch
+from tingchao.models.emotion.judging import Classifier, decide, judged_words
+from tingchao.models.emotion.network import fitted_network
 from tingchao.models.encoders import Encoder
 from tingchao.models.relevance import Relevance
 from tingchao.text.folding import abridge, body, fold, hashtags
+from tingchao.text.promotion import mark_of
 from tingchao.text.reactions import is_reaction
 from tingchao.text.terms import packed_terms
 
@@ -41,9 +44,9 @@ class Annotator(Protocol):
         """An Arrow array for each of `columns`, with a value for each post and the same type at every call."""
 
 
-def standard_annotators(encoder: Encoder) -> list[Annotator]:
+def standard_annotators(encoder: Encoder, classifier: Classifier | None = None) -> list[Annotator]:
     """Those that every post goes through, in this order."""
-    return [Excerpts(), Terms(), Vectors(encoder)]
+    return [Excerpts(), Terms(), Vectors(encoder), Emotions(classifier or fitted_network()), Marks()]
 
 
 def annotate(batch: Batch, annotators: Iterable[Annotator]) -> Batch:
@@ -85,6 +88,31 @@ class Vectors:
 
 
 @dataclass(frozen=True)
+class Emotions:
+    """Of the writer's own words. Both are null where there are none, or none in Chinese."""
+
+    columns: ClassVar[tuple[str, ...]] = ("emotion", "tone")
+    classifier: Classifier
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        words = list(map(judged_words, batch["raw_text"], batch["original_author"]))
+        distinct = [text for text in dict.fromkeys(words) if text]
+        judged = decide(self.classifier.chances(distinct), self.classifier.labels) if distinct else ([], [])
+        by_text = (dict(zip(distinct, column, strict=True)) for column in judged)
+        return dict(zip(self.columns, (pa.array(map(of.get, words), pa.string()) for of in by_text), strict=True))
+
+
+class Marks:
+    """`advert`, `stuffed`, or null."""
+
+    columns: ClassVar[tuple[str, ...]] = ("mark",)
+
+    def annotate(self, batch: Batch) -> dict[str, Column]:
+        pairs = zip(batch["text"], batch["tone"], strict=True)
+        return {"mark": pa.array([mark_of(text, is_negative=tone == "negative") for text, tone in pairs], pa.string())}
+
+
+@dataclass(frozen=True)
 class WatchRelevance:
     """Each post's relevance by watch. It runs beside the Tracker, which alone knows the watches of the moment."""
 
@@ -93,7 +121,7 @@ class WatchRelevance:
     watches: Sequence[Watch]
 
     def annotate(self, batch: Batch) -> dict[str, Column]:
-        return {"relevance": pa.array(self.relevance.of(batch["text"], self.watches), RELEVANCE_TYPE)}
+        return {"relevance": pa.array(self.relevance.of(batch["text"], self.watches, batch["tone"]), RELEVANCE_TYPE)}
 
 
 def _parts(written: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -77,7 +78,7 @@ class StaticEncoder:
     _HALF_WEIGHT_FREQUENCY = 2e-5
 
     def __init__(self, folder: Path | None) -> None:
-        tokenizer_file, self._weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
+        tokenizer_file, self.weights_file = (folder / name if folder else _fetch(name) for name in self.FILES)
         try:
             vocabulary = msgspec.json.decode(tokenizer_file.read_bytes(), type=_TokenizerFile).model.vocab
             with self._open_table() as table:
@@ -100,6 +101,11 @@ class StaticEncoder:
         self._read_rows(np.unique(tokens[self._row_of[tokens] < 0]))
         return unit_rows(pooled(self._row_of[tokens], ends, self._rows[: self._rows_read]))
 
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """As the model's own tokenizer gives them, without the marks at either end."""
+        tokens, ends = self._pieces.cut(texts)
+        return [[self._table_rows[token] for token in tokens[start:end].tolist()] for start, end in pairwise(ends)]
+
     def _read_rows(self, tokens: np.ndarray) -> None:
         if not len(tokens):
             return
@@ -112,7 +118,7 @@ class StaticEncoder:
     @contextmanager
     def _open_table(self) -> Iterator[Any]:
         """The file is mapped only while it is read, so its pages do not stay in the process."""
-        with safe_open(self._weights_file, "np") as tensors:
+        with safe_open(self.weights_file, "np") as tensors:
             yield tensors.get_slice(self._TABLE)
 
 

@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -12,38 +12,69 @@ from tingchao.models.encoders import Encoder
 from tingchao.models.whitening import Whitening
 from tingchao.text.folding import abridge, fold
 from tingchao.text.lexicon import dictionary_frequencies
+from tingchao.text.watch_rules import rules_of
 from tingchao.text.words import Segmenter
 
+FEWEST_POSTS = 3  # of a topic, to judge it by
+_OPENING, _IN_PASSING = 140, 0.6  # characters, and the score of a name that comes only after them
 _NEAREST_WORDS = 3
 _WORDS_SHARE = 2 / 3
 _COMMON_WORDS = 5000
 _ORDINARY_TEXTS, _ORDINARY_LENGTH = 200, 25
 _CACHED_WORDS = 30_000
 
-_folded = lru_cache(maxsize=16_384)(fold)
+
+def topic_relevance(watch: Watch, post_relevances: Sequence[float]) -> float:
+    """A topic is about a name if about half of its posts open with it. Words need a quarter, and one post is too few.
+
+    >>> topic_relevance(Watch("", words=["涨价"]), [0, 1, 1, 0]), topic_relevance(Watch("", "茶小屿"), [0, 1, 1, 1, 0])
+    (1, 0.25)
+    """
+    if len(post_relevances) < FEWEST_POSTS:
+        return 0.0
+    if rules_of(watch).kind == "name" and not rules_of(watch).are_risks:
+        naming = list(post_relevances).count(1.0)
+        return ((naming - 1) / (len(post_relevances) - 1)) ** 2 if naming >= FEWEST_POSTS else 0.0
+    return sorted(post_relevances)[-1 - max(len(post_relevances) // 4, 1)]
 
 
 class Relevance:
-    """The cosine to the seed phrase: of the whole post and, as in KeyNMF, of its nearest words.
+    """A post that has the name, or one of the listed words, scores 1, and a little less for a name in passing.
 
-    A post that has the phrase's own words, or one of the watch's listed words, scores 1.
+    For a subject, a watch on single posts takes the cosine to its phrase: of the whole post and, as in KeyNMF, of its
+    nearest words. A watch on topics leaves the meaning to models/subjects.py.
     """
 
     def __init__(self, encoder: Encoder, segmenter: Segmenter) -> None:
         self._encoder, self._segmenter = encoder, segmenter
         self._word_vectors: dict[str, np.ndarray] = {}
 
-    def of(self, texts: Sequence[str], watches: Sequence[Watch]) -> list[dict[str, float]]:
+    def of(
+        self, texts: Sequence[str], watches: Sequence[Watch], tones: Sequence[str | None] | None = None
+    ) -> list[dict[str, float]]:
         """For each text, by watch."""
-        folded = [fold(text) for text in texts]
-        scores: list[dict[str, float]] = [{} for _ in texts]
-        for watch in watches:
-            seed_words = self._segmenter.words(watch.phrase) or [fold(watch.phrase)] * bool(watch.phrase)
-            by_words = [_by_words(text, watch, seed_words) for text in folded]
-            open_texts = [text for text, score in zip(texts, by_words, strict=True) if score is None]
-            by_meaning = iter(self._by_meaning(open_texts, "".join(seed_words)))
-            for found, score in zip(scores, by_words, strict=True):
-                found[watch.name] = round(next(by_meaning), 3) if score is None else score
+        columns = [self._scores(watch, texts, tones or [None] * len(texts)) for watch in watches]
+        return [
+            {watch.name: column[row] for watch, column in zip(watches, columns, strict=True)}
+            for row in range(len(texts))
+        ]
+
+    def _scores(self, watch: Watch, texts: Sequence[str], tones: Sequence[str | None]) -> list[float]:
+        rules, scores = rules_of(watch), [0.0] * len(texts)
+        for row, found in enumerate(map(rules.literal.search, texts, tones) if rules.literal else ()):
+            if found:
+                scores[row] = _IN_PASSING if rules.kind == "name" and found.start() >= _OPENING else 1.0
+        for subject in rules.subjects:
+            seed_words = self._segmenter.words(subject) or [fold(subject)]
+            rows = [row for row, text in enumerate(texts) if not rules.allowed or rules.allowed.search(text)]
+            for row in rows:
+                folded = fold(texts[row])
+                scores[row] = max(scores[row], float(all(word in folded for word in seed_words)))
+            if watch.on_posts and (rows := [row for row in rows if scores[row] < 1]):
+                for row, score in zip(
+                    rows, self._by_meaning([texts[row] for row in rows], "".join(seed_words)), strict=True
+                ):
+                    scores[row] = max(scores[row], round(score, 3))
         return scores
 
     def _by_meaning(self, texts: list[str], seed: str) -> list[float]:
@@ -80,16 +111,3 @@ class Relevance:
         )
         ordinary = ["".join(drawn[start::_ORDINARY_TEXTS]) for start in range(_ORDINARY_TEXTS)]
         return Whitening.fit(self._encoder.encode(common)), Whitening.centring(self._encoder.encode(ordinary))
-
-
-def _by_words(text: str, watch: Watch, seed_words: list[str]) -> float | None:
-    """None if the words leave it to the meaning."""
-
-    def has(choices: str) -> bool:
-        return any(_folded(word) in text for word in choices.split("|") if word)
-
-    if any(map(has, watch.excluded)) or not all(map(has, watch.required)):
-        return 0.0
-    if any(map(has, watch.words)) or (seed_words and all(word in text for word in seed_words)):
-        return 1.0
-    return None if seed_words else float(not watch.words)

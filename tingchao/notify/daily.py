@@ -6,6 +6,7 @@ from tingchao.core.settings import Settings
 from tingchao.notify.channels import Notification
 from tingchao.notify.outbox import Dispatcher
 from tingchao.reports.briefing import prepare_briefing
+from tingchao.reports.documents.markdown import as_markdown
 from tingchao.storage.outbox import Outbox
 from tingchao.storage.read import stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
@@ -39,8 +40,5 @@ def send_due_briefings(store: Store, dispatcher: Dispatcher, settings: Settings,
         shown = Period(since, until if until > since else max(int(local.timestamp()), since + BUCKET_SECONDS))
         briefing = prepare_briefing(store, shown, settings, channel.fields or settings.brief_fields)
         letter_id = f"{_PREFIX}{max(until, since)}-{due_at:%Y%m%d}"
-        dispatcher.send(
-            name,
-            Notification(letter_id, briefing.render("md" if channel.kind == "webhook" else "txt"), []),
-            [letter_id],
-        )
+        text = as_markdown(briefing.document()) if channel.kind == "webhook" else briefing.message()
+        dispatcher.send(name, Notification(letter_id, text, []), [letter_id])

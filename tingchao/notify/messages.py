@@ -7,12 +7,15 @@ from urllib.parse import quote
 
 from tingchao.core.changes import SEVERITIES
 from tingchao.core.settings import Settings
+from tingchao.core.watch import Watch
 from tingchao.notify.channels import Notification
-from tingchao.notify.quotation import LENGTH, Quotation, choose_quotation
+from tingchao.notify.quotation import Quotation, choose_quotation
+from tingchao.reports.hits import shown_match
 from tingchao.reports.plain_text import harmless
 from tingchao.reports.wording import words
 from tingchao.storage.store import Row
 from tingchao.text.display import excerpt
+from tingchao.text.excerpts import Excerpt
 
 # So that a message fits a phone's screen.
 _DIGEST_LINES = 8
@@ -38,6 +41,17 @@ def dashboard_url(settings: Settings) -> str:
     return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
 
 
+def with_matches(messages: list[Row], posts: dict[str, Row], watches: dict[str, Watch]) -> list[Row]:
+    """Each with `match`: for a watch's hit, the post and the excerpt that show what matched. Otherwise None."""
+
+    def match(message: Row) -> tuple[Row, Excerpt] | None:
+        evidence = [posts[post] for post in reversed(message["post_ids"]) if post in posts]
+        quotable = [post for post in evidence if not post["mark"]]
+        return shown_match(watches[message["watch"]], quotable) if message["kind"] == "watch" else None
+
+    return [message | {"match": match(message)} for message in messages]
+
+
 def write_notification(messages: list[Row], posts: dict[str, Row], settings: Settings, most_bytes: int) -> Notification:
     """One message in full, or several as a digest."""
     records = [_record(message, posts, settings) for message in messages]
@@ -49,9 +63,10 @@ def write_notification(messages: list[Row], posts: dict[str, Row], settings: Set
 
 def _headline(message: Row, settings: Settings) -> str:
     say = words(settings.language)
-    subject = message["label"] or message["watch"] or say["product"]
+    is_one_post = message["watch"] and message["posts"] == 1  # its topic may be about something else
+    subject = (None if is_one_post else message["label"]) or message["watch"] or say["product"]
     marks = "".join(f" [{say[mark]}]" for mark in message["marks"])
-    kind = "development" if message["follows"] else message["kind"]
+    kind = "development" if message["follows"] and message["kind"] != "hostile" else message["kind"]
     return f"[{say[kind]}·{say[message['severity']]}] {_name(subject)}{marks}"
 
 
@@ -65,7 +80,7 @@ def _reason(message: Row, settings: Settings) -> str:
 
 def _in_full(message: Row, posts: dict[str, Row], settings: Settings) -> str:
     """What happened, what it follows, how fast it grows, one quotation and one link."""
-    say, summary = words(settings.language), _summary(message)
+    say, summary = words(settings.language), "" if message["posts"] == 1 else _summary(message)
     lines = [_headline(message, settings), harmless(summary)]
     if earlier := message["follows"]:
         lines.append(say["follows"].format(label=_name(earlier["label"]), at=_minute(earlier["at"], settings)))
@@ -84,8 +99,8 @@ def _summary(message: Row) -> str:
 
 def _quotation(message: Row, posts: dict[str, Row], summary: str) -> Quotation | None:
     evidence = [posts[post_id] for post_id in message["post_ids"] if post_id in posts]
-    if message["watch"] and len(evidence) == 1 and evidence[0]["text"]:  # that very post is the news
-        return Quotation(excerpt(evidence[0]["text"], LENGTH), evidence[0])
+    if match := message.get("match"):
+        return Quotation(str(match[1]), match[0])
     return choose_quotation(evidence, [message["label"], summary])
 
 
@@ -100,7 +115,9 @@ def _digest(messages: list[Row], settings: Settings, most_bytes: int) -> str:
     subjects = [subject_of(message) for message in ranked]
     lines, last = [say["digest"].format(count=len(messages))], None
     for message in sorted(ranked[:_DIGEST_LINES], key=lambda m: (subjects.index(subject_of(m)), m["at"])):
-        line = _headline(message, settings) + say["colon"] + _reason(message, settings)
+        match = message.get("match")
+        said = harmless(say["quoted_unsigned"].format(words=match[1])) if match and message["posts"] == 1 else ""
+        line = _headline(message, settings) + say["colon"] + (said or _reason(message, settings))
         if subject_of(message) == last:
             line = f"↳ {line}"
         elif message["follows"]:
@@ -133,7 +150,8 @@ def _record(message: Row, posts: dict[str, Row], settings: Settings) -> Row:
     def zoned(row: Row) -> Row:
         return row | {"at": row["at"].astimezone(settings.timezone).isoformat()}
 
-    return {name: value for name, value in zoned(message).items() if name != "dated"} | {
+    return {name: value for name, value in zoned(message).items() if name not in ("dated", "match")} | {
+        "matched": str(match[1]) if (match := message.get("match")) else None,
         "follows": message["follows"] and zoned(message["follows"]),
         "first_post_text": posts.get(message["first_post"], {}).get("text"),
         "url": _alert_url(message, settings),

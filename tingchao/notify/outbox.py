@@ -13,10 +13,10 @@ from tingchao.core.changes import SEVERITIES
 from tingchao.core.settings import Channel, Settings
 from tingchao.core.watch import Watch
 from tingchao.notify.channels import SECONDS_APART, TEXT_BYTES, THROTTLED, DeliveryError, Notification, send
-from tingchao.notify.messages import subject_of, write_notification
+from tingchao.notify.messages import subject_of, with_matches, write_notification
 from tingchao.storage.outbox import Attempt, Outbox
 from tingchao.storage.read import posts
-from tingchao.storage.read.watches import stored_watches
+from tingchao.storage.read.watches import by_any_name, stored_watches
 from tingchao.storage.store import Row, Store
 from tingchao.tracking.alerting.budget import Budget
 from tingchao.tracking.alerting.rhythm import Rhythm
@@ -44,9 +44,9 @@ class Dispatcher:
         sent = 0
         for name, channel in self._settings.channels.items():
             if waiting := self._outbox.unsent(name, since, with_replays=self._is_one_off):
-                watches = stored_watches(self._store)
-                wanted = [message for message in waiting if wants(name, channel, message, watches)]
-                sent += self._deliver_to(name, channel, wanted)
+                watches = by_any_name(stored_watches(self._store))
+                wanted = [message for message in waiting if wants(name, self._settings, message, watches)]
+                sent += self._deliver_to(name, channel, wanted, watches)
         return sent
 
     def is_due(self, name: str) -> bool:
@@ -74,7 +74,7 @@ class Dispatcher:
         self._outbox.record(name, message_ids, Attempt(self._clock(), not error, error))
         return not error
 
-    def _deliver_to(self, name: str, channel: Channel, waiting: list[Row]) -> int:
+    def _deliver_to(self, name: str, channel: Channel, waiting: list[Row], watches: dict[str, Watch]) -> int:
         if not waiting or not self.is_due(name):
             return 0
         now = self._clock()
@@ -90,19 +90,29 @@ class Dispatcher:
             groups = [waiting]
         for count, group in enumerate(groups):
             news = self._outbox.with_predecessors(_without_outdated(group))
-            post_ids = [message["first_post"] for message in news] + (news[0]["post_ids"] if len(news) == 1 else [])
+            post_ids = [message["first_post"] for message in news]
+            post_ids += [post for message in news if len(news) == 1 or message["watch"] for post in message["post_ids"]]
             quotable = posts.by_id(self._store, list(set(filter(None, post_ids))))
-            notification = write_notification(news, quotable, self._settings, TEXT_BYTES[channel.kind])
+            notification = write_notification(
+                with_matches(news, quotable, watches), quotable, self._settings, TEXT_BYTES[channel.kind]
+            )
             if not self.send(name, notification, [message["id"] for message in group]):
                 return count
         return len(groups)
 
 
-def wants(name: str, channel: Channel, message: Row, watches: dict[str, Watch]) -> bool:
+def channels_of(watch: Watch, settings: Settings) -> list[str]:
+    """Those that it names. If they have all left the settings, the usual ones, and failing those any."""
+    usual = [name for name, channel in settings.channels.items() if not channel.only_watches]
+    named = [name for name in watch.channels if name in settings.channels]
+    return named or usual or (list(settings.channels) if watch.channels else [])
+
+
+def wants(name: str, settings: Settings, message: Row, watches: dict[str, Watch]) -> bool:
     """The message's `field` is that of its story."""
+    channel = settings.channels[name]
     if message["watch"]:
-        watch = watches.get(message["watch"])
-        return bool(watch and (name in watch.channels if watch.channels else not channel.only_watches))
+        return message["watch"] in watches and name in channels_of(watches[message["watch"]], settings)
     if channel.fields and message["kind"] != "health" and (message["field"] or "other") not in channel.fields:
         return False
     return not channel.only_watches and SEVERITIES.index(message["severity"]) >= SEVERITIES.index(channel.min_severity)
@@ -116,10 +126,10 @@ def _can_spare_one(budget: Budget, messages: list[Row]) -> bool:
 
 
 def _without_outdated(messages: list[Row]) -> list[Row]:
-    """A message stands for the earlier ones on its topic. A watch's does so for its story, and any for a `low` one."""
+    """A message stands for the earlier ones on its topic, but for one of hostility, and any for a `low` one."""
     weighty = {subject_of(message) for message in messages if message["severity"] != "low"}
     latest = {}
     for message in messages:
         if message["watch"] or message["severity"] != "low" or subject_of(message) not in weighty:
-            latest[subject_of(message), None if message["watch"] else message["topic"]] = message
+            latest[subject_of(message), message["topic"], message["kind"] == "hostile"] = message
     return list(latest.values())

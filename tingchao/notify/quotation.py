@@ -19,7 +19,7 @@ class Quotation(NamedTuple):
 def choose_quotation(posts: Iterable[Row], said: Iterable[str]) -> Quotation | None:
     """From the most shared post that has whole sentences to add to what the message has `said`. Else the earliest."""
     known = [text.rstrip("。！？.!?") for text in said if text]
-    options = [(_opening(post["text"], known), post) for post in posts if post["text"]]
+    options = [(_opening(post["text"], known), post) for post in posts if post["text"] and not post["mark"]]
     if not options:
         return None
     words, post = max(options, key=lambda option: (min(len(option[0]), _TELLING), _engagement(option[1])))

@@ -1,72 +1,30 @@
-"""The briefing for a period. It quotes stored posts only, and needs no LLM."""
+"""What the briefing for a period tells. It quotes stored posts only, and needs no LLM."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
-from typing import Any, Literal
-
-import jinja2
 
 from tingchao.core.changes import FIELDS
 from tingchao.core.settings import Settings
-from tingchao.core.timeline import Timeline, sparkline
+from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
-from tingchao.reports.briefing_charts import BriefingCharts
-from tingchao.reports.plain_text import harmless
-from tingchao.reports.wording import post_link, short_time, words
+from tingchao.reports.briefing_forms import Briefing
+from tingchao.reports.matching import Matcher
+from tingchao.reports.voice import Voice
+from tingchao.reports.watch_digests import watch_digests
+from tingchao.reports.wording import words
 from tingchao.storage.read import figures, posts, stream
 from tingchao.storage.read.digest import story_digest
 from tingchao.storage.read.periods import Period
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.read.stories import first_unmuted_posts
-from tingchao.storage.read.topics import described
+from tingchao.storage.read.volume import Tally
 from tingchao.storage.store import Row, Store
-from tingchao.text.display import excerpt, one_line
-
-Form = Literal["md", "html", "txt"]
 
 TOP_STORIES = 10
 _FOR_EACH_FIELD = 3  # stories at least, so that one field cannot crowd out the others
 _LISTED = 8
-_TOPICS = 5  # beneath a story
-_HITS = 20
 _LEAST_CHANGE = 5  # posts
-_EXCERPT = 160
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
-
-
-@dataclass(frozen=True)
-class Briefing:
-    values: dict[str, Any]
-    settings: Settings
-
-    def render(self, form: Form) -> str:
-        """Every value is escaped for its form, so no template can forget to."""
-        escapes = {"md": _markdown_text, "txt": lambda value: harmless(str(value)), "html": lambda value: value}
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("tingchao.reports"),
-            autoescape=form == "html",
-            finalize=escapes[form],
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
-        zone, language = self.settings.timezone, self.settings.language
-        environment.filters |= {
-            "minute": lambda moment: short_time(moment, zone, self.values["now"]),
-            "dated": lambda moment: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}",
-            "number": "{:,}".format,
-            "excerpt": lambda text: excerpt(text, _EXCERPT),
-            "sparkline": sparkline,
-            "link": post_link,
-            "field": lambda field: words(language)[f"field_{field}"],
-            "reason": lambda alert: alert["reason_zh" if language == "zh" else "reason"],
-        }
-        template = environment.get_template(f"briefing.{form}")
-        return template.render(self.values, say=words(language), language=language, draw=BriefingCharts(self.settings))
 
 
 def briefed_period(
@@ -83,8 +41,10 @@ def briefed_period(
     return period
 
 
-def prepare_briefing(store: Store, period: Period, settings: Settings, fields: Sequence[str] = ()) -> Briefing:
-    """With `fields`, it has only their stories. Trouble with the feed and the watches' hits are there all the same."""
+def prepare_briefing(
+    store: Store, period: Period, settings: Settings, fields: Sequence[str] = (), matcher: Matcher | None = None
+) -> Briefing:
+    """With `fields`, it has only their stories. The watches and trouble with the feed are there all the same."""
     since, until = (datetime.fromtimestamp(edge, UTC) for edge in (period.since, period.until))
     timeline = Timeline.within(period.since, period.until, most_steps=24)
     both_periods = Timeline.within(period.doubled.since, period.until, most_steps=24)
@@ -107,24 +67,20 @@ def prepare_briefing(store: Store, period: Period, settings: Settings, fields: S
     is_latest = period.until > overview["last"].timestamp()
     is_before_whole = overview["first"].timestamp() <= period.doubled.since + timeline.step
     health = list(Reader(store).export("alerts", Selection(since, None if is_latest else until, kind="health")))
-    values = {
-        "since": since,
-        "until": until,
-        "now": overview["last"] if overview["posts"] else until,
-        "summary": _summary(totals, every, say, is_before_whole=is_before_whole),
-        "limits": _limits(fields, present, say) if fields else "",
-        "timeline": timeline,
-        "both_periods": both_periods,
-        "traffic": stream.traffic(store, timeline, period) if totals["posts"] else [],
-        "stories": top,
-        "further": further,
-        "lists": lists,
-        "health": health,
-        "hits": _watch_hits(store, since, until),
-        "most_hits": _HITS,
-        "most_topics": _TOPICS,
-    }
-    return Briefing(values, settings)
+    return Briefing(
+        say=Voice(settings, overview["last"] if overview["posts"] else until),
+        since=since,
+        until=until,
+        summary=_summary(totals, every, say, is_before_whole=is_before_whole),
+        limits=_limits(fields, present, say) if fields else "",
+        timeline=timeline,
+        traffic=stream.traffic(store, timeline, period) if totals["posts"] else [],
+        watches=watch_digests(store, matcher or Matcher(store, settings), period, timeline),
+        health=health,
+        stories=top,
+        further=further,
+        movers={heading: stories for heading, stories in lists.items() if stories},
+    )
 
 
 def _further(ranked: list[Row], fields: Sequence[str]) -> dict[str, list[Row]]:
@@ -167,6 +123,8 @@ def _story_figures(story: Row, totals: Row, say: Mapping[str, str]) -> str:
     text = say["story_figures"].format(posts=f"{story['posts']:,}", share=share, authors=f"{story['authors']:,}")
     if story["engagement"]:
         text += say["story_engagement"].format(count=f"{story['engagement']:,}")
+    if story["with_tone"]:
+        text += say["story_tone"].format(share=f"{Tally.of(story).negative_share:.0%}", count=f"{story['with_tone']:,}")
     if story["posts_before"] >= _LEAST_CHANGE:
         return text + say["story_before"].format(posts=f"{story['posts_before']:,}")
     return text + (say["story_is_new"] if story["is_new"] and totals["posts_before"] else "")
@@ -209,15 +167,3 @@ def _draw_curves(store: Store, stories: list[Row], name: str, timeline: Timeline
     curves = stream.summed_curves(store, {story["id"]: story["counted"] for story in stories}, timeline, period)
     for story in stories:
         story[name] = curves[story["id"]]
-
-
-def _watch_hits(store: Store, since: datetime, until: datetime) -> list[Row]:
-    alerts = list(Reader(store).export("alerts", Selection(since, until, kind="watch")))
-    listed = described(store, [alert["topic"] for alert in alerts if alert["topic"]])
-    hits = [alert for alert in alerts if not listed.get(alert["topic"], {}).get("muted")]
-    first_posts = posts.by_id(store, [hit["first_post"] for hit in hits[:_HITS]])
-    return [hit | {"post": first_posts.get(hit["first_post"])} for hit in hits]
-
-
-def _markdown_text(value: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(str(value)))

@@ -6,6 +6,7 @@ from string import Template
 
 from clickhouse_connect.driver.common import version_at_least
 
+from tingchao.storage.parents import CHAIN, parents_query
 from tingchao.storage.store import COMMITTED, TALLIES, Store
 
 _TABLE_SETTINGS = (
@@ -55,5 +56,5 @@ def create_views(store: Store, *, replace: bool) -> None:
 
 def _statements(name: str) -> list[str]:
     script = re.sub(r"--.*", "", files("tingchao.storage").joinpath(name).read_text(encoding="utf-8"))
-    script = Template(script).substitute(committed=COMMITTED, tallies=TALLIES)
+    script = Template(script).substitute(committed=COMMITTED, tallies=TALLIES, chain=CHAIN, parents=parents_query())
     return [statement.strip() for statement in script.split(";")[:-1]]

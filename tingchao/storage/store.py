@@ -12,7 +12,9 @@ COMMITTED = "commit <= (SELECT lasts FROM frontier)[bitShiftRight(commit, 32)]"
 # Only sums of these rows mean anything. It is a subquery because ClickHouse 26.3 fails on such a view whenever the
 # table's projection finds no rows.
 TALLIES = f"""(SELECT toStartOfFiveMinutes(created_at) AS start, topic, is_listed, author_key, sign AS posts,
-    sign * ifNull(p.reposts, 0) AS reposts, sign * ifNull(p.comments, 0) AS comments, sign * ifNull(p.likes, 0) AS likes
+    sign * ifNull(p.reposts, 0) AS reposts, sign * ifNull(p.comments, 0) AS comments,
+    sign * ifNull(p.likes, 0) AS likes,
+    sign * (tone = 'negative') AS negative, sign * (tone = 'positive') AS positive, sign * (tone != '') AS with_tone
     FROM placement_rows AS p WHERE {COMMITTED})"""
 # Posts by id, in a table that is in the order of time.
 WANTED_POSTS = "(created_at, id) IN (SELECT created_at, id FROM post_rows WHERE id IN {keys:Array(String)})"

@@ -21,12 +21,12 @@ ENGINE = MergeTree PARTITION BY commit ORDER BY commit;
 CREATE TABLE IF NOT EXISTS tracker_log (segment UInt64, position UInt32, entry String CODEC(LZ4), commit UInt64)
 ENGINE = MergeTree PARTITION BY segment ORDER BY (commit, position) SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1000000;
 
--- An unknown author is '', since a value that is set to NULL stays on disk under its mask. Each merge compresses the
--- texts again, so merges are few and wide.
+-- An unknown author is '' and an unknown number -1, since a value that is set to NULL stays on disk under its mask.
+-- Each merge compresses the texts again, so merges are few and wide.
 CREATE TABLE IF NOT EXISTS post_rows (
     id String, created_at DateTime64(3, 'UTC'), text String CODEC(ZSTD), raw_text String CODEC(ZSTD),
     author String, region String, repost_of Nullable(String), parent Nullable(String), original_author String,
-    block UInt32, commit UInt64,
+    followers Int64 DEFAULT -1, verified Int8 DEFAULT -1, block UInt32, commit UInt64,
     INDEX authors author TYPE bloom_filter(0.01) GRANULARITY 4,
     INDEX blocks block TYPE minmax GRANULARITY 4,
     PROJECTION by_id (SELECT id, created_at, _part_offset ORDER BY id),
@@ -38,13 +38,18 @@ CREATE TABLE IF NOT EXISTS word_rows (
     slice UInt16, block UInt32, until DateTime64(3, 'UTC'), bits FixedString(256) CODEC(NONE)
 ) ENGINE = MergeTree ORDER BY (slice, block) SETTINGS index_granularity = 256;
 
--- Where each post stands, and its counts. When either changes, its row is repeated with sign -1 and a new one follows.
--- So every figure is a sum, and a commit never reads or rewrites the other posts of a bucket.
+-- Where each post stands, its counts and its tone. When any changes, its row is repeated with sign -1 and a new one
+-- follows. So every figure is a sum, and a commit never reads or rewrites the other posts of a bucket.
 CREATE TABLE IF NOT EXISTS placement_rows (
     created_at DateTime64(3, 'UTC'), id String, topic UInt64, is_listed Bool, first_topic UInt64, author_key UInt64,
-    reposts Nullable(UInt32), comments Nullable(UInt32), likes Nullable(UInt32), sign Int8, commit UInt64,
+    reposts Nullable(UInt32), comments Nullable(UInt32), likes Nullable(UInt32), emotion LowCardinality(String),
+    tone LowCardinality(String), mark LowCardinality(String), sign Int8, commit UInt64,
     PROJECTION by_topic (SELECT * ORDER BY is_listed, topic, created_at)
 ) ENGINE = MergeTree ORDER BY (is_listed, created_at) SETTINGS index_granularity = 1024;
+
+-- The posts that go with another one's topic, which need not be stored yet. See write/replies.py.
+CREATE TABLE IF NOT EXISTS reply_rows (anchor String, id String, created_at DateTime64(3, 'UTC'), commit UInt64)
+ENGINE = MergeTree ORDER BY anchor SETTINGS index_granularity = 512;
 
 -- The survivor is always the final one: a later merge adds rows for the ids that led to it.
 CREATE TABLE IF NOT EXISTS merge_rows (topic UInt64, survivor UInt64, commit UInt64)
@@ -127,6 +132,9 @@ ENGINE = MergeTree ORDER BY (alert, at);
 -- A row for each session of the dashboard that was ended before it expired.
 CREATE TABLE IF NOT EXISTS sign_outs (session String, expires_at DateTime('UTC'))
 ENGINE = MergeTree ORDER BY session TTL expires_at;
+
+-- Work on old posts that a migration has left to the next writer: a row when it is due, and one when it is done.
+CREATE TABLE IF NOT EXISTS backfills (name String, is_done Bool) ENGINE = MergeTree ORDER BY name;
 
 -- See erasure/tombstones.py.
 CREATE TABLE IF NOT EXISTS tombstones (salt String, digest UInt64) ENGINE = ReplacingMergeTree ORDER BY (salt, digest);

@@ -15,22 +15,31 @@ CREATE VIEW stream_health AS
 SELECT at, posts, clock, rejects, unplaced FROM health_rows WHERE $committed
 UNION DISTINCT SELECT at, posts, clock, rejects, unplaced FROM commits FINAL;
 
--- Counts only rise, so the highest are the latest.
+-- Counts only rise and a tone is only ever filled in, so the highest are the latest.
 CREATE VIEW placements AS
 SELECT created_at, id, topic, is_listed, any(p.first_topic) AS first_topic, any(p.author_key) AS author_key,
-    max(p.reposts) AS reposts, max(p.comments) AS comments, max(p.likes) AS likes
+    max(p.reposts) AS reposts, max(p.comments) AS comments, max(p.likes) AS likes,
+    nullIf(toString(max(p.emotion)), '') AS emotion, nullIf(toString(max(p.tone)), '') AS tone,
+    nullIf(toString(max(p.mark)), '') AS mark
 FROM placement_rows AS p WHERE $committed GROUP BY created_at, id, topic, is_listed HAVING sum(sign) > 0;
 
 CREATE VIEW engagement AS SELECT created_at, id, reposts, comments, likes FROM placements;
 
 CREATE VIEW post_texts AS
 SELECT id, created_at, text, raw_text, nullIf(p.author, '') AS author, nullIf(p.region, '') AS region, repost_of,
-    parent
+    parent, $chain AS chain, nullIf(p.followers, -1) AS followers, CAST(nullIf(p.verified, -1), 'Nullable(Bool)') AS verified
 FROM post_rows AS p WHERE $committed;
 
+-- Retention keeps a post's tone only for the sums.
 CREATE VIEW posts AS
-SELECT id, created_at, text, raw_text, author, region, reposts, comments, likes, repost_of, parent
-FROM post_texts LEFT JOIN engagement USING (created_at, id);
+SELECT id, created_at, text, raw_text, author, region, reposts, comments, likes, repost_of,
+    coalesce(written, nullIf(chained_to, ''), repost_of) AS parent, chain, followers, verified, emotion,
+    if(raw_text = '', NULL, judged) AS tone, mark
+FROM (
+    SELECT * FROM (SELECT * EXCEPT parent, parent AS written FROM post_texts) AS texts LEFT JOIN (
+        SELECT created_at, id, reposts, comments, likes, emotion, tone AS judged, mark FROM placements
+    ) AS placed USING (created_at, id)
+) AS whole LEFT JOIN ($parents) AS chained USING (id);
 
 CREATE VIEW assignments AS
 SELECT id, created_at, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS first_topic FROM placements AS p;
@@ -42,15 +51,17 @@ SELECT toStartOfFiveMinutes(created_at) AS start, count() AS posts FROM post_row
 -- several buckets count a shared author once.
 CREATE VIEW buckets AS
 SELECT start, topic, is_listed, toUInt64(sum(own.1)) AS posts, uniqExactState(author_key) AS authors,
-    toUInt64(sum(own.2)) AS reposts, toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes
+    toUInt64(sum(own.2)) AS reposts, toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes,
+    toUInt64(sum(own.5)) AS negative, toUInt64(sum(own.6)) AS positive, toUInt64(sum(own.7)) AS with_tone
 FROM (
-    SELECT start, topic, is_listed, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
+    SELECT start, topic, is_listed, author_key,
+        (sum(posts), sum(reposts), sum(comments), sum(likes), sum(negative), sum(positive), sum(with_tone)) AS own
     FROM $tallies GROUP BY start, topic, is_listed, author_key HAVING own.1 > 0
 ) GROUP BY start, topic, is_listed;
 
 CREATE VIEW prevalence AS
 SELECT topic, start, b.posts AS posts, b.posts / t.posts AS share, finalizeAggregation(b.authors) AS authors,
-    reposts, comments, likes, t.posts AS all_posts
+    reposts, comments, likes, t.posts AS all_posts, negative, positive, with_tone
 FROM (SELECT * FROM buckets) AS b JOIN (SELECT * FROM traffic) AS t USING (start) WHERE is_listed;
 
 CREATE VIEW topic_sizes AS
@@ -141,10 +152,12 @@ FROM (
 
 -- An author counts once in a bucket, however many of the story's topics they wrote in.
 CREATE VIEW story_prevalence AS
-SELECT story, start, s.posts AS posts, s.posts / t.posts AS share, authors, reposts, comments, likes, t.posts AS all_posts
+SELECT story, start, s.posts AS posts, s.posts / t.posts AS share, authors, reposts, comments, likes, t.posts AS all_posts,
+    negative, positive, with_tone
 FROM (
     SELECT story, start, sum(b.posts) AS posts, uniqExactMerge(b.authors) AS authors, sum(b.reposts) AS reposts,
-        sum(b.comments) AS comments, sum(b.likes) AS likes
+        sum(b.comments) AS comments, sum(b.likes) AS likes, sum(b.negative) AS negative, sum(b.positive) AS positive,
+        sum(b.with_tone) AS with_tone
     FROM (SELECT * FROM buckets WHERE is_listed) AS b
     JOIN (SELECT id AS topic, story FROM descriptions) AS grouped USING (topic) GROUP BY story, start
 ) AS s JOIN (SELECT * FROM traffic) AS t USING (start);
@@ -158,15 +171,17 @@ FROM story_name_rows WHERE $committed;
 -- `topics` has the largest first. An author counts once, however many of its topics they wrote in.
 CREATE VIEW stories AS
 SELECT id, label, summary, keywords, ranked AS topics, posts, authors, reposts, comments, likes, first_post, field, state,
-    muted, born_at, first_bucket, last_bucket, labelled_by
+    muted, born_at, first_bucket, last_bucket, labelled_by, negative, positive, with_tone
 FROM (SELECT * FROM story_descriptions) AS described JOIN (
     SELECT story AS id, arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS ranked,
         sum(size) AS posts, uniqExactIfMerge(writers) AS authors, toUInt64(sum(own.1)) AS reposts,
         toUInt64(sum(own.2)) AS comments, toUInt64(sum(own.3)) AS likes, min(earliest).2 AS first_post,
-        toStartOfFiveMinutes(min(earliest).1) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket
+        toStartOfFiveMinutes(min(earliest).1) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket,
+        sum(tones.1) AS negative, sum(tones.2) AS positive, sum(tones.3) AS with_tone
     FROM (SELECT id AS topic, story FROM descriptions) AS grouped JOIN (
         SELECT topic, count() AS size, min((created_at, id)) AS earliest, max(created_at) AS latest,
             (sum(ifNull(reposts, 0)), sum(ifNull(comments, 0)), sum(ifNull(likes, 0))) AS own,
+            (countIf(ifNull(tone, '') = 'negative'), countIf(ifNull(tone, '') = 'positive'), count(tone)) AS tones,
             uniqExactIfState(author_key, NOT bitTest(author_key, 57)) AS writers -- see erasure/pseudonyms.py
         FROM placements WHERE is_listed GROUP BY topic
     ) AS counted USING (topic) GROUP BY story
@@ -174,14 +189,16 @@ FROM (SELECT * FROM story_descriptions) AS described JOIN (
 
 CREATE VIEW topics AS
 SELECT id, label, description, keywords, posts, authors, reposts, comments, likes, state, marks, muted, story, born_at,
-    first_bucket, last_bucket, labelled_by, weighted_keywords, summary, field
+    first_bucket, last_bucket, labelled_by, weighted_keywords, summary, field, negative, positive, with_tone
 FROM (SELECT * FROM descriptions) AS described JOIN (
     SELECT topic AS id, toUInt64(sum(own.1)) AS posts, toUInt64(sum(own.2)) AS reposts,
         uniqExactIf(author_key, NOT bitTest(author_key, 57)) AS authors, -- see erasure/pseudonyms.py
         toUInt64(sum(own.3)) AS comments, toUInt64(sum(own.4)) AS likes,
-        min(start) AS first_bucket, max(start) AS last_bucket
+        min(start) AS first_bucket, max(start) AS last_bucket,
+        toUInt64(sum(own.5)) AS negative, toUInt64(sum(own.6)) AS positive, toUInt64(sum(own.7)) AS with_tone
     FROM (
-        SELECT topic, start, author_key, (sum(posts), sum(reposts), sum(comments), sum(likes)) AS own
+        SELECT topic, start, author_key,
+            (sum(posts), sum(reposts), sum(comments), sum(likes), sum(negative), sum(positive), sum(with_tone)) AS own
         FROM $tallies WHERE is_listed GROUP BY topic, start, author_key HAVING own.1 > 0
     ) GROUP BY id
 ) AS counted USING (id);

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from tingchao.core.entries import Command
 from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, ReadOnlyError, TingchaoError
+from tingchao.storage.backfills import due_backfills
 from tingchao.storage.database import Database, open_database
 from tingchao.storage.lease import EXPIRY_SECONDS, HeldError, take_lease
 from tingchao.storage.migrations.upgrade import awaits_stories, pending_migrations
@@ -36,9 +37,9 @@ def open_store(settings: Settings, *, create: bool = False) -> Iterator[Database
                     raise TingchaoError(
                         f"An older Tingchao serves {settings.place}. Stop it, so that this one can upgrade the data."
                     ) from None
-            if isinstance(store, Database) and not create and awaits_stories(store):
+            if isinstance(store, Database) and not create and (awaits_stories(store) or due_backfills(store)):
                 with suppress(ReadOnlyError), open_writer(store, settings, keep_settings=True):
-                    pass  # loading the Tracker gives the old topics their stories, which a reader should see too
+                    pass  # loading the Tracker gives old data its stories and its tone, which a reader should see too
             if store:
                 yield store
                 return

@@ -8,12 +8,14 @@ from functools import partial
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from tingchao.core.entries import Command
 from tingchao.core.settings import Settings
 from tingchao.errors import BusyError, TingchaoError
 from tingchao.ingest.records import Hints
 from tingchao.models.llm.client import Llm, is_configured
 from tingchao.notify.daily import send_due_briefings
 from tingchao.notify.outbox import Dispatcher
+from tingchao.reports.matching import Matcher
 from tingchao.storage.database import Database, connect
 from tingchao.stream.access import served_at
 from tingchao.stream.labeller import Labeller
@@ -25,9 +27,11 @@ from tingchao.stream.sources.base import Source
 from tingchao.stream.sources.http import HttpSource
 from tingchao.stream.sources.kafka.connection import client_options
 from tingchao.stream.sources.kafka.source import KafkaSource
+from tingchao.stream.watches import SubjectWatcher
 
 logger = logging.getLogger(__name__)
 
+_SUBJECT_SECONDS = 15
 _LABELS_A_ROUND = 10  # then the order of importance is worked out afresh
 
 
@@ -98,11 +102,14 @@ def _background_tasks(
         dispatcher.deliver()
         send_due_briefings(database, dispatcher, settings)
 
-    def retain() -> None:
-        apply_retention(database, settings, lambda command: tracker.runner.submit(command).result())
+    def run_command(command: Command) -> None:
+        tracker.runner.submit(command).result()
 
     dispatcher = Dispatcher(database, settings, is_one_off=False)
-    tasks = [BackgroundTask("Retention", 600, retain)] if settings.retention_days else []
+    subjects = SubjectWatcher(database, Matcher(database, settings), run_command)
+    tasks = [BackgroundTask("Matching subjects", _SUBJECT_SECONDS, subjects.check)]
+    retain = partial(apply_retention, database, settings, run_command)
+    tasks += [BackgroundTask("Retention", 600, retain)] if settings.retention_days else []
     tasks += [BackgroundTask("Pushing", 2, push)] if settings.channels else []
     if llm:
         tasks.append(

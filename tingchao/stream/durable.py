@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from tingchao.core.batch import Batch
+from tingchao.core.changes import Changes
 from tingchao.core.entries import (
     Command,
     Describe,
@@ -19,6 +20,7 @@ from tingchao.core.entries import (
     Regroup,
     Relink,
     SetWatch,
+    SubjectHits,
     Tick,
 )
 from tingchao.core.packing import pack, unpack
@@ -29,8 +31,11 @@ from tingchao.ingest.duplicates import Deduplicated, deduplicate
 from tingchao.ingest.files import read_words
 from tingchao.ingest.records import storable
 from tingchao.models.annotators import Annotator, WatchRelevance, annotate, standard_annotators
+from tingchao.models.emotion.judging import load_classifier
 from tingchao.models.encoders import Encoder
 from tingchao.models.relevance import Relevance
+from tingchao.reports.matching import Matcher
+from tingchao.storage.backfills import due_backfills, finish_backfill
 from tingchao.storage.erasure.forgetting import forget
 from tingchao.storage.erasure.screening import screen_posts, screen_rejects
 from tingchao.storage.erasure.tombstones import Tombstones
@@ -41,7 +46,10 @@ from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.placements import Recount
 from tingchao.storage.write.writer import Commit, StreamState, Writer
+from tingchao.stream.anchoring import anchored
+from tingchao.stream.backfill import judged_pages
 from tingchao.stream.profile import Profile, open_encoder
+from tingchao.stream.watches import SubjectWatcher, checked_change, warn_of_lost_channels
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
@@ -93,10 +101,16 @@ class DurableTracker:
         self._batches: list[Batch] = []
         self._recounts: list[Recount] = []
         self._rejects: list[Reject] = []
-        self._tombstones = Tombstones(self.store)
+        self._tombstones, self._publishing = Tombstones(self.store), Changes()
+        if self.tracker.watches and not keep_settings:
+            warn_of_lost_channels(self.store, settings)
         if upgraded or self.tracker.has_unlinked_topics:
             self.apply(Relink())
             self.commit(is_replay=True)
+        if "tone" in due_backfills(self.store):
+            for page in judged_pages(self.store, load_classifier(settings)):
+                writer.commit(Commit(writer.stream_state, Changes(), judged=page))
+            finish_backfill(self.store, "tone")
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -104,7 +118,7 @@ class DurableTracker:
 
     @cached_property
     def annotators(self) -> list[Annotator]:
-        return standard_annotators(self.encoder)
+        return standard_annotators(self.encoder, load_classifier(self._settings))
 
     @cached_property
     def _relevance(self) -> Relevance:
@@ -162,7 +176,7 @@ class DurableTracker:
         watches = list(self.tracker.watches.values())
         batch = annotate(batch, [*self.annotators, *([WatchRelevance(self._relevance, watches)] if watches else [])])
         self._batches.append(batch)
-        self.apply(NewPosts.of(batch, time.time()))
+        self.apply(NewPosts.of(anchored(batch, self._topics_of), time.time()))
 
     def commit(self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False) -> None:
         """Publishes what was admitted and applied. With `defer_keywords`, only a few known topics are described."""
@@ -177,6 +191,7 @@ class DurableTracker:
         if self._log or self.tracker.undescribed_topics:
             self.apply(Describe(self._topics_to_describe(is_replay) if defer_keywords else None))
         tracker, changes = self.tracker, self.tracker.take_changes()
+        self._publishing = changes
         model = self.profile.encoder, self.profile.dimensions or 0
         positions = positions or self.positions
         stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions, *model, self.is_live)
@@ -195,6 +210,16 @@ class DurableTracker:
             self._tombstones = Tombstones(self.store)
             if not command.is_empty:
                 self.plan_checkpoint()()  # which drops the log and the checkpoints that hold the text
+
+    def match_subjects(self, since: float) -> None:
+        """For a replay, straight after a commit. In `serve` a background task does this."""
+
+        def publish(hits: SubjectHits) -> None:
+            self.apply(hits)
+            self.commit(is_replay=True)
+
+        if self.tracker.watches:
+            SubjectWatcher(self.store, Matcher(self.store, self._settings, self.encoder), publish).check(since=since)
 
     def is_checkpoint_due(self, recovery_seconds: float) -> bool:
         """Whether recovery would take that long, whatever the history."""
@@ -225,6 +250,14 @@ class DurableTracker:
         waiting = self.tracker.undescribed_topics - _DEFERRED_IN_REPLAY * is_replay
         return max(min(_LEAST_DESCRIBED + sum(map(len, self._batches)) // 250, waiting), 0)
 
+    def _topics_of(self, ids: Iterable[str]) -> dict[str, int]:
+        """Of those that have one: as stored, and then as in the commit that may be under way, and in the next."""
+        topics = self._writer.topics_of(ids := list(ids))
+        for changes in (self._publishing, self.tracker.changes):
+            topics |= {key: moved.topic for key in ids if (moved := changes.assignments.get(key)) and moved.topic}
+            topics = {key: changes.survivor_of(topic) for key, topic in topics.items()}
+        return topics
+
     def _gains(self) -> dict[int, int]:
         risen = [recount for recount in self._recounts if recount.gain]
         topics, gains = self._writer.topics_of({recount.id for recount in risen}), Counter[int]()
@@ -248,8 +281,8 @@ class DurableTracker:
                 return story_lineage.complete(self.store, listed_id(command.topic), command)
             case NameStory():
                 return NameStory(story_lineage.current_id(self.store, command.story), _tidy(command.name))
-            case SetWatch(name, None) if name not in self.tracker.watches:
-                raise InputError(f"No watch is named {name}.")
+            case SetWatch():
+                return checked_change(command, self.tracker.watches, self.store, self.tracker.now)
         return command
 
 

@@ -31,7 +31,7 @@ def replay(
     report: Callable[[Progress], None] = lambda _: None,
 ) -> Progress:
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
-    progress = Progress()
+    progress, began = Progress(), durable.tracker.now
     with ThreadPoolExecutor(1, "store") as pool:
         storing, storing_ids = pool.submit(lambda: None), set[str]()
         for chunk, later in pairwise(chain(_chunks(posts), [list[Post]()])):
@@ -55,6 +55,8 @@ def replay(
     while lane := durable.tracker.stranded_lane:
         _refit(lane, durable, progress, report)
         durable.commit(is_replay=True)
+    if progress.new:
+        durable.match_subjects(began)
     return progress
 
 

@@ -70,11 +70,11 @@ def with_summary_and_field(
     description: TopicDescription, topic: Topic, segmenter: Segmenter, weighting: ClassTfidf
 ) -> TopicDescription:
     """Leaves the label and keywords as they are, and notes in the topic which post it quotes."""
-    members = [member for member in topic.held if member.text]
-    texts, weights = [member.text for member in members], weighting.top(topic.word_counts, DESCRIPTIONS.summary_words)
+    members, quotable = [member for member in topic.held if member.text], topic.quotable
+    texts, weights = [member.text for member in quotable], weighting.top(topic.word_counts, DESCRIPTIONS.summary_words)
     weights = led_by(next(iter(description.keywords), ""), weights)
     if summary := choose_summary(texts, weights, description.label, description.summary):
-        topic.quoted = members[summary.post].id, members[summary.post].time
+        topic.quoted = quotable[summary.post].id, quotable[summary.post].time
         description = replace(description, summary=summary.text)
     elif not description.summary:
         topic.quoted = "", 0.0

@@ -228,6 +228,9 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
     def merged(self, absorbed: Topic, survivor: Topic) -> None:
         self._rename(absorbed.id, survivor.id)
 
+    def answered(self, topic: Topic) -> None:
+        pass
+
     def ended(self, topic: Topic) -> None:
         pass  # one centre is all that is kept of any topic
 

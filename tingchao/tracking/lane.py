@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tingchao.core.batch import Batch
+from tingchao.core.changes import NO_TOPIC
 from tingchao.core.time import HOUR
 from tingchao.tracking.alerting.alerter import Alerter
+from tingchao.tracking.alerting.watching import Watching
 from tingchao.tracking.glmtopic import GlmTopicMethod
-from tingchao.tracking.method import Proposal
+from tingchao.tracking.method import Proposal, Verdict
 from tingchao.tracking.new_posts import members_of
 from tingchao.tracking.parameters import CLOCK, LIFECYCLE
 from tingchao.tracking.placement.method import FusedMethod
@@ -37,7 +39,13 @@ class Lane:
         schedule = RefitSchedule(self.schedule.period, self.schedule.busy_period, self.schedule.overlap)
         registry = TopicRegistry(self.registry.min_authors, received_at=self.registry.received_at, is_history=True)
         registry.changes = self.registry.changes
-        return Lane(self.method.emptied(), registry, schedule, Alerter(dict(self.alerter.watches)), self.number + 1)
+        return Lane(
+            self.method.emptied(),
+            registry,
+            schedule,
+            Alerter(Watching(dict(self.alerter.watching.watches))),
+            self.number + 1,
+        )
 
     @property
     def is_refit_due(self) -> bool:
@@ -53,9 +61,19 @@ class Lane:
         registry, members = self.registry, members_of(batch, self.posts + 1)
         nows, ids, engagements, waited = (batch[name] for name in ("now", "reserved_id", "engagement", "has_waited"))
         placement, sweeps = self.method.start(batch, members, registry), self._sweeps(nows)
-        for start, stop in pairwise(sorted({0, *sweeps, len(batch)})):
+        anchors, anchor_topics = batch["anchor"], batch["anchor_topic"]
+        replies = [position for position, anchor in enumerate(anchors) if anchor]
+        placed = {member.id for member in members} if replies else set()
+        for start, stop in pairwise(sorted({0, *sweeps, *replies, len(batch)})):
             if start in sweeps:
                 self._sweep(nows[start])
+            if anchor := anchors[start]:
+                member, registry.now, registry.next_id = members[start], nows[start], ids[start]
+                known = registry.changes.assignments.get(anchor) if anchor in placed else None
+                topic = registry.attach(member, known.topic if known else anchor_topics[start] or NO_TOPIC)
+                topic = self._arrived(member, topic, engagements[start])
+                self.alerter.post_settled(member, ids[start], topic, registry, is_checked=waited[start])
+                start += 1
             while start < stop:
                 routine = placement.place_routine(start, stop)
                 for position in range(start, min(start + len(routine) + 1, stop)):
@@ -127,7 +145,7 @@ class Lane:
     def _settle(self, topic: Topic, at: float) -> Topic:
         """A candidate with enough authors becomes a topic, unless it is more of a listed one. Returns which."""
         if self.registry.is_ready(topic):
-            verdict = self.method.judge(topic, self.registry)
+            verdict = self._judge(topic)
             if (related := verdict.related) and related.is_same:
                 related.topic.rewind(self.registry.now)
                 self.registry.merge(topic, related.topic)
@@ -142,3 +160,9 @@ class Lane:
         if 0 < topic.review_size <= topic.size:
             self.linker.review(topic, self.registry)
         return topic
+
+    def _judge(self, candidate: Topic) -> Verdict:
+        """One that has its authors from replies has too few exemplars to judge. It is news once many have answered."""
+        if len(candidate.recent) < min(self.registry.min_authors, candidate.size):
+            return Verdict(self.registry.is_too_large_to_wait(candidate))
+        return self.method.judge(candidate, self.registry)

@@ -7,7 +7,9 @@ from tingchao.core.batch import Batch
 from tingchao.models.annotators import RELEVANCE_TYPE
 from tingchao.tracking.topic import Member
 
-_READ = ("id", "time", "author_key", "engagement", "excerpt", "terms", "vector", "relevance")
+_ANNOTATED = ("id", "time", "author_key", "engagement", "excerpt", "terms", "vector", "tone", "mark")
+# A reply's `anchor` is the post whose topic it goes with. That post is in this batch, or else in `anchor_topic`.
+_OPTIONAL = {"relevance": RELEVANCE_TYPE, "anchor": pa.string(), "anchor_topic": pa.int64()}
 
 
 class NewPosts(msgspec.Struct, frozen=True, tag="posts"):
@@ -17,15 +19,15 @@ class NewPosts(msgspec.Struct, frozen=True, tag="posts"):
     @classmethod
     def of(cls, annotated: Batch, received_at: float = 0.0) -> "NewPosts":
         """Only the columns that the Tracker reads, so that the log holds no name and no whole text."""
-        if "relevance" not in annotated:
-            annotated = annotated.with_columns(relevance=pa.nulls(len(annotated), RELEVANCE_TYPE))
-        return cls(annotated.select(_READ), received_at)
+        nulls = {name: pa.nulls(len(annotated), kind) for name, kind in _OPTIONAL.items() if name not in annotated}
+        return cls(annotated.with_columns(**nulls).select([*_ANNOTATED, *_OPTIONAL]), received_at)
 
 
 def members_of(batch: Batch, first_number: int) -> list[Member]:
     numbers = range(first_number, first_number + len(batch))
     relevances = (dict(pairs) if pairs else None for pairs in batch["relevance"])
-    return list(map(Member, numbers, batch["id"], batch["time"], batch["author_key"], batch["excerpt"], relevances))
+    columns = (batch[name] for name in ("id", "time", "author_key", "excerpt"))
+    return list(map(Member, numbers, *columns, relevances, batch["tone"], map(bool, batch["mark"])))
 
 
 def without_watch(batch: Batch, name: str) -> Batch:

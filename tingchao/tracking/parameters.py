@@ -251,6 +251,19 @@ class SurgesParameters(NamedTuple):
     late: float = 2 * HOUR  # a backlog that comes at once is no surge
 
 
+class HostilityParameters(NamedTuple):
+    """When a story or a watch has turned hostile."""
+
+    recent: float = 2 * HOUR  # half-lives; the baseline is what the longer one holds beyond the shorter
+    baseline: float = 3 * DAY
+    least_posts: int = 12  # with a tone, on each side
+    least_share: float = 0.4  # of negative posts; ordinary talk has about a quarter
+    rise: float = 0.2  # in a large story, any rise is beyond chance
+    spreads: float = 2.5  # standard deviations; decayed counts vary less than these assume
+    quiet_after: float = 12 * HOUR  # one turn is one alert
+    least_pace: float = 0.5  # of the bar, for a story that has had no message
+
+
 class PushesParameters(NamedTuple):
     """When a story has earned a message. training/fit_pushes.py chooses those marked "fitted"."""
 
@@ -299,12 +312,26 @@ class PushesParameters(NamedTuple):
 
 
 class MessagesParameters(NamedTuple):
-    """What an alert shows, and when a watch is worth another message."""
+    """What an alert shows."""
 
-    spreading_hits: int = 10  # matches of a watch on one subject
+    evidence_posts: int = 20
+
+
+class WatchesParameters(NamedTuple):
+    """When a watch is worth another message."""
+
+    spreading_hits: int = 10  # matches on one subject
     stale_after: float = DAY  # by default an older message is not pushed, so it must not silence a watch
     held_overlap: float = 0.5  # of their character pairs, at which two held posts are told as one
-    evidence_posts: int = 20
+    development_posts: int = 15  # of a further topic in a story that it has told of
+    development_share: float = 0.05  # of that story's posts; less is a detail
+    reply_share: float = 0.3  # of a topic's posts, which speak of a reply by the one that is watched
+    usual_days: int = 7  # its baseline
+    # Hours, and the posts and the multiple of the baseline that they need. A few hours can always be the day's busiest.
+    excesses: tuple[tuple[int, int, float], ...] = ((24, 100, 3.0), (3, 30, 6.0))
+    quiet_after: float = 3 * DAY  # a crisis lasts about so long
+    regrowth: int = 3  # of a day's posts, for another such alert within that time
+    candidate_posts: int = 5  # at which a group about a name is told although it is not listed
 
 
 class HealthParameters(NamedTuple):
@@ -337,8 +364,10 @@ class Parameters(NamedTuple):
     stories: StoriesParameters = StoriesParameters()
     descriptions: DescriptionsParameters = DescriptionsParameters()
     surges: SurgesParameters = SurgesParameters()
+    hostility: HostilityParameters = HostilityParameters()
     pushes: PushesParameters = PushesParameters()
     messages: MessagesParameters = MessagesParameters()
+    watches: WatchesParameters = WatchesParameters()
     health: HealthParameters = HealthParameters()
 
 
@@ -360,6 +389,8 @@ PROFILES = PARAMETERS.profiles
 STORIES = PARAMETERS.stories
 DESCRIPTIONS = PARAMETERS.descriptions
 SURGES = PARAMETERS.surges
+HOSTILITY = PARAMETERS.hostility
 PUSHES = PARAMETERS.pushes
 MESSAGES = PARAMETERS.messages
+WATCHES = PARAMETERS.watches
 HEALTH = PARAMETERS.health

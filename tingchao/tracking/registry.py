@@ -23,6 +23,9 @@ class MemberIndex(Protocol):
 
     def merged(self, absorbed: Topic, survivor: Topic) -> None: ...
 
+    def answered(self, topic: Topic) -> None:
+        """It has gained a reply, and so perhaps an author, but no exemplar."""
+
     def ended(self, topic: Topic) -> None:
         """The topic keeps only its last few posts, which are enough to know it again."""
 
@@ -62,6 +65,16 @@ class TopicRegistry:
         if topic:
             topic.add(member)
             self._note_change(topic, [member])
+
+    def attach(self, reply: Member, topic_id: int) -> Topic | None:
+        """Counts a reply in the group that its anchor is in, if that is still in memory."""
+        topic_id = self.changes.survivor_of(topic_id)
+        self.changes.assignments[reply.id] = Assignment(reply.id, reply.time, topic_id, topic_id)
+        if topic := self.topics.get(topic_id):
+            topic.add(reply, is_reply=True)
+            self._note_change(topic, [reply])
+            self.index.answered(topic)
+        return topic
 
     def move(self, members: list[Member], source: Topic | None, target: Topic) -> None:
         """Moves those that the source can spare."""

@@ -21,6 +21,8 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     author: int
     text: str
     relevance: dict[str, float] | None = None  # to each watch
+    tone: str | None = None
+    is_marked: bool = False  # an advert, or stuffed with hashtags
 
 
 class Topic(msgspec.Struct, gc=False):
@@ -69,6 +71,16 @@ class Topic(msgspec.Struct, gc=False):
         return self.earlier + self.recent
 
     @property
+    def quotable(self) -> list[Member]:
+        """The held posts that have words and speak for their writers."""
+        return [member for member in self.held if member.text and not member.is_marked]
+
+    @property
+    def unmarked_share(self) -> float:
+        """Of its latest posts."""
+        return 1 - sum([member.is_marked for member in self.recent]) / max(len(self.recent), 1)
+
+    @property
     def authors(self) -> int:
         """Exact up to 20."""
         return len({*self.earlier_authors, *(member.author for member in self.recent)})
@@ -85,7 +97,7 @@ class Topic(msgspec.Struct, gc=False):
 
     def can_spare(self, member: Member) -> bool:
         """A topic keeps its last exemplar: it may merge, but it never just vanishes."""
-        return not self.is_listed or self.recent != [member]
+        return self.recent != [member] or (self.size == 1 and not self.is_listed)
 
     def can_merge(self, other: "Topic") -> bool:
         """A refit undoes no analyst's word: it drops no name or grouping, and neither lifts nor spreads a mute."""
@@ -99,9 +111,12 @@ class Topic(msgspec.Struct, gc=False):
         """In a merge the senior topic keeps its id."""
         return self.is_edited, self.is_listed, self.size, -self.id
 
-    def add(self, member: Member) -> None:
+    def add(self, member: Member, *, is_reply: bool = False) -> None:
+        """A reply is counted and sampled, but is no exemplar: its words seldom say what it is about."""
         self.size += 1
-        if len(self.recent) < RECENT_POSTS and (not self.recent or self.recent[-1].number < member.number):
+        if is_reply:
+            self._set_aside([member])
+        elif len(self.recent) < RECENT_POSTS and (not self.recent or self.recent[-1].number < member.number):
             self.recent.append(member)
         else:
             self._hold([member])

@@ -23,6 +23,7 @@ from tingchao.core.entries import (
     Regroup,
     Relink,
     SetWatch,
+    SubjectHits,
     Tick,
 )
 from tingchao.core.settings import MethodName
@@ -85,8 +86,8 @@ class Tracker:
         self._publish_to(state.present.registry.changes)
 
     def apply(self, entry: LogEntry) -> None:
-        state, present, events = self.state, self.state.present, len(self._changes.lineage)
-        story_events = len(self._changes.story_lineage)
+        state, present, events = self.state, self.state.present, len(self.changes.lineage)
+        story_events = len(self.changes.story_lineage)
         match entry:
             case NewPosts():
                 self._place(entry)
@@ -114,26 +115,31 @@ class Tracker:
             case Regroup():
                 edits.regroup(entry, [lane.registry for lane in state.lanes])
             case NameStory(story_id, name):
-                self._changes.story_names[story_id] = name
+                self.changes.story_names[story_id] = name
                 for lane in state.lanes:
                     lane.registry.stories.name(story_id, is_named=bool(name))
-            case SetWatch(name, watch):
+            case SetWatch():
                 for lane in state.lanes:
-                    lane.alerter.set_watch(name, watch, lane.registry)
+                    lane.alerter.watching.set(entry, lane.registry)
                 if state.router.waiting:
-                    state.router.waiting = without_watch(state.router.waiting, name)
+                    state.router.waiting = without_watch(state.router.waiting, entry.renames or entry.name)
+            case SubjectHits(watch, relevances):
+                for topic, relevance in relevances.items():
+                    lane = self._lane_of(topic)
+                    if topic in lane.registry.topics:
+                        lane.alerter.watching.subject_hit(watch, lane.registry.topics[topic], relevance, lane.registry)
             case Erase():
                 self._erase(entry)
         if state.history:
             for lane in state.lanes:
-                lane.registry.stories.follow(self._changes.story_lineage[story_events:])
-            for event in self._changes.lineage[events:]:
+                lane.registry.stories.follow(self.changes.story_lineage[story_events:])
+            for event in self.changes.lineage[events:]:
                 if event.event == "born" and (born := state.present.registry.topics.get(event.topic)):
                     state.history.hand_over(born, state.present)
 
     def take_changes(self) -> Changes:
         """What there is to publish since the last call."""
-        changes = self._changes
+        changes = self.changes
         self._publish_to(Changes())
         return changes
 
@@ -169,7 +175,7 @@ class Tracker:
 
     @property
     def watches(self) -> dict[str, Watch]:
-        return self.state.present.alerter.watches
+        return self.state.present.alerter.watching.watches
 
     def batch_size(self, times: Sequence[float], every: int) -> int:
         """How many of the next posts to place so as to miss no chance of `lane_to_refit(every)`."""
@@ -190,7 +196,7 @@ class Tracker:
         return partial(_refit, lane.method.plan_refit(lane.schedule, lane.registry.now), lane.number)
 
     def _publish_to(self, changes: Changes) -> None:
-        self._changes = changes
+        self.changes = changes
         for lane in self.state.lanes:
             lane.registry.changes = changes
 
@@ -218,7 +224,7 @@ class Tracker:
         if not router.clock.posts:  # the stream has no time of its own yet
             present.registry.now = present.registry.received_at
         waiting = members_of(router.waiting, 0) if router.waiting and self.watches else []
-        held = [member for member in waiting if member.id not in new and present.alerter.matched_by(member)]
+        held = [member for member in waiting if member.id not in new and present.alerter.watching.matched_by(member)]
         self._count_aside(batch, present.match(batch), held)
 
     def _count_aside(self, batch: Batch, topics: list[Topic | None], held: list[Member] | None) -> None:
@@ -226,9 +232,9 @@ class Tracker:
         present = self.state.present
         for member, serial, topic in zip(members_of(batch, 0), batch["reserved_id"], topics, strict=True):
             topic_id = topic.id if topic else NO_TOPIC
-            self._changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
-            present.alerter.post_passed(member, serial, topic, present.registry, held)
-            if held is not None and present.alerter.matched_by(member):
+            self.changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
+            present.alerter.watching.post_passed(member, serial, topic, present.registry, held)
+            if held is not None and present.alerter.watching.matched_by(member):
                 held.append(member)
 
     def _place_late(self, batch: Batch, received: float) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from tingchao.core.entries import SetWatch
 from tingchao.core.settings import Settings
@@ -39,10 +39,14 @@ def alerting_routes(tracker: LiveTracker, store: Store, settings: Settings) -> A
         return list(stored_watches(store).values())
 
     @routes.post("/watches")
-    async def set_watch(draft: WatchDraft) -> Watch:
+    async def set_watch(
+        draft: WatchDraft,
+        renames: Annotated[str, Query(max_length=100, description="The name that this watch has had until now")] = "",
+        replace: Annotated[bool, Query(description="With false, another watch of that name gives 409")] = True,
+    ) -> Watch:
         """It applies to the posts that come from now on, and replaces a watch of the same name."""
         watch = draft.watch(settings)
-        await run_command(tracker, SetWatch(watch.name, watch))
+        await run_command(tracker, SetWatch(watch.name, watch, renames, keeps_other=not replace))
         return watch
 
     @routes.delete("/watches", status_code=204)

@@ -9,12 +9,12 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tingchao.core.settings import Settings
+from tingchao.reports.matching import Matcher
 from tingchao.storage.database import Database
 from tingchao.storage.read.queries import Reader
 from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
 from tingchao.web.alerting import alerting_routes
-from tingchao.web.briefing import briefing_routes
 from tingchao.web.dashboard.assets import asset_routes
 from tingchao.web.dashboard.routes import dashboard_routes
 from tingchao.web.dashboard.site import Site
@@ -24,17 +24,18 @@ from tingchao.web.private import private_routes
 from tingchao.web.reading import reading_routes
 from tingchao.web.refusals import explain_failures
 from tingchao.web.regrouping import regrouping_routes
+from tingchao.web.reporting import reporting_routes
 from tingchao.web.session import Sessions, session_routes
 from tingchao.web.writing import writing_routes
 
 MAX_BODY_BYTES = 20_000_000
-_SMALLER_BODIES = {"/api/topics": 1500, "/api/stories": 1500, "/api/alerts": 1500, "/api/watches": 200_000}
+_SMALLER_BODIES = {"/api/topics": 1500, "/api/stories": 1500, "/api/alerts": 1500, "/api/watches": 400_000}
 
 
 def create_app(tracker: LiveTracker, database: Database, settings: Settings, private_key: str) -> FastAPI:
     # The interactive pages are left out: they load their scripts from a CDN.
     app = FastAPI(title="Tingchao", version=version("tingchao"), docs_url=None, redoc_url=None)
-    reader = Reader(database)
+    reader, matcher = Reader(database), Matcher(database, settings)
     sessions = Sessions(settings.token.get_secret_value(), database) if settings.token else None
     app.add_middleware(BodyLimit)
     app.add_middleware(Guard, settings=settings, private_key=private_key, sessions=sessions)
@@ -42,10 +43,10 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     app.include_router(reading_routes(reader, settings.timezone))
     app.include_router(writing_routes(tracker, reader, settings))
     app.include_router(regrouping_routes(tracker, reader, settings))
-    app.include_router(briefing_routes(database, settings))
+    app.include_router(reporting_routes(database, settings, matcher))
     app.include_router(private_routes(tracker, database, settings))
     app.include_router(alerting_routes(tracker, database, settings))
-    app.include_router(dashboard_routes(Site(database, settings, tracker)))
+    app.include_router(dashboard_routes(Site(database, settings, tracker, matcher)))
     app.include_router(asset_routes())
     if sessions:
         app.include_router(session_routes(sessions))

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Depends, HTTPException, Path, Query
 
 from tingchao.core.changes import AlertKind, Field, State
+from tingchao.core.emotions import Tone
 from tingchao.errors import InputError
 from tingchao.ingest.times import parse_time
 from tingchao.storage.read import posts, stories, story_lineage, topics
@@ -135,8 +136,9 @@ def reading_routes(reader: Reader, zone: ZoneInfo) -> APIRouter:
         q: _Words = None,
         topic: _TopicFilter = None,
         author: Annotated[str | None, Query(max_length=200)] = None,
+        tone: Tone | None = None,
     ) -> list[Row]:
         """Newest first."""
-        return listed(posts.search(reader.store, replace(page, text=q, topic=topic, author=author)))
+        return listed(posts.search(reader.store, replace(page, text=q, topic=topic, author=author, tone=tone)))
 
     return routes

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from tingchao.core.settings import Settings
-from tingchao.errors import InputError, TingchaoError
+from tingchao.errors import InputError, NameTakenError, TingchaoError
 from tingchao.stream.sources.http import QueueFullError
 from tingchao.web.dashboard.pages import page
 
@@ -30,7 +30,10 @@ def explain_failures(app: FastAPI, settings: Settings) -> None:
     @app.exception_handler(TingchaoError)
     async def explain(request: Request, error: TingchaoError) -> Response:
         status = 400 if isinstance(error, InputError) else 429 if isinstance(error, QueueFullError) else 503
-        return refusal(request, settings, status, str(error), None if status == 400 else {"Retry-After": "1"})
+        status = 409 if isinstance(error, NameTakenError) else status
+        return refusal(
+            request, settings, status, str(error), None if isinstance(error, InputError) else {"Retry-After": "1"}
+        )
 
     @app.exception_handler(HTTPException)
     async def pass_on(request: Request, error: HTTPException) -> Response:

@@ -17,6 +17,8 @@ from tingchao.web.guard import check_exposure
 
 logger = logging.getLogger(__name__)
 
+_LONGEST_HEAD = 1_000_000  # bytes; a watch's trial has its lists of words in its address
+
 
 class WebServer:
     def __init__(self, settings: Settings) -> None:
@@ -43,6 +45,7 @@ class WebServer:
             proxy_headers=False,
             server_header=False,
             ws="none",
+            h11_max_incomplete_event_size=_LONGEST_HEAD,
             timeout_graceful_shutdown=1,
         )
         server = uvicorn.Server(config)

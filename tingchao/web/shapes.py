@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from tingchao.core import changes
 from tingchao.core.changes import AlertKind, Cause, Severity, State
+from tingchao.core.emotions import Emotion, Tone
 
 
 class Status(BaseModel):
@@ -41,9 +42,21 @@ class Post(BaseModel):
     parent: str | None = Field(description="The id of the post that it directly reposts or answers")
     topic: int | None = Field(description="Today's answer. It may be a candidate's id.")
     first_topic: int | None
+    chain: list[str] = Field(description="The names of its `//@name:` chain, the nearest first")
+    followers: int | None
+    verified: bool | None
+    emotion: Emotion | None
+    tone: Tone | None
+    mark: str | None = Field(description="`advert`, or `stuffed` with unrelated hashtags")
 
 
-class Topic(BaseModel):
+class Tones(BaseModel):
+    negative: int = Field(description="Posts")
+    positive: int
+    with_tone: int = Field(description="The posts that have a tone. The rest of them are neutral.")
+
+
+class Topic(Tones):
     id: int
     label: str
     description: str
@@ -55,7 +68,7 @@ class Topic(BaseModel):
     comments: int
     likes: int
     state: State
-    marks: list[str] = Field(description="`copy-paste`, `few-authors`")
+    marks: list[str] = Field(description="`copy-paste`, `few-authors`, `promotional`")
     muted: bool
     story: int = Field(description="Its story's id")
     summary: str = Field(description="The LLM's description, or else one sentence from its posts")
@@ -65,7 +78,7 @@ class Topic(BaseModel):
     last_bucket: datetime
 
 
-class Story(BaseModel):
+class Story(Tones):
     id: int
     label: str
     labelled_by: str = Field(description="`posts`, `llm` or `analyst`")
@@ -108,7 +121,7 @@ class MergeOrder(BaseModel, extra="forbid"):
     into: int = Field(ge=0, lt=2**63)
 
 
-class Prevalence(BaseModel):
+class Prevalence(Tones):
     topic: int
     start: datetime = Field(description="Of a five-minute bucket")
     posts: int
@@ -146,3 +159,61 @@ class Alert(BaseModel):
 
 class Acknowledgement(BaseModel, extra="forbid"):
     acknowledged: bool
+
+
+class Quotation(BaseModel):
+    post: str = Field(description="The id of a stored post")
+    words: str
+
+
+class Viewpoint(Tones):
+    statement: str
+    worded_by: str = Field(description="`posts` or `llm`")
+    share: float = Field(description="Of the sample")
+    posts: int = Field(description="In the sample")
+    tone: str = Field(description="`negative`, `neutral`, `positive` or `mixed`")
+    keywords: list[str]
+    quotations: list[Quotation]
+
+
+class Viewpoints(BaseModel):
+    sampled: int = Field(description="Posts")
+    viewpoints: list[Viewpoint]
+    news_share: float = Field(description="Reports and copies")
+    other_share: float = Field(description="Opinions that fit no viewpoint")
+
+
+class Source(BaseModel):
+    source: str
+    posts: int = Field(description="Those that cite it")
+    first_post: str
+
+
+class Account(BaseModel):
+    account: str
+    followers: int | None
+    verified: bool | None
+
+
+class Writer(Account):
+    posts: int
+    reactions: int = Field(description="The reposts, comments and likes that Weibo counted")
+
+
+class Amplifier(Account):
+    direct: int = Field(description="Stored reposts of its own posts")
+    in_all: int = Field(description="Those, and all that followed from them")
+
+
+class Spread(BaseModel):
+    posts: int
+    authors: int
+    reposts: int
+    comments: int
+    first_post: str | None
+    first_verified_post: str | None
+    depth: int
+    reposts_by_depth: list[int] = Field(description="From depth 1, which reposts the original")
+    sources: list[Source]
+    accounts: list[Writer]
+    amplifiers: list[Amplifier]

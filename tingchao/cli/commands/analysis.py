@@ -1,19 +1,15 @@
 """Commands that show what is stored."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from tingchao.cli.options import STORAGE, Fields, Since, StoryId, Top, Until, with_settings
+from tingchao.cli.options import STORAGE, Fields, Output, Since, StoryId, Top, Until, with_settings
 from tingchao.core.exports import Export
 from tingchao.core.moments import moment
 from tingchao.core.settings import Settings
-from tingchao.errors import InputError
 
 app = typer.Typer()
-
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Its ending names the format.")]
 
 
 @app.command()
@@ -82,30 +78,3 @@ def export(
     selection = Selection(moment(since, settings), moment(until, settings), topic, story=story, fields=fields)
     with open_store(settings) as store:
         export_rows(Reader(store), what, selection, form, output, settings.timezone)
-
-
-@app.command()
-@with_settings(*STORAGE, "language", "timezone")
-def brief(
-    settings: Settings,
-    since: Since = None,
-    until: Until = None,
-    hours: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="The period, without --since.")] = 24,
-    fields: Fields = None,
-    output: Output = None,
-    form: Annotated[Literal["md", "html"] | None, typer.Option("--format")] = None,
-) -> None:
-    """Write the briefing for a period, by default the data's last day."""
-    from tingchao.reports.briefing import briefed_period, prepare_briefing
-    from tingchao.stream.access import open_store
-
-    with open_store(settings) as store:
-        period = briefed_period(store, moment(since, settings), moment(until, settings), hours, settings)
-        is_page = output is not None and output.suffix.lower() in (".html", ".htm")
-        text = prepare_briefing(store, period, settings, fields or ()).render(form or ("html" if is_page else "md"))
-    if output is None:
-        return print(text, end="")
-    try:
-        output.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}") from error

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tingchao.cli.options import KAFKA, LLM, MODEL, READING, STORAGE, TRACKING, Files, with_settings
+from tingchao.cli.options import EMOTION, KAFKA, LLM, MODEL, READING, STORAGE, TRACKING, Files, with_settings
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
 
@@ -34,7 +34,7 @@ def serve(
 
 
 @app.command()
-@with_settings(*KAFKA, *MODEL)
+@with_settings(*KAFKA, *MODEL, *EMOTION)
 def encode(
     settings: Settings,
     heartbeat: Annotated[Path | None, typer.Option(metavar="FILE", help="Touch it while all is well.")] = None,

@@ -17,7 +17,7 @@ _NAME_LENGTH = {"zh": 24, "en": 60}
 _DESCRIPTION_LENGTH = 300
 _KEYWORDS = 10
 _LOOK_ALIKE = 0.85
-_LINK = re.compile(r"https?://|www\.")
+LINK = re.compile(r"https?://|www\.")
 
 _INSTRUCTIONS = {
     "zh": (
@@ -119,7 +119,7 @@ def _name(
     proposed = map(tidied, listed) if isinstance(listed, list) else ()
     kept = [word for word in dict.fromkeys(proposed) if 1 < len(word) <= 20 and fold(word) in corpus][:_KEYWORDS]
     is_grounded = any(term in corpus for term in terms(fold(name))) if language == "zh" else bool(kept)
-    if not is_grounded or not 2 <= len(name) <= _NAME_LENGTH[language] or _LINK.search(name + description):
+    if not is_grounded or not 2 <= len(name) <= _NAME_LENGTH[language] or LINK.search(name + description):
         raise NoAnswerError("useless")
     return Naming(told_apart(name, other_names, [*kept, *keywords]), description[:_DESCRIPTION_LENGTH], kept)
 

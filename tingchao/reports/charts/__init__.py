@@ -1,4 +1,4 @@
-"""Every chart, written once for the dashboard, the briefing and the study.
+"""Every chart, written once for the dashboard and the study.
 
 Each function takes plain data and a `Canvas`, and gives a `Chart`: a Plotly figure that is ready for JSON, and the rows
 that it shows. It keeps only as much as stays readable at that width, and says so. A point that stands for a topic has
@@ -21,6 +21,7 @@ from tingchao.reports.charts.map import distance_map
 from tingchao.reports.charts.milestones import Milestone, with_milestones
 from tingchao.reports.charts.page import embed, page_policy, page_scripts, plotly_config, plotly_js_path
 from tingchao.reports.charts.sparkline import sparkline
+from tingchao.reports.charts.tones import with_tones
 
 __all__ = [
     "Canvas",
@@ -45,5 +46,6 @@ __all__ = [
     "theme_river",
     "topic_word_graph",
     "with_milestones",
+    "with_tones",
     "word_cloud",
 ]

@@ -13,6 +13,7 @@ ACCENT = "#1f6f8b"
 
 # Neighbours differ in lightness as well as hue, so that they stay apart for the colour-blind and in print.
 COLOURS = (ACCENT, "#e8913a", "#7b5ea7", "#5fb49c", "#c8443c", "#7fb2dd", "#8a6a3f", "#e08fb0", "#4c7d3a", "#c9b23c")
+TONE_COLOURS = {"negative": "#c8443c", "neutral": "#a9b4c0", "positive": "#2b8a6e"}
 # Those that are dark enough to be read as text.
 TEXT_COLOURS = (ACCENT, "#b85c14", "#6a4c9c", "#2b7a66", "#b5352e", "#3a5ba0")
 

@@ -19,7 +19,7 @@ from tingchao.storage.word_index import fill_holes, unindex
 
 RunCommand = Callable[[Erase], object]  # has the writer apply and commit the entry
 
-BLANK_POST = "text = '', raw_text = '', author = '', region = '', original_author = ''"
+BLANK_POST = "text = '', raw_text = '', author = '', region = '', original_author = '', followers = -1, verified = -1"
 _IN_IDS = "id IN {ids:Array(String)}"
 _IS_BLANK = "raw_text = '' AND author = ''"
 _BLANK_PLACEMENT = f"(created_at, id) IN (SELECT created_at, id FROM post_rows WHERE {_IS_BLANK})"
@@ -79,7 +79,8 @@ def _carry_out(store: Store, plan: Plan, run_command: RunCommand) -> None:
     erase_llm_labels(store, topics)
     for keys in in_chunks(plan.rejects):
         mutate(store, "reject_rows", "UPDATE raw = '', reason = 'erased' WHERE key IN {keys:Array(String)}", keys=keys)
-    replace_author_keys(store, _IN_IDS, [{"ids": ids} for ids in in_chunks(plan.ids)], lambda: run_command(Erase()))
+    chunks: list[dict[str, object]] = [{"ids": ids} for ids in in_chunks(plan.ids)]
+    replace_author_keys(store, _IN_IDS, chunks, lambda: run_command(Erase()), keeps_tone=False)
     query = "SELECT DISTINCT block FROM post_rows WHERE id IN {keys:Array(String)}"
     with reindexing(store, {row["block"] for row in look_up(store, query, remains)}):
         _redact(store, plan.redactions.items())

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from tingchao.storage.erasure.quotes import Span
 from tingchao.storage.erasure.tombstones import Tombstones
+from tingchao.text.reposts import Span
 
 _LONGEST = 30
 _BEFORE = r"(?:[@＠]|/n/|原始用户[:：]\s?|转发了\s)"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tingchao.core.post import author_key
 from tingchao.storage.erasure.names import is_distinctive, note_namesakes, spellings, whole_names
 from tingchao.storage.erasure.operands import search
-from tingchao.storage.erasure.quotes import Alignment, links, marked, opening, original
+from tingchao.storage.erasure.quotes import Alignment, marked, opening
 from tingchao.storage.erasure.redaction import (
     MASK,
     Redaction,
@@ -20,6 +20,7 @@ from tingchao.storage.erasure.redaction import (
 )
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.store import Row, Store, look_up
+from tingchao.text.reposts import links, original
 
 _LASTING_LETTERS = 8  # shorter words could be guessed from their hash, and many people write the same ones
 _NEEDLE_LENGTH = 16

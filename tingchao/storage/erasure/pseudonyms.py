@@ -29,21 +29,28 @@ _PLACE = "concat(toString(topic), ' ', toString(author_key))"
 _NOTE_STAYING = f"""INSERT INTO erasure_operands SELECT DISTINCT {STAYING_JOB}, {_PLACE} FROM placements
     WHERE {IS_NAMED} AND NOT ($erased)
         AND (topic, author_key) IN (SELECT topic, author_key FROM placement_rows WHERE $erased)"""
-_REPLACE = f"""UPDATE author_key = if(NOT has({_SALT}, 1), author_key,
+_REPLACE = f"""UPDATE emotion = '', mark = '', $tone author_key = if(NOT has({_SALT}, 1), author_key,
         sipHash64({_SALT}, author_key) % {PSEUDONYM} + {PSEUDONYM}
         + if({_PLACE} IN (SELECT value FROM erasure_operands WHERE job = {STAYING_JOB}), {_COUNTED_ALREADY}, 0))
     WHERE {IS_NAMED} AND $erased"""
 
 
 def replace_author_keys(
-    store: Store, erased: str, chunks: Sequence[dict[str, object]], await_commit: Callable[[], object]
+    store: Store,
+    erased: str,
+    chunks: Sequence[dict[str, object]],
+    await_commit: Callable[[], object],
+    *,
+    keeps_tone: bool = True,
 ) -> None:
     """`erased` is a condition on the rows, and each chunk a set of its parameters.
+
+    What was judged of the words goes in the same step. A post that only grew old keeps its tone, for the curves.
 
     The writer copies a post's key when the post moves. So the work is checked after any commit that was under way.
     """
     query = f"SELECT 1 FROM placement_rows WHERE {IS_NAMED} AND {erased} LIMIT 1"
-    rounds = count()
+    rounds, change = count(), _REPLACE.replace("$erased", erased).replace("$tone", "" if keeps_tone else "tone = '',")
     while left := [chunk for chunk in chunks if store.rows(query, **chunk)]:
         if next(rounds) == _ROUNDS:
             raise StorageError("Some erased posts keep getting their author's key back. Run the command again.")
@@ -52,7 +59,7 @@ def replace_author_keys(
         for chunk in left:
             drop_operands(store, STAYING_JOB)
             store.execute(_NOTE_STAYING.replace("$erased", erased), **chunk)
-            mutate(store, "placement_rows", _REPLACE.replace("$erased", erased), **chunk)
+            mutate(store, "placement_rows", change, **chunk)
         await_commit()
     for job in (STAYING_JOB, SALT_JOB):
         drop_operands(store, job)

@@ -1,7 +1,8 @@
-"""Whose words are where in a post: its author's, those of each link of its chain, and the original's.
+"""Finds the words that a post quotes in its cleaned text too.
 
-`raw_text` marks these parts. `text` does not, and any release may have cleaned it, so its parts are found by aligning
-it with `raw_text`. Whatever follows the aligned part is the original's, which was added from another field.
+`raw_text` marks the chain and the original (see text/reposts.py). `text` does not, and any release may have cleaned it,
+so its parts are found by aligning it with `raw_text`. Whatever follows the aligned part is the original's, which was
+added from another field.
 """
 
 import html
@@ -9,62 +10,18 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import compress, pairwise
-from typing import NamedTuple
+
+from tingchao.text.reposts import Span
 
 OPENING_LETTERS = 40  # fewer than any crawler keeps of a long post
 _OPENING_CHARACTERS = 2000
 
-_LINK_START = r"//\s?(?:<a [^<>]{0,2000}>)?[@＠]"
-_LINK_HEAD = re.compile(rf"{_LINK_START}([^\s:：@<>/]{{1,40}})(?:</a>)?(?:\s?[:：]|\s)")
-_LINK_END = re.compile(rf"{_LINK_START}|\s?(?:原始用户|转发内容|转发理由)[:：]|\Z")
-_ORIGINAL_HEAD = re.compile(
-    r"\s?原始用户[:：]\s?(\S{0,40}?)(?:\s{0,8}转发内容[:：]|\s|\Z)|\s?转发内容[:：]"
-    r"|\A转发了\s@?(\S{1,40})\s{1,4}的微博[:：]|\ART @(\S{1,40}?):"
-)
-_REASON = re.compile("转发理由[:：]")
 _MARKUP = re.compile(r"</?(?:a|span|img|br)\b[^<>]{0,2000}>|https?://[!\"$-.0-~]*(?:/(?!/[@<])[!\"$-.0-~]*)*")
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _MENTION = re.compile(r"[@＠][\w\-]{1,30}")
 _NAME_MARK = re.compile("[@＠:：]")
 _EMOTICON = re.compile(r"\[\w{1,8}\]")
 _TOKEN = re.compile(r"\S+")
-
-Span = tuple[int, int]
-
-
-class Quote(NamedTuple):
-    """Someone else's words in a raw text."""
-
-    span: Span  # with the heading that names them
-    author: str  # empty if the text does not say
-    words: str
-
-
-def links(raw_text: str) -> list[Quote]:
-    """
-    >>> [(link.author, link.words) for link in links("同问//@苔痕:几点恢复//@北窗:路上小心")]
-    [('苔痕', '几点恢复'), ('北窗', '路上小心')]
-    """
-    found = []
-    for head in _LINK_HEAD.finditer(raw_text):
-        end = next(_LINK_END.finditer(raw_text, head.end())).start()
-        found.append(Quote((head.start(), end), head[1], raw_text[head.end() : end]))
-    return found
-
-
-def original(raw_text: str) -> Quote | None:
-    """Where a crawler wrote the original into the repost's own field, after the reposter's words or before them.
-
-    >>> original("转发理由:好 原始用户: 苔痕 转发内容:夜市开了")[1:], original("夜市开了转发理由:好")[1:]
-    (('苔痕', '夜市开了'), ('', '夜市开了'))
-    """
-    if head := _ORIGINAL_HEAD.search(raw_text):
-        reason = _REASON.search(raw_text, head.end())
-        end = reason.start() if reason else len(raw_text)
-        return Quote((head.start(), end), "".join(head.groups("")), raw_text[head.end() : end])
-    if (reason := _REASON.search(raw_text)) and raw_text[: reason.start()].strip():
-        return Quote((0, reason.start()), "", raw_text[: reason.start()])
-    return None
 
 
 def opening(words: str) -> str:

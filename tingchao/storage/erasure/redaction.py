@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 from tingchao.core.post import Post
 from tingchao.storage.erasure.names import erased_names, places_of
-from tingchao.storage.erasure.quotes import Alignment, Quote, Span, links, marked, opening, original
+from tingchao.storage.erasure.quotes import Alignment, marked, opening
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.store import Store, look_up
+from tingchao.text.reposts import Quote, Span, links, original
 
 MASK = "…"
 _SHORTEST_ID = 6  # a shorter one could be any number in a reject

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from tingchao.core.post import Post, Reject
 from tingchao.storage.erasure.names import note_namesakes, whole_names
@@ -19,7 +20,8 @@ def screen_posts(store: Store, posts: Sequence[Post], tombstones: Tombstones) ->
     later, changed = later_posts(store, posts, tombstones), {}
     for post in posts:
         if tombstones.has("post", post.id):  # it was erased while only its reposts had been crawled
-            changed[post.id] = replace(post, text="", raw_text="", author=None, region=None, original_author=None)
+            unknown: dict[str, Any] = dict.fromkeys(("author", "region", "original_author", "followers", "verified"))
+            changed[post.id] = replace(post, text="", raw_text="", **unknown)
         elif redaction := redact(post, tombstones, later=later):
             changed[post.id] = redaction.applied_to(post)
     return changed

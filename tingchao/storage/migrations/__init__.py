@@ -14,6 +14,8 @@ from tingchao.storage.migrations import (
     m007_stories,
     m008_story_labels,
     m009_sketches,
+    m010_tone,
+    m011_watching,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -27,5 +29,7 @@ MIGRATIONS: list[Migration] = [
     m007_stories.MIGRATION,
     m008_story_labels.MIGRATION,
     m009_sketches.MIGRATION,
+    m010_tone.MIGRATION,
+    m011_watching.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

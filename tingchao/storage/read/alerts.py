@@ -16,7 +16,9 @@ _CONDITIONS = {
     "kind": "kind = {kind:String}",
     "topic": f"topic IN {FAMILY}",
     "story": "topic IN (SELECT id FROM descriptions WHERE story = {story:UInt64})",
-    "watch": "watch = {watch:String}",
+    "watch": """(watch = {watch:String} OR watch IN (
+        SELECT arrayJoin(JSONExtract(definition, 'former_names', 'Array(String)'))
+        FROM watches WHERE name = {watch:String}))""",
     "notable": "(severity != 'low' OR kind != 'emerging')",
     "unacknowledged": f"id NOT IN (SELECT alert FROM {_ACKNOWLEDGED})",
 }

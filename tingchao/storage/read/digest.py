@@ -11,11 +11,11 @@ _MEMBERS = f"placements WHERE is_listed AND topic IN {{topics:Array(UInt64)}} AN
 # One pass over the topic's posts. Below 60 characters a post gains nothing by being short, or a bare hashtag would win.
 _DIGEST = f"""
 WITH arrayCount(word -> positionCaseInsensitiveUTF8(text, word) > 0, {{words:Array(String)}})
-        / sqrt(greatest(lengthUTF8(text), 60)) AS typicality,
+        / sqrt(greatest(lengthUTF8(text), 60)) AS typicality, text != '' AND mark IS NULL AS is_quotable,
     toInt64(ifNull(reposts, 0)) AS shares, toInt64(ifNull(comments, 0) + ifNull(likes, 0)) AS reactions
-SELECT groupArraySortedIf({{most:UInt32}})((typicality = 0, created_at, id), text != '').3 AS first,
-    groupArraySortedIf({{most:UInt32}})((-typicality, id), text != '').2 AS typical,
-    groupArraySortedIf({{most:UInt32}})((-shares, -reactions, id), text != '' AND shares + reactions > 0).3 AS shared,
+SELECT groupArraySortedIf({{most:UInt32}})((typicality = 0 OR mark IS NOT NULL, created_at, id), text != '').3 AS first,
+    groupArraySortedIf({{most:UInt32}})((-typicality, id), is_quotable).2 AS typical,
+    groupArraySortedIf({{most:UInt32}})((-shares, -reactions, id), is_quotable AND shares + reactions > 0).3 AS shared,
     sumMapIf([assumeNotNull(region)], [toUInt64(1)], region IS NOT NULL) AS by_region,
     sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions], author IS NOT NULL) AS by_author
 FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM {_MEMBERS})) AS p
@@ -32,7 +32,7 @@ FROM ({_DIGEST})"""
 class Digest:
     """Ids of posts, best first, and what the posts have in common. Posts without a text are in no list of ids."""
 
-    first: list[str]  # the earliest; those with none of the keywords are strays, and come last
+    first: list[str]  # the earliest; marked posts and strays, which have none of the keywords, come last
     typical: list[str]  # with the most keywords for their length
     shared: list[str]  # by reposts, and then by comments and likes; without the posts that have none
     regions: list[tuple[str, int]]  # with their posts

@@ -6,12 +6,14 @@ from tingchao.storage.store import Row, Store
 _BUCKETS = """SELECT *, start >= toDateTime({since:UInt32}) AS is_inside FROM buckets
     WHERE start >= toDateTime({before:UInt32}) AND start < toDateTime({until:UInt32})"""
 _SUMS = """sumIf(b.posts, is_inside) AS posts, sumIf(b.reposts + b.comments + b.likes, is_inside) AS engagement,
-    sumIf(b.posts, NOT is_inside) AS posts_before,
+    sumIf(b.posts, NOT is_inside) AS posts_before, sumIf(b.negative, is_inside) AS negative,
+    sumIf(b.positive, is_inside) AS positive, sumIf(b.with_tone, is_inside) AS with_tone,
     sumIf(b.posts, start >= toDateTime({recent:UInt32})) AS recent_posts"""
 
 # Without the muted and the unborn. A merged topic is as old as the oldest of its parts.
 OF_TOPICS = f"""(
     SELECT id, story, label, labelled_by, summary, description, keywords, state, marks, posts,
+        negative, positive, with_tone,
         writers, engagement, posts_before, recent_posts, least(born_at, ifNull(parts.born, born_at)) AS listed_at
     FROM (
         SELECT topic AS id, {_SUMS}, uniqExactMergeStateIf(b.authors, is_inside) AS writers
@@ -26,10 +28,11 @@ _TOPIC_COLUMNS = ("id", "label", "labelled_by", "summary", "state", "marks", "po
 # `earlier_posts` are those from `before` until `recent`, of the topics that were listed by then.
 OF_STORIES = f"""(
     SELECT id, label, labelled_by, summary, keywords, weighted_keywords, field, state, born_at, topics AS all_topic_ids,
-        parts, posts, authors, engagement, posts_before, recent_posts, earlier_posts
+        parts, posts, authors, engagement, posts_before, recent_posts, earlier_posts, negative, positive, with_tone
     FROM (
         SELECT story AS id, sum(t.posts) AS posts, uniqExactMerge(writers) AS authors, sum(t.engagement) AS engagement,
             sum(t.posts_before) AS posts_before, sum(t.recent_posts) AS recent_posts,
+            sum(t.negative) AS negative, sum(t.positive) AS positive, sum(t.with_tone) AS with_tone,
             sumIf(t.posts_before + t.posts - t.recent_posts, listed_at < toDateTime({{recent:UInt32}}))
                 AS earlier_posts,
             groupArray((t.id, t.label, t.labelled_by, t.summary, toString(t.state), t.marks, t.posts,

@@ -1,6 +1,7 @@
-"""A topic's words in a period."""
+"""A topic's words in a period, and how much they are its own."""
 
 from tingchao.storage.read.periods import BUCKET_IN_PERIOD, Period
+from tingchao.storage.read.scopes import Scope
 from tingchao.storage.store import TALLIES, Store
 
 _HOUR = 3600
@@ -18,3 +19,14 @@ def keyword_weights(store: Store, topic_id: int, period: Period, limit: int) -> 
         ARRAY JOIN keywords AS word, weights AS weight
         GROUP BY word ORDER BY mean DESC, word LIMIT {{limit:UInt32}}"""
     return {row["word"]: row["mean"] for row in store.rows(query, id=topic_id, limit=limit, **period.bounds)}
+
+
+def uses_inside(store: Store, words: list[str], topic_ids: list[int], period: Period) -> dict[str, float]:
+    """For each word, the share of the listed topics' posts with it that are in these topics."""
+    if not words:
+        return {}
+    scope = Scope("is_listed", "multiSearchAny(lowerUTF8(text), {words:Array(String)})", {"words": words})
+    query = f"""SELECT word, avg(topic IN {{inside:Array(UInt64)}}) AS share FROM {scope.posts()} AS p
+        ARRAY JOIN {{words:Array(String)}} AS word WHERE position(lowerUTF8(text), word) > 0 GROUP BY word"""
+    shares = {row["word"]: row["share"] for row in scope.rows(store, query, period, inside=topic_ids)}
+    return {word: shares.get(word, 0.0) for word in words}

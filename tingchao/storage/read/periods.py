@@ -1,9 +1,11 @@
 """A span of the stream's time, and the SQL that keeps a query within it."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from tingchao.core.timeline import Timeline
+from tingchao.errors import InputError
 
 BUCKET_SECONDS = 300
 LAST_SECOND = 2**32 - 1  # of ClickHouse's DateTime
@@ -15,7 +17,7 @@ POST_IN_PERIOD = IN_PERIOD.format("created_at")
 
 @dataclass(frozen=True)
 class Period:
-    """Whole buckets, in seconds since the epoch, from `since` up to `until`."""
+    """In seconds since the epoch, from `since` up to `until`. A query on buckets needs one of whole buckets."""
 
     since: int
     until: int
@@ -28,6 +30,16 @@ class Period:
         return cls(max(since - since % BUCKET_SECONDS, 0), end)
 
     @classmethod
+    def between(cls, since: datetime | None, until: datetime | None) -> "Period":
+        """To the second, and open at an end that is None. Raises InputError if it is empty."""
+        period = cls(
+            math.ceil(since.timestamp()) if since else 0, math.ceil(until.timestamp()) if until else LAST_SECOND
+        )
+        if period.until <= period.since:
+            raise InputError("The period must end after it begins.")
+        return period
+
+    @classmethod
     def of(cls, timeline: Timeline) -> "Period":
         return cls(timeline.origin, timeline.origin + timeline.length * timeline.step)
 
@@ -35,6 +47,9 @@ class Period:
     def doubled(self) -> "Period":
         """Together with the period of the same length before it."""
         return Period(2 * self.since - self.until, self.until)
+
+    def earlier(self, seconds: int) -> "Period":
+        return Period(self.since - seconds, self.until - seconds)
 
     @property
     def bounds(self) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from tingchao.storage.parents import parents_query
 from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.selection import Selection
 from tingchao.storage.store import COMMITTED, WANTED_POSTS, Row, Store, look_up, ticks
@@ -10,6 +11,7 @@ from tingchao.storage.word_index import shortlist
 
 _FIRST_BLOCKS, _MOST_BLOCKS = 16, 1024
 _NO_BLOCK = 2**32 - 1
+_PARENTS = parents_query("id IN {keys:Array(String)}")
 _FOUND = TABLES["posts"]._replace(select="SELECT created_at, id FROM post_texts")
 _FOUND_IN_BLOCKS = TABLES["posts"]._replace(
     select=f"""SELECT created_at, id FROM (SELECT * FROM post_rows
@@ -18,11 +20,18 @@ _FOUND_IN_BLOCKS = TABLES["posts"]._replace(
 
 
 def by_id(store: Store, ids: list[str]) -> dict[str, Row]:
-    """Each with its counts and its topic."""
+    """Each as the view `posts` has it, and with its topic."""
     query = f"""SELECT * FROM (SELECT * FROM post_texts WHERE id IN {{keys:Array(String)}}) AS wanted JOIN (
-        SELECT id, reposts, comments, likes, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS first_topic
+        SELECT id, reposts, comments, likes, emotion, tone, mark, nullIf(p.topic, 0) AS topic,
+            nullIf(p.first_topic, 0) AS first_topic
         FROM placements AS p WHERE {WANTED_POSTS}) AS placed USING (id)"""
-    return {row["id"]: row for row in look_up(store, query, ids)}
+    found = {row["id"]: row for row in look_up(store, query, ids)}
+    orphans = [key for key, post in found.items() if post["chain"] and not post["parent"]]
+    chained = {row["id"]: row["chained_to"] for row in look_up(store, _PARENTS, orphans)}
+    for key, post in found.items():
+        post["parent"] = post["parent"] or chained.get(key) or post["repost_of"]
+        post["tone"] = post["tone"] if post["raw_text"] else None
+    return found
 
 
 def search(store: Store, selection: Selection) -> list[Row]:

@@ -10,6 +10,9 @@ from tingchao.storage.store import ticks
 # These two take the parameter `topic`. A family is a survivor and the topics that have merged into it.
 SURVIVOR = "(SELECT if(count() = 0, {topic:UInt64}, any(survivor)) FROM merges WHERE topic = {topic:UInt64})"
 FAMILY = f"(SELECT topic FROM merges WHERE survivor = {SURVIVOR} UNION ALL SELECT {SURVIVOR})"
+_HAS_TONE = (
+    """raw_text != '' AND (created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE tone = {tone:String})"""
+)
 HAS_WORDS = "arrayAll(word -> positionCaseInsensitiveUTF8({}, word) > 0, {{words:Array(String)}})"
 
 
@@ -29,6 +32,7 @@ class Selection:
     muted: bool | None = None
     fields: list[str] | None = None  # of topics or stories
     story: int | None = None  # `Reader` follows a merged one to its survivor
+    tone: str | None = None  # of posts
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -70,6 +74,7 @@ class Table(NamedTuple):
             "topic": self.of_topic,
             "text": HAS_WORDS.format(self.searched),
             "author": "author = {author:String}",
+            "tone": _HAS_TONE,
             "state": "state = {state:String}",
             "kind": "kind = {kind:String}",
             "muted": "muted = {muted:Bool}",

@@ -3,30 +3,30 @@
 The view `stories` counts every story. These queries count only the posts of the stories that they give.
 """
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
 from tingchao.storage.read import posts, stream, topics
 from tingchao.storage.read.exports import TABLES
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import ALL_TIME, Period
+from tingchao.storage.read.scopes import Scope
 from tingchao.storage.read.selection import HAS_WORDS
 from tingchao.storage.read.story_lineage import current_id
-from tingchao.storage.store import TALLIES, Row, Store, look_up
-
-PEAK_SECONDS = 3600
+from tingchao.storage.read.volume import TALLY, Peak, volume_of
+from tingchao.storage.store import Row, Store, look_up
 
 _OF_TOPICS = "is_listed AND topic IN {topics:Array(UInt64)}"
-_COUNTS = """WITH members AS (
+_COUNTS = f"""WITH members AS (
         SELECT id AS topic, story FROM descriptions
-        WHERE story IN {keys:Array(UInt64)} AND ({with_muted:Bool} OR NOT muted))
+        WHERE story IN {{keys:Array(UInt64)}} AND ({{with_muted:Bool}} OR NOT muted))
     SELECT story AS id, arrayMap(pair -> pair.2, arraySort(groupArray((-toInt64(size), topic)))) AS topics,
-        sum(size) AS posts, uniqExactIfMerge(writers) AS authors, sum(own.1) AS reposts, sum(own.2) AS comments,
+        sum(size) AS posts, sum(counted.negative) AS negative, sum(counted.positive) AS positive,
+        sum(counted.with_tone) AS with_tone, uniqExactIfMerge(writers) AS authors,
+        sum(own.1) AS reposts, sum(own.2) AS comments,
         sum(own.3) AS likes, min(earliest).2 AS first_post, min(earliest).1 AS first_at,
         toStartOfFiveMinutes(first_at) AS first_bucket, toStartOfFiveMinutes(max(latest)) AS last_bucket
     FROM (
-        SELECT topic, count() AS size, min((created_at, id)) AS earliest, max(created_at) AS latest,
+        SELECT topic, {TALLY.replace("AS posts", "AS size")},
+            min((created_at, id)) AS earliest, max(created_at) AS latest,
             (sum(ifNull(reposts, 0)), sum(ifNull(comments, 0)), sum(ifNull(likes, 0))) AS own,
             uniqExactIfState(author_key, NOT bitTest(author_key, 57)) AS writers
         FROM placements WHERE is_listed AND topic IN (SELECT topic FROM members) GROUP BY topic
@@ -35,14 +35,6 @@ _LARGEST = """SELECT story, sum(posts) AS size FROM (SELECT * FROM topic_sizes) 
         SELECT id AS topic, story FROM descriptions WHERE NOT muted AND (empty({fields:Array(String)})
             OR story IN (SELECT id FROM story_descriptions WHERE field IN {fields:Array(String)}))
     ) AS grouped USING (topic) GROUP BY story ORDER BY size DESC, story LIMIT {limit:UInt64}"""
-
-
-@dataclass(frozen=True)
-class Peak:
-    """The busiest 60 minutes, which begin with a bucket that has posts. The earliest wins a tie."""
-
-    start: datetime
-    posts: int
 
 
 def by_id(store: Store, story_id: int) -> Row:
@@ -116,14 +108,7 @@ def curve(store: Store, story: Row, timeline: Timeline, period: Period) -> list[
 
 
 def peak(store: Store, story: Row) -> Peak | None:
-    query = f"""SELECT second, sum(total) OVER (
-            ORDER BY second RANGE BETWEEN CURRENT ROW AND {PEAK_SECONDS - BUCKET_SECONDS} FOLLOWING) AS in_hour
-        FROM (
-            SELECT toInt64(toUnixTimestamp(start)) AS second, sum(posts) AS total FROM {TALLIES}
-            WHERE {_OF_TOPICS} GROUP BY second HAVING total > 0
-        ) ORDER BY in_hour DESC, second LIMIT 1"""
-    rows = store.rows(query, topics=story["topics"])
-    return Peak(datetime.fromtimestamp(rows[0]["second"], UTC), rows[0]["in_hour"]) if rows else None
+    return volume_of(store, Scope.of_topics(story["topics"]), ALL_TIME).peak
 
 
 def lineage(store: Store, story_id: int) -> list[Row]:

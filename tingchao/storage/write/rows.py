@@ -14,6 +14,8 @@ from tingchao.storage.write.cache import WriterCache
 
 Rows = Iterator[tuple[object, ...]]
 
+_UNKNOWN = {"String": "", "Int64": -1, "Int8": -1}  # by a column's type
+
 
 def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> Rows:
     """`columns` are the table's, with their types. Each is filled from the batch's column of that name."""
@@ -22,7 +24,8 @@ def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> R
 
     def values(name: str) -> Sequence[object]:
         given = made[name] if name in made else posts[name] if name in posts else [None] * len(posts)
-        return [value or "" for value in given] if columns[name] == "String" else given
+        unknown = _UNKNOWN.get(columns[name])
+        return given if unknown is None else [unknown if value is None else value for value in given]
 
     return zip(*map(values, columns), strict=True)
 

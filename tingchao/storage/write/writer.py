@@ -16,6 +16,7 @@ from tingchao.storage.word_index import BLOCK_POSTS, first_unindexed, index_bloc
 from tingchao.storage.write.cache import WriterCache
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
 from tingchao.storage.write.placements import IS_LISTED, Placements, Recount
+from tingchao.storage.write.replies import anchors_in, with_replies
 from tingchao.storage.write.rows import (
     alert_rows,
     keyword_rows,
@@ -78,6 +79,7 @@ class Commit:
     rejects: Sequence[Reject] = ()
     log: Sequence[bytes] = ()
     is_replay: bool = False
+    judged: Batch | None = None  # stored posts, with the tone that they lacked
 
 
 class Writer:
@@ -92,6 +94,7 @@ class Writer:
         self._publish(self.last, StreamState(**last), ticks(time.time()))
         self._cache = WriterCache(store)
         self._post_columns = {row["name"]: row["type"] for row in store.rows("DESCRIBE post_rows")[:-1]}
+        self._has_replies = bool(store.rows("SELECT 1 FROM reply_rows LIMIT 1"))
         self._indexed_blocks, self._reported_minute = first_unindexed(store), 0
 
     def read_state(self) -> tuple[bytes, list[bytes]]:
@@ -172,8 +175,12 @@ class Writer:
         changes, posts, cache, totals = commit.changes, commit.posts, self._cache, self._totals
         promoted = set(cache.unlisted(changes.topics))
         topics = list(topic_rows(changes.topics.values(), cache, ticks(commit.stream_state.clock), self.last + 1))
-        placements = Placements(cache, changes.assignments, commit.recounts)
-        arrivals, ids = list(placements.arrivals(posts)), set(posts["id"])
+        ids, anchors, assignments = set(posts["id"]), anchors_in(posts), changes.assignments
+        self._has_replies |= bool(anchors)
+        if self._has_replies and assignments:
+            assignments = with_replies(self.store, assignments, ids, anchors, self.topics_of)
+        placements = Placements(cache, assignments, commit.recounts, commit.judged)
+        arrivals = list(placements.arrivals(posts))
         rejects = {reject_key(reject): reject for reject in commit.rejects}
         for key in self._committed("SELECT key, commit FROM reject_rows WHERE key IN {keys:Array(String)}", rejects):
             del rejects[key]
@@ -185,6 +192,7 @@ class Writer:
         tables: dict[str, Iterable[Sequence[object]]] = {
             "placement_rows": chain(arrivals, placements.revisions(self.store, ids, list({*promoted, *merged}))),
             "post_rows": post_rows(posts, self._post_columns, totals.stored),
+            "reply_rows": [(anchor, key, ticks(assignments[key].created_at)) for key, anchor in anchors.items()],
             "tracker_log": [(self._segment, position, entry) for position, entry in enumerate(commit.log)],
             "topic_rows": topics,
             "keyword_rows": keyword_rows(changes.keywords, cache, self.last + 1),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tingchao.core.changes import Alert, AlertKind, Severity
 from tingchao.core.time import HOUR
 from tingchao.text.folding import body
+from tingchao.tracking.alerting.mood import Turn
 from tingchao.tracking.alerting.pushes import Push
 from tingchao.tracking.alerting.reasons import Reason, duration, reason
 from tingchao.tracking.parameters import MESSAGES
@@ -22,6 +23,15 @@ def alert_on(
         alert_id, kind, max(at, dated), severity, *why, topic.id, [member.id for member in shown], topic.first.id
     )
     return replace(alert, posts=topic.size, authors=topic.authors, marks=marks(topic), dated=dated)
+
+
+def alert_on_turn(turn: Turn, topic: Topic, at: float, now: float, severity: Severity, watch: str = "") -> Alert:
+    """Its evidence is the negative posts of that topic."""
+    shares = {"share": f"{turn.share:.0%}", "usual": f"{turn.usual:.0%}", "posts": f"{turn.posts:,.0f}"}
+    why = reason("watched_hostile", watch=watch, **shares) if watch else reason("hostile", **shares)
+    alert = alert_on(topic, at, now, f"hostile-{watch or topic.story}-{now:.0f}", "hostile", severity, why)
+    negative = {member.id for member in topic.held if member.tone == "negative"}
+    return replace(alert, post_ids=[post for post in alert.post_ids if post in negative], watch=watch)
 
 
 def size_in_words(key: str, topic: Topic, now: float) -> Reason:
@@ -55,6 +65,7 @@ def marks(topic: Topic) -> list[str]:
     loudest = Counter(member.author for member in held).most_common(3)
     found = {
         "copy-paste": sum(count for _, count in openings.most_common(2) if count >= 4) >= 0.7 * len(held),
+        "promotional": topic.unmarked_share <= 0.5,
         "few-authors": sum(count for _, count in loudest) >= max(8, 0.6 * len(held)),
     }
     return [mark for mark, is_found in found.items() if is_found]

@@ -19,6 +19,13 @@ def says_something_new(topic: Topic, pushed: Sequence[Topic], story: Sequence[To
     return len(new) >= PUSHES.new_terms or any(term.startswith("#") for term in new)
 
 
+def has_new_hashtag(topic: Topic, pushed: Sequence[Topic]) -> bool:
+    """One that several of its posts have, and none of the pushed topics'."""
+    tags = Counter(tag for post in topic.held for tag in set(hashtags(fold(post.text))))
+    known = {tag for other in pushed for post in other.held for tag in hashtags(fold(post.text))}
+    return any(count > 1 and tag not in known for tag, count in tags.items())
+
+
 def _terms_of(posts: Sequence[Member], share: float) -> set[str]:
     """Those that more than this share of the posts have. A whole hashtag is one too, with its mark in front."""
     texts = (fold(post.text) for post in posts)

@@ -10,7 +10,7 @@ from tingchao.tracking.alerting.bar import Bar
 from tingchao.tracking.alerting.memory import STORY, LastMessage
 from tingchao.tracking.alerting.novelty import says_something_new
 from tingchao.tracking.alerting.pace import Burst, Growth
-from tingchao.tracking.parameters import PUSHES, SURGES
+from tingchao.tracking.parameters import HOSTILITY, PUSHES, SURGES
 from tingchao.tracking.registry import TopicRegistry
 from tingchao.tracking.topic import Topic
 
@@ -31,7 +31,7 @@ class Pushes:
 
     def start(self, topic: Topic) -> None:
         """For a topic that has just been listed."""
-        topic.alerts.burst = Burst()
+        topic.alerts.burst, topic.alerts.unmarked_share = Burst(), topic.unmarked_share
         for member in topic.held:
             topic.alerts.burst.add(member.time, (1, 1))
 
@@ -53,6 +53,7 @@ class Pushes:
         `is_shared_anew` says that the topic's engagement has surged.
         """
         now, story = registry.now, registry.story_of(topic)
+        topic.alerts.unmarked_share = topic.unmarked_share
         topic.alerts.review_in = int(PUSHES.review_share * topic.counts[0]) + len(story) // PUSHES.topics_for_a_post
         if topic.is_muted:
             return None
@@ -69,6 +70,18 @@ class Pushes:
             self.bar.peaks[push.topic.id] = self.bar.peaks.pop(topic.story)
         self.bar.spend(now)
         return push
+
+    def escalate(self, story: list[Topic], now: float) -> Severity:
+        """For a story that has turned hostile: one step above what it was told at. Any but `low` is taken as sent."""
+        self._keep_bar_current(now)
+        pace = sum(_growth(topic, topic, now).pace for topic in story)
+        is_known = any(topic.alerts.was_pushed for topic in story)
+        if "medium" not in self.bar.open_to or (
+            not is_known and self.bar.severity(pace / HOSTILITY.least_pace) == "low"
+        ):
+            return "low"
+        self.bar.spend(now)
+        return "high" if is_known else "medium"
 
     def _due(self, topic: Topic, story: list[Topic], now: float, *, is_shared_anew: bool) -> Push | None:
         live = [other for other in story if not other.is_muted and not other.has_ended] or [topic]
@@ -133,11 +146,15 @@ def is_surging(topic: Topic, now: float) -> bool:
 
 
 def _growth(topic: Topic, posted_in: Topic, now: float) -> Growth:
-    """The burst is read at the newest post of `posted_in`, since a crawler may bring that some time after it."""
+    """The burst is read at the newest post of `posted_in`, since a crawler may bring that some time after it.
+
+    Adverts and stuffed posts make a story no faster.
+    """
     burst, newest = topic.alerts.burst, posted_in.alerts.burst
     is_recent = newest and abs(now - newest.at) < SURGES.late
     minutes = burst.counts_at(newest.at) if burst and newest and is_recent else (0.0, 0.0)
-    return Growth(*minutes, *topic.counts_at(now))
+    share = topic.alerts.unmarked_share
+    return Growth(*(share * count for count in (*minutes, *topic.counts_at(now))))
 
 
 def _may_escalate(leader: Topic, pushed: list[Topic], whole: Growth, now: float) -> bool:

@@ -259,6 +259,10 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def merged(self, absorbed: Topic, survivor: Topic) -> None:
         self.exemplars.merge(absorbed.id, survivor.id, has_homes=absorbed.is_listed)
 
+    def answered(self, topic: Topic) -> None:
+        if not topic.is_listed:
+            self.exemplars.set_quota(topic.id, 0)
+
     def ended(self, topic: Topic) -> None:
         self.exemplars.archive(topic.id)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from tingchao.reports.charts import plotly_js_path
+from tingchao.reports.documents.html import BLOCKS_CSS
 
 ASSET_PREFIX = "/assets/"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -23,7 +24,8 @@ class _Asset:
 
 @cache
 def _files() -> dict[str, Path]:
-    return {file.name: file for file in (*Path(__file__).with_name("static").iterdir(), plotly_js_path())}
+    own = Path(__file__).with_name("static").iterdir()
+    return {file.name: file for file in (*own, plotly_js_path(), BLOCKS_CSS)}
 
 
 @cache

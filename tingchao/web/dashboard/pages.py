@@ -10,9 +10,11 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tingchao.core.settings import Language, Settings
+from tingchao.core.watch_draft import typed_words
 from tingchao.notify.messages import alert_path
 from tingchao.reports import charts
 from tingchao.reports.wording import post_link, short_time
+from tingchao.text.watch_rules import rules_of
 from tingchao.web.dashboard.assets import unwanted_style_ids
 from tingchao.web.dashboard.phrases import say
 
@@ -22,8 +24,14 @@ _YEAR = 365 * 86_400
 _templates = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"number": "{:,}".format, "post_link": post_link, "alert_path": alert_path}
+_templates.filters |= {
+    "number": "{:,}".format,
+    "post_link": post_link,
+    "alert_path": alert_path,
+    "typed_words": typed_words,
+}
 _templates.globals |= {
+    "rules_of": rules_of,
     "sparkline": charts.sparkline,
     "plotly_config": charts.plotly_config(),
     "unwanted_style_ids": unwanted_style_ids,

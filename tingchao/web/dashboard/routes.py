@@ -4,25 +4,29 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, Field
 
 from tingchao.core.changes import AlertKind
+from tingchao.core.emotions import Tone
 from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.read.alerts import AlertFilter
 from tingchao.web.alerting import AlertId
-from tingchao.web.briefing import briefing_response
 from tingchao.web.dashboard.answers import Answer
 from tingchao.web.dashboard.pages import language_of
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import AlertsView, AlertView
 from tingchao.web.dashboard.views.explore import MOST_COMPARED, ExploreView
+from tingchao.web.dashboard.views.insight import InsightPart, insight
 from tingchao.web.dashboard.views.now import BOARD_ROWS, NowView
 from tingchao.web.dashboard.views.search import SearchBy, SearchView
 from tingchao.web.dashboard.views.story import StoryView
 from tingchao.web.dashboard.views.topic import TopicView
+from tingchao.web.dashboard.views.watch import MOST_WATCHES, WatchView
 from tingchao.web.dashboard.views.watches import WatchesView, WatchForm
 from tingchao.web.dashboard.views.window import MOST_HOURS, WindowView
 from tingchao.web.reading import Fields, StoryId, TopicId, found_id
+from tingchao.web.reporting import Asked, document_response
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -59,7 +63,7 @@ def dashboard_routes(site: Site) -> APIRouter:
     def briefing(request: Request, field: Fields, at: _Moment = None, hours: _Hours = None) -> Response:
         settings = site.settings.model_copy(update={"language": language_of(request, site.settings)})
         period = WindowView(site, zoned(at), hours or 24).period
-        return briefing_response(prepare_briefing(site.store, period, settings, field), "html")
+        return document_response(prepare_briefing(site.store, period, settings, field, site.matcher).document(), "html")
 
     @routes.get("/stories/{id}")
     def story(
@@ -96,9 +100,27 @@ def dashboard_routes(site: Site) -> APIRouter:
 
     @routes.get("/search")
     def search(
-        answer: _Answer, q: Annotated[str, Query(max_length=200)] = "", by: SearchBy = "words", page: _Page = 1
+        answer: _Answer,
+        q: Annotated[str, Query(max_length=200)] = "",
+        by: SearchBy = "words",
+        tone: Tone | None = None,
+        page: _Page = 1,
     ) -> Response:
-        return answer.of(SearchView(site, q.strip(), by, page))
+        return answer.of(SearchView(site, q.strip(), by, tone, page))
+
+    @routes.get("/insight/{part}")
+    def insight_part(request: Request, part: InsightPart, asked: Asked) -> Response:
+        settings = site.settings.model_copy(update={"language": language_of(request, site.settings)})
+        return HTMLResponse(insight(site, part, *asked, settings))
+
+    @routes.get("/watch")
+    def watch(
+        answer: _Answer,
+        name: Annotated[list[str], Query(min_length=1, max_length=MOST_WATCHES)],
+        at: _Moment = None,
+        hours: _Hours = None,
+    ) -> Response:
+        return answer.of(WatchView(site, name, zoned(at), hours or 24))
 
     @routes.get("/alerts")
     def alerts(

@@ -5,18 +5,18 @@ from typing import Any
 
 from tingchao.core.settings import Settings
 from tingchao.reports.charts import Canvas, Chart
+from tingchao.reports.matching import Matcher
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.store import Store
 from tingchao.stream.live.service import LiveTracker
-from tingchao.web.dashboard.query_encoder import QueryEncoder
 from tingchao.web.dashboard.view_cache import ViewCache
 
 Drawing = Callable[[Canvas], Chart]
 
 
 class Site:
-    def __init__(self, store: Store, settings: Settings, tracker: LiveTracker) -> None:
+    def __init__(self, store: Store, settings: Settings, tracker: LiveTracker, matcher: Matcher) -> None:
         self.store, self.settings, self.tracker = store, settings, tracker
         self.reader = Reader(store)
-        self.query_encoder = QueryEncoder(self.reader, settings)
+        self.matcher = matcher
         self.view_cache: ViewCache[Any] = ViewCache()  # of views

@@ -11,6 +11,7 @@ from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.ingest.records import Hints
 from tingchao.models.annotators import annotate, standard_annotators
+from tingchao.models.emotion.judging import load_classifier
 from tingchao.stream.profile import open_encoder
 from tingchao.stream.sources.base import Record
 from tingchao.stream.sources.kafka.bookmarks import Bookmark
@@ -32,7 +33,7 @@ class EncodingWorker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._profile, encoder = open_encoder(settings, None)
-        self._annotators = standard_annotators(encoder)
+        self._annotators = standard_annotators(encoder, load_classifier(settings))
         decode = partial(decode_posts, hints=Hints.of(settings))
         group = f"tingchao-encode-{settings.topic}"
         self._reader = TopicReader(settings, settings.topic, lambda: group, decode, _BUFFERED_POSTS)

@@ -1,12 +1,13 @@
 // Sends changes to the API. A form or a button names its request, as in data-send="PATCH /api/topics/7".
 // `data-done` says what happened, and `data-undo` is the dataset of a button that takes it back.
+// `data-replaces` is the question to ask if the request would replace something of the same name.
 import { show } from "./navigation.js";
 import { offerUndo, phrase, tell } from "./notice.js";
 
 const busy = new WeakSet();
 
 async function send(source, form) {
-  const { send: request, body, confirm: question, done, undo, then } = source.dataset;
+  const { send: request, body, confirm: question, done, undo, then, replaces } = source.dataset;
   if (busy.has(source) || (question && !confirm(question))) return;
   const picker = form?.querySelector("select[data-picks]");
   const picked = picker?.selectedOptions[0];
@@ -21,7 +22,9 @@ async function send(source, form) {
   busy.add(source);
   document.body.ariaBusy = "true";
   try {
-    const response = await fetch(url, { method, headers, body: form ? JSON.stringify(fieldsOf(form)) : body });
+    const ask = (address) => fetch(address, { method, headers, body: form ? JSON.stringify(fieldsOf(form)) : body });
+    let response = await ask(replaces ? `${url}&replace=false` : url);
+    if (replaces && response.status === 409 && confirm(replaces)) response = await ask(url);
     if (response.status === 401 && token) return complain(source.dataset.unauthorised);
     if (!response.ok && response.status !== 401) return complain(phrase("refused") + (await causeOf(response)));
     form?.closest("dialog")?.close();
@@ -43,7 +46,7 @@ const filled = (text, values) => text.replace(/\{(topic|story)\}/g, (place, name
 
 function fieldsOf(form) {
   const fields = {};
-  for (const field of form.querySelectorAll("input[name], select[name], textarea[name]")) {
+  for (const field of form.querySelectorAll(":is(input, select, textarea)[name]:not([data-unsent])")) {
     if (field.type === "checkbox") (fields[field.name] ??= []).push(...(field.checked ? [field.value] : []));
     else fields[field.name] = field.type === "number" && !field.value ? null : field.value;
   }

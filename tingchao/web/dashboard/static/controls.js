@@ -71,7 +71,7 @@ document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-opens]");
   if (opener) openDialog(document.getElementById(opener.dataset.opens));
   target.closest("[data-closes]")?.closest("dialog").close();
-  if (!target.closest(".menu")) document.querySelector(".menu[open]")?.removeAttribute("open");
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.removeAttribute("open");
 });
 
 document.addEventListener("keydown", (event) => {

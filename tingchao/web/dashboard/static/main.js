@@ -1,6 +1,7 @@
 // The server renders every page. These modules draw its charts, keep it fresh, and send the analyst's changes.
 import "./actions.js";
 import "./controls.js";
+import "./insight.js";
 import "./live.js";
 import { drawCharts } from "./charts.js";
 import { show } from "./navigation.js";

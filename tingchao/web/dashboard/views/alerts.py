@@ -7,11 +7,13 @@ from functools import cached_property
 from tingchao.core.settings import Settings
 from tingchao.core.watch import Watch
 from tingchao.notify.outbox import wants
+from tingchao.reports.hits import shown_match
 from tingchao.storage.outbox import story_fields
 from tingchao.storage.read import alerts, posts, stories, topics
 from tingchao.storage.read.periods import LAST_SECOND, Period
-from tingchao.storage.read.watches import stored_watches
+from tingchao.storage.read.watches import by_any_name, stored_watches
 from tingchao.storage.store import Row
+from tingchao.text.excerpts import Excerpt
 from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, View
@@ -25,7 +27,7 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     """Each with today's `subject`, `label` and `story`, `acknowledged_at`, `deliveries` and a `delivery` word."""
     subjects = topics.described(site.store, [alert["topic"] for alert in found if alert["topic"]])
     handling = alerts.handling(site.store, [alert["id"] for alert in found])
-    watches = stored_watches(site.store) if any(alert["watch"] for alert in found) else {}
+    watches = by_any_name(stored_watches(site.store)) if any(alert["watch"] for alert in found) else {}
     is_limited = any(channel.fields for channel in site.settings.channels.values())
     fields = story_fields(site.store, subjects.values()) if is_limited else {}
     rows = []
@@ -36,7 +38,7 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
         row["due"] = _due_channels(
             row | {"field": fields.get(subject["story"]) if subject else None}, watches, site.settings
         )
-        rows.append(row | {"delivery": _delivery(row, site.settings)})
+        rows.append(row | {"delivery": _delivery(row, watches, site.settings)})
     return rows
 
 
@@ -52,20 +54,20 @@ def notable_first(site: Site, wanted: alerts.AlertFilter, period: Period | None,
 def _due_channels(alert: Row, watches: dict[str, Watch], settings: Settings) -> list[str]:
     """Those that want it and have not been tried."""
     tried = {attempt["channel"] for attempt in alert["deliveries"]}
-    return [
-        name
-        for name, channel in settings.channels.items()
-        if name not in tried and wants(name, channel, alert, watches)
-    ]
+    return [name for name in settings.channels if name not in tried and wants(name, settings, alert, watches)]
 
 
-def _delivery(alert: Row, settings: Settings) -> str:
+def _delivery(alert: Row, watches: dict[str, Watch], settings: Settings) -> str:
     """Whether it was pushed, or else the first thing that stands in the way."""
     if alert["dated"] is None:
         return "stored_only"
     is_old = datetime.now(UTC) - alert["dated"] > timedelta(hours=settings.push_max_age_hours)
+    has_failed = not all(attempt["is_sent"] for attempt in alert["deliveries"])
+    is_orphan = alert["watch"] and alert["watch"] not in watches
     states = {
-        "failed": not all(attempt["is_sent"] for attempt in alert["deliveries"]),
+        "removed": is_orphan and (has_failed or not (alert["deliveries"] or alert["is_replay"])),
+        "expired": is_old and has_failed,
+        "failed": has_failed,
         "sent": bool(alert["deliveries"]),
         "from_file": alert["is_replay"],
         "no_channel": not settings.channels,
@@ -123,6 +125,15 @@ class AlertView(View):
     def story(self) -> Row | None:
         story = self.alert["story"]
         return stories.described(self.store, [story]).get(story) if story else None
+
+    @cached_property
+    def match(self) -> Excerpt | None:
+        """What a watch matched."""
+        watch = (
+            by_any_name(stored_watches(self.store)).get(self.alert["watch"]) if self.alert["kind"] == "watch" else None
+        )
+        shown = shown_match(watch, [post for post in self._posts.values() if not post["mark"]]) if watch else None
+        return shown[1] if shown else None
 
     @property
     def first_post(self) -> Row | None:

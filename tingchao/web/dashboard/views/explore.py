@@ -11,7 +11,6 @@ from tingchao.storage.read import board, stories, stream, topics
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.prevalence import curves_download, series_of
-from tingchao.web.dashboard.views.search import gist
 from tingchao.web.dashboard.views.view import Download
 from tingchao.web.dashboard.views.window import WindowView
 
@@ -105,5 +104,9 @@ class ExploreView(WindowView):
 
     def _map(self, canvas: charts.Canvas) -> charts.Chart:
         count = min(_MAPPED, canvas.width // 10)
-        vectors = self.site.query_encoder.vectors([gist(topic) for topic in self.topics[:count]])
+        vectors = self.site.matcher.vectors([_gist(topic) for topic in self.topics[:count]])
         return charts.distance_map(self._drawn[:count], canvas, vectors=vectors)
+
+
+def _gist(topic: Row) -> str:
+    return " ".join([topic["label"], *topic["keywords"], topic["description"]])

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
@@ -12,6 +12,8 @@ from tingchao.reports import charts
 from tingchao.storage.read import posts, stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period
 from tingchao.storage.read.queries import Selection
+from tingchao.storage.read.scopes import Scope
+from tingchao.storage.read.volume import Tally, volume_of
 from tingchao.storage.store import Row
 from tingchao.text.folding import body
 from tingchao.web.dashboard.site import Site
@@ -98,7 +100,20 @@ class LifeView(View, ABC):
 
     def _curve(self, canvas: charts.Canvas) -> charts.Chart:
         totals = self._traffic if self.is_share else None
-        return charts.prevalence_curves(self._times, self._series, canvas, totals=totals, smooth=self.is_smooth)
+        draw = partial(charts.prevalence_curves, self._times, canvas=canvas, totals=totals, smooth=self.is_smooth)
+        return charts.with_tones(draw(self._series), draw, self._tallies, canvas)
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return volume_of(
+            self.store, Scope.of_topics(self.subject.get("topics") or [self.subject["id"]]), self._steps
+        ).steps(self.timeline)
+
+    @property
+    def question(self) -> dict[str, object]:
+        """The parameters of its viewpoints, its spread and its report."""
+        chosen = dict(zip(("since", "until"), map(datetime.isoformat, self.edges), strict=True))
+        return {self.template: self.subject["id"]} | (chosen if self.since or self.until else {})
 
     def _newest_posts(self, whose: Selection) -> list[Row]:
         since, until = moment_of(self._scope.since), moment_of(self._scope.until)

@@ -25,6 +25,7 @@ _FEED_ROWS = 10
 _DAY = 86_400
 _BOARD_COLUMNS = (
     "rank id label field state posts authors engagement earlier_rank recent_posts summary keywords marks topics"
+    " negative positive with_tone"
 )
 
 

@@ -2,37 +2,66 @@
 
 import math
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
+from tingchao.core.emotions import Tone
+from tingchao.core.text_filter import TextFilter
+from tingchao.core.timeline import Timeline
 from tingchao.core.watch import Watch
+from tingchao.reports import charts
+from tingchao.reports.hits import Hit
+from tingchao.reports.matching import JUDGED_TOPICS
 from tingchao.storage.read import posts, stories, topics
+from tingchao.storage.read.periods import ALL_TIME
 from tingchao.storage.read.queries import Selection
+from tingchao.storage.read.scopes import Scope
+from tingchao.storage.read.volume import Volume, volume_of
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, moment_of
 
 SearchBy = Literal["words", "meaning", "posts"]
 
-_WEIGHED_TOPICS = 2000  # the newest, in a search by meaning
 _STORIES = 5
-_LEAST_RELEVANCE = 0.1
 _TOPIC_COLUMNS = "id label story field state posts authors first_bucket last_bucket keywords relevance"
-
-
-def gist(topic: Row) -> str:
-    return " ".join([topic["label"], *topic["keywords"], topic["description"]])
 
 
 class SearchView(PagedView):
     template = "search"
 
-    def __init__(self, site: Site, words: str, by: SearchBy, page: int) -> None:
+    def __init__(self, site: Site, words: str, by: SearchBy, tone: Tone | None, page: int) -> None:
         super().__init__(site, page)
-        self.words, self.by = words, by
+        self.words, self.by, self.tone = words, by, tone
+        self.question = {"words": words}
         if words:
             name, columns = ("posts", f"{POST_COLUMNS} label") if by == "posts" else ("topics", _TOPIC_COLUMNS)
             self.downloads = {name: Download(columns, lambda: self._find(MOST_DOWNLOADED, 0))}
+        if words and by == "posts":
+            self.charts = {"curve": self._curve}
+
+    @cached_property
+    def volume(self) -> Volume:
+        """Of the posts with the words, whatever their tone."""
+        return volume_of(self.store, Scope.of_texts(self.store, TextFilter.of_words(self.words)), ALL_TIME)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        starts = self.volume.buckets or [int(self.clock.timestamp())]
+        return Timeline.over(moment_of(min(starts)), moment_of(max(starts)), self.settings.timezone, 72)
+
+    @cached_property
+    def hits(self) -> dict[int, Hit]:
+        """Of a search by meaning, the best first. Those that a watch would not take are weak."""
+        trial = self.site.matcher.trial(Watch("", self.words, kind="subject"), ALL_TIME, JUDGED_TOPICS)
+        return {hit.topic["id"]: hit for hit in trial.ranked if hit.topic}
+
+    def _curve(self, canvas: charts.Canvas) -> charts.Chart:
+        steps = self.volume.steps(self.timeline)
+        draw = partial(charts.prevalence_curves, self.timeline.starts(canvas.zone), canvas=canvas)
+        return charts.with_tones(
+            draw([charts.Series(0, self.words, [step.posts for step in steps])]), draw, steps, canvas
+        )
 
     @cached_property
     def span(self) -> tuple[datetime, int]:
@@ -55,7 +84,7 @@ class SearchView(PagedView):
         if not self.words:
             return []
         if self.by == "posts":
-            matches = posts.search(self.store, Selection(text=self.words, limit=limit, offset=offset))
+            matches = posts.search(self.store, Selection(text=self.words, tone=self.tone, limit=limit, offset=offset))
             listed = topics.described(self.store, [post["topic"] for post in matches if post["topic"]])
             return [p | {key: listed.get(p["topic"], {}).get(key) for key in ("label", "story")} for p in matches]
         relevances = self._by_meaning() if self.by == "meaning" else self._by_words(offset + limit)
@@ -66,7 +95,4 @@ class SearchView(PagedView):
         return {topic["id"]: 1.0 for topic in topics.newest(self.store, limit, self.words)}
 
     def _by_meaning(self) -> dict[int, float]:
-        candidates = topics.newest(self.store, _WEIGHED_TOPICS)
-        scores = self.site.query_encoder.relevance([gist(topic) for topic in candidates], [Watch("", self.words)])
-        ranked = sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0][""])
-        return {topic["id"]: score[""] for score, topic in ranked if score[""] >= _LEAST_RELEVANCE}
+        return {topic: hit.relevance for topic, hit in self.hits.items()}

@@ -8,6 +8,7 @@ from tingchao.reports import charts
 from tingchao.storage.read import alerts, stories, story_lineage, stream, topics
 from tingchao.storage.read.digest import story_digest
 from tingchao.storage.read.queries import Selection
+from tingchao.storage.read.volume import Peak
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, notable_first
@@ -64,7 +65,7 @@ class StoryView(LifeView):
         return stories.first_post(self.store, self.story)
 
     @cached_property
-    def peak(self) -> stories.Peak | None:
+    def peak(self) -> Peak | None:
         return stories.peak(self.store, self.story)
 
     @cached_property

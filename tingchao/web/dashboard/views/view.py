@@ -12,7 +12,7 @@ from tingchao.web.dashboard.site import Drawing, Site
 
 PAGE_ROWS = 30
 MOST_DOWNLOADED = 10_000  # rows; `tingchao export` has no limit
-POST_COLUMNS = "id created_at author region text reposts comments likes topic"
+POST_COLUMNS = "id created_at author region text reposts comments likes topic emotion tone mark"
 
 
 @dataclass(frozen=True)

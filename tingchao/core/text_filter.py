@@ -1,0 +1,55 @@
+"""Which texts are wanted, as patterns that Python and ClickHouse both understand. So a rule is written only once."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+_SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
+
+
+@dataclass(frozen=True)
+class TextFilter:
+    """The patterns are matched against a text in lower case.
+
+    >>> TextFilter(wanted=("面.{0,3}过期",), blanked="没过期").search("这面没过期，那面已过期")[0]
+    '面已过期'
+    """
+
+    wanted: tuple[str, ...]  # all must occur
+    unwanted: str = ""
+    blanked: str = ""  # what is taken out before `wanted` is looked for
+    unless_tone: str = ""
+    unless_negative: str = ""  # must occur too, in a post whose tone is not negative
+    clues: tuple[str, ...] = ()  # every such text has one of these, which lets the index of words rule posts out
+
+    @classmethod
+    def of_words(cls, text: str) -> "TextFilter":
+        """All of the words, as they are typed."""
+        return cls(tuple(map(escaped, text.lower().split())), clues=(text,))
+
+    def search(self, text: str, tone: str | None = None) -> re.Match[str] | None:
+        """Where the first pattern matched, if the text is wanted."""
+        wanted, (unwanted, blanked, stricter) = self._compiled
+        lowered = text.lower()
+        if not wanted[0].search(lowered) or tone == self.unless_tone or (unwanted and unwanted.search(lowered)):
+            return None
+        left = blanked.sub(lambda found: " " * len(found[0]), lowered) if blanked else lowered
+        others = [*wanted[1:], *([stricter] if stricter and tone != "negative" else [])]
+        return wanted[0].search(left) if all(pattern.search(left) for pattern in others) else None
+
+    @cached_property
+    def _compiled(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str] | None]]:
+        optional = (self.unwanted, self.blanked, self.unless_negative)
+        wanted = [re.compile(pattern, re.ASCII) for pattern in self.wanted]
+        return wanted, [re.compile(pattern, re.ASCII) if pattern else None for pattern in optional]
+
+
+def escaped(word: str) -> str:
+    """Python's own escaping is more than RE2 accepts."""
+    return _SPECIAL.sub(r"\\\g<0>", word)
+
+
+def any_of(patterns: Iterable[str]) -> str:
+    """The longest is tried first."""
+    return f"(?:{'|'.join(sorted(set(patterns), key=lambda pattern: (-len(pattern), pattern)))})"

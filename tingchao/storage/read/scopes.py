@@ -1,0 +1,73 @@
+"""A set of posts that an analyst asks about: those of some topics, those with some words, or one post's reposts."""
+
+from dataclasses import dataclass, field
+
+from tingchao.core.text_filter import TextFilter
+from tingchao.storage.read.periods import POST_IN_PERIOD, Period
+from tingchao.storage.store import COMMITTED, Row, Store
+from tingchao.storage.word_index import shortlist
+
+_NEGATIVE = f"(SELECT created_at, id FROM placement_rows WHERE {POST_IN_PERIOD} AND tone = 'negative')"
+_MOST_CLUES = 8  # each costs a query
+_MOST_BLOCKS = 4000  # which is as many as one parameter holds
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Each part is SQL, and `parameters` are theirs."""
+
+    placed: str = "1"  # a condition on `placements`
+    written: str = ""  # one on `post_rows`
+    parameters: Row = field(default_factory=dict)
+
+    @classmethod
+    def of_topics(cls, topic_ids: list[int]) -> "Scope":
+        return cls("is_listed AND topic IN {topics:Array(UInt64)}", parameters={"topics": topic_ids})
+
+    @classmethod
+    def of_post(cls, post_id: str) -> "Scope":
+        """The post, its reposts, and its comments with the answers to them."""
+        written = """(id = {post:String} OR repost_of = {post:String} OR parent = {post:String}
+            OR parent IN (SELECT id FROM reply_rows WHERE anchor = {post:String}))"""
+        return cls(written=written, parameters={"post": post_id})
+
+    @classmethod
+    def of_texts(cls, store: Store, wanted: TextFilter) -> "Scope":
+        text = "replaceRegexpAll(lowerUTF8(text), {blanked:String}, '   ')" if wanted.blanked else "lowerUTF8(text)"
+        parameters: Row = {f"wanted{number}": pattern for number, pattern in enumerate(wanted.wanted)}
+        conditions = [f"match({text}, {{{name}:String}})" for name in parameters]
+        conditions += ["NOT match(lowerUTF8(text), {unwanted:String})"] * bool(wanted.unwanted)
+        if wanted.unless_negative:
+            conditions.append(f"(match({text}, {{stricter:String}}) OR (created_at, id) IN {_NEGATIVE})")
+        if 0 < len(wanted.clues) <= _MOST_CLUES:
+            lists = [shortlist(store, clue) for clue in wanted.clues]
+            blocks = {block for each in lists for block in (*each.holes, *(block for _, block in each.likely))}
+            if len(blocks) <= _MOST_BLOCKS:
+                conditions.insert(0, "(block IN {blocks:Array(UInt32)} OR block >= {unindexed_from:UInt32})")
+                parameters |= {"blocks": sorted(blocks), "unindexed_from": min(each.unindexed_from for each in lists)}
+        placed = "ifNull(tone, '') != {unless_tone:String}" if wanted.unless_tone else "1"
+        rules = {"blanked": wanted.blanked, "unwanted": wanted.unwanted, "unless_tone": wanted.unless_tone}
+        rules["stricter"] = wanted.unless_negative
+        return cls(placed, " AND ".join(conditions), parameters | {name: rule for name, rule in rules.items() if rule})
+
+    def with_tone(self, tone: str | None) -> "Scope":
+        placed = f"{self.placed} AND ifNull(tone, '') = {{tone:String}}"
+        return Scope(placed, self.written, self.parameters | {"tone": tone}) if tone else self
+
+    @property
+    def members(self) -> str:
+        """A subquery of the period's rows of `placements`."""
+        keys = f"SELECT created_at, id FROM post_rows WHERE {POST_IN_PERIOD} AND {self.written} AND {COMMITTED}"
+        among = f" AND (created_at, id) IN ({keys})" if self.written else ""
+        return f"(SELECT * FROM placements WHERE {POST_IN_PERIOD} AND {self.placed}{among})"
+
+    def posts(self, members: str | None = None) -> str:
+        """A subquery of those rows, or of some of them, together with their rows of `post_texts`."""
+        members = members or self.members
+        return f"""(SELECT * FROM (
+            SELECT * FROM post_texts
+            WHERE {POST_IN_PERIOD} AND (created_at, id) IN (SELECT created_at, id FROM {members})
+        ) AS texts JOIN {members} AS placed USING (created_at, id))"""
+
+    def rows(self, store: Store, query: str, period: Period, **parameters: object) -> list[Row]:
+        return store.rows(query, **self.parameters, **period.bounds, **parameters)
