@@ -18,6 +18,7 @@ from fastapi.testclient import TestClient
 from invented_store import fill
 from measure import print_table
 from stores import database_at, settings_for
+from tingchao.reports.matching import Matcher
 from tingchao.storage.lease import take_lease
 from tingchao.storage.write.writer import Writer
 from tingchao.stream.live.service import LiveTracker
@@ -81,7 +82,9 @@ def costs(posts):
             time.sleep(1)
         store, settings, app = TimedStore(database), settings_for(folder), FastAPI()
         app.include_router(
-            dashboard_routes(Site(store, settings, LiveTracker(database, settings, "", threading.Event())))
+            dashboard_routes(
+                Site(store, settings, LiveTracker(database, settings, "", threading.Event()), Matcher(store, settings))
+            )
         )
         client = TestClient(app)
         return {

@@ -101,7 +101,9 @@ def test_bad_records_go_to_rejects_and_the_run_goes_on(tmp_path):
     assert [(row["line"], row["reason"].split()[-1]) for row in tables["rejects"]] == [(16, "future"), (17, "text")]
     preview = tingchao("preview", file)
     assert preview.stderr.splitlines()[-1] == "15 posts, 2 rejected"
-    assert json_lines(preview) == json_lines(tingchao("export", "posts", "--data", "out"))
+    exported = json_lines(tingchao("export", "posts", "--data", "out"))
+    worked_out = ("chain", "emotion", "tone", "mark")
+    assert json_lines(preview) == [{key: post[key] for key in post if key not in worked_out} for post in exported]
 
 
 @pytest.mark.parametrize("size", [1, 2])

@@ -10,7 +10,7 @@ from tingchao.models.annotators import WatchRelevance, annotate, standard_annota
 from tingchao.models.relevance import Relevance
 
 ODD = ["", "😀", "哈哈哈", "#只有话题#", "繁體字的颱風", "plain English", "长" * 5000, "'); DROP TABLE --\0"]
-POSTS = posts([*texts("metro_flood", 12), *ODD])
+POSTS = posts([*texts("metro_flood", 12), "加微信 abc123 下单", *ODD])
 
 
 def annotators(model):

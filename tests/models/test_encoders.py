@@ -13,6 +13,7 @@ from streams import Run, demo_posts, encoder, in_order, posts, texts
 from tingchao.errors import InputError
 from tingchao.models import encoders
 from tingchao.models.encoders import STATIC_MODEL, StaticEncoder, load_encoder
+from tingchao.models.minilm import MiniLm
 from tingchao.models.pieces import Pieces
 from tingchao.models.whitening import Whitening
 
@@ -178,3 +179,12 @@ def test_tracker_finds_stories_with_a_transformer():
     flood, tea = posts(texts("metro_flood", 80), every=3), posts(texts("milk_tea", 80), every=3)
     run = Run(in_order(flood, tea, posts(texts(None, 120), every=2)), encoder_name=STATIC_MODEL)
     assert run.main_topic(flood) != run.main_topic(tea)
+
+
+@needs_transformers
+def test_minilm_in_numpy_gives_the_stock_models_vectors():
+    from sentence_transformers import SentenceTransformer
+
+    sample = ["暴雨导致地铁停运", "自然灾害", "茶小屿 Model Y 涨价了"]
+    stock = SentenceTransformer(STATIC_MODEL).encode(sample, normalize_embeddings=True)
+    assert np.abs(MiniLm(encoder("static")).encode(sample) - stock).max() < 1e-4

@@ -177,7 +177,7 @@ def test_old_muted_and_replayed_messages_are_not_pushed(tmp_path, hook):
 
 def test_failure_is_retried_with_backoff_and_the_backlog_becomes_a_digest(tmp_path, hook):
     with durable_at(tmp_path, encoder="none") as durable:
-        durable.place(Batch.of(durable.admit(in_order(*(story(n, start=n) for n in range(5)))).new))
+        durable.place(Batch.of(durable.admit(in_order(*(story(n, start=n - 60 * (4 - n)) for n in range(5)))).new))
         durable.commit()
     hook.status = 500
     for minute in (10, 10.01, 10.1, 10.2):

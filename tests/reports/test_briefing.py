@@ -68,17 +68,17 @@ def test_posts_stay_text_in_both_forms_and_the_page_loads_nothing(data):
         assert "听潮舆情简报" in page.text
 
 
-@pytest.mark.parametrize("has_scripts", [True, False])
-def test_page_shows_its_curves_on_a_phone_even_where_no_script_runs(data, needs, has_scripts):
+def test_page_shows_its_curves_on_a_phone_where_no_script_runs(data, needs):
     tingchao("brief", "--data", data, "-o", "brief.html")
     with chromium(needs) as browser:
-        page = browser.new_page(java_script_enabled=has_scripts, viewport={"width": 390, "height": 800})
+        page = browser.new_page(java_script_enabled=False, viewport={"width": 390, "height": 800})
         page.goto(Path("brief.html").absolute().as_uri())
-        river = page.get_by_role("figure")
-        river.get_by_text("茶小屿" if has_scripts else "用浏览器打开").wait_for()
-        assert ("<script>" in river.inner_text()) == has_scripts
-        curves = page.locator("section .sparkline").all()
+        stories = page.get_by_role("figure")
+        assert "茶小屿" in stories.inner_text() and "<script>" in stories.inner_text()
+        assert stories.locator(".plot rect").first.is_visible()
+        curves = page.locator("ul + .curve .sparkline").all()
         assert [curve.locator("rect").first.is_visible() for curve in curves] == [True] * 3
+        assert page.locator("html").bounding_box()["width"] == 390
 
 
 def test_fields_limit_it(data):

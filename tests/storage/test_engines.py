@@ -14,6 +14,7 @@ import httpx
 import pytest
 
 from commands import tingchao
+from crises import repost
 from formats import thaw
 from rigs.clickhouse import Front, copy_to_server, new_database
 from rigs.processes import Server
@@ -25,6 +26,9 @@ from tingchao.core.post import Reject
 from tingchao.core.watch import Watch
 from tingchao.errors import InputError, ReadOnlyError, StorageError
 from tingchao.reports.briefing import prepare_briefing
+from tingchao.reports.event_report import event_report
+from tingchao.reports.focus import Question
+from tingchao.reports.matching import Matcher
 from tingchao.storage.database import connect, open_database
 from tingchao.storage.labels import Call, LabelStore, StoryCall
 from tingchao.storage.lease import take_lease
@@ -42,11 +46,12 @@ from tingchao.web.app import create_app
 
 NOW = START + timedelta(hours=6)
 FLOOD = [
-    replace(each, region=("北京", "广东", None)[n % 3], reposts=n, likes=1)
+    replace(each, region=("北京", "广东", None)[n % 3], reposts=n, likes=1, followers=n or None)
     for n, each in enumerate(posts(texts("metro_flood", 40), every=2))
 ]
 STREAM = in_order(
     FLOOD,
+    [repost(FLOOD[0], "小心", "苔痕", 3), repost(FLOOD[0], "同问//@苔痕:小心", "北窗", 4)],
     posts(texts("zoo_cub", 24), start=150),
     posts(texts("football_final", 24), start=200),
     posts(texts("milk_tea", 30), start=270),
@@ -92,7 +97,13 @@ def answers(place):
         found |= {f"columns of {what}": reader.columns(what) for what in TABLES}
         labelled = sorted(labels.topics(), key=lambda topic: topic["id"])
         found |= {
-            "briefing": prepare_briefing(database, Period.ending(NOW, timedelta(hours=6)), settings).render("md"),
+            "briefing": prepare_briefing(database, Period.ending(NOW, timedelta(hours=6)), settings).document(),
+            "event reports": [
+                event_report(
+                    database, question.focus(database, Matcher(database, settings), ALL_TIME), ALL_TIME, settings
+                )
+                for question in (Question(story=flood["story"]), Question(watch="地铁"), Question(post=FLOOD[0].id))
+            ],
             "topic page": digest(database, topics.by_id(database, flood["id"]), ALL_TIME, 5),
             "labeller": (labelled, labels.texts(flood["id"]), labels.keyword_weights(labelled[0])),
             "labeller of stories": sorted(labels.stories(labelled), key=lambda story: story["id"]),
@@ -107,6 +118,10 @@ def answers(place):
             f"/explore?compare={flood['id']}&compare={other['id']}",
             "/search?q=地铁",
             "/search?q=地铁&by=posts",
+            "/search?q=地铁&by=posts&tone=negative",
+            "/watch?name=地铁",
+            "/watches?required=地铁&words=进水,积水&risks=true&trial=24&on_posts=true",
+            "/alerts?watch=地铁",
             "/alerts",
             f"/alerts?topic={flood['id']}&notable=true&unacknowledged=true",
             f"/alerts/emerging-{flood['id']}",
@@ -124,7 +139,7 @@ def expected(tmp_path_factory):
     directory = tmp_path_factory.mktemp("embedded")
     fill(directory)
     found = answers(directory)
-    assert all(found.values()) and "地铁进水" in str(found["/"]) and "地铁进水" in found["briefing"]
+    assert all(found.values()) and "地铁进水" in str(found["/"]) and "地铁进水" in str(found["briefing"])
     return found
 
 

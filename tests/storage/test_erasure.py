@@ -101,7 +101,9 @@ def texts_of(place, wanted):
 
 
 def counts(tables):
-    return tables["assignments"], tables["prevalence"], [(t["id"], t["posts"], t["authors"]) for t in tables["topics"]]
+    """All but those of tone, which goes with the words."""
+    prevalence = [row | dict.fromkeys(("negative", "positive", "with_tone")) for row in tables["prevalence"]]
+    return tables["assignments"], prevalence, [(t["id"], t["posts"], t["authors"]) for t in tables["topics"]]
 
 
 def test_author_is_gone_from_everything_and_does_not_come_back(place, stream, own, quotes):
@@ -222,18 +224,18 @@ def test_no_statement_holds_a_name_its_hash_or_words(tmp_path, stream, monkeypat
 
 def test_post_is_gone_from_a_running_trackers_log_and_from_the_disk_and_is_not_taken_again():
     data = Path("tingchao-data")
-    stream = posts([f"{SECRET} zq7-marker-4471", *texts("zoo_cub", 20)])
+    stream = posts([f"{SECRET} zq7-xjvwkb-4471", *texts("zoo_cub", 20)])
     stream[0] = replace(stream[0], author=NAME)
     again = {"id": "again", "created_at": "2026-03-02 10:00", "text": "看看"}
     again["retweeted_status"] = {"id": stream[0].id, "text": stream[0].text}
     with Server("--encoder", "none") as server:
         server.become().post(as_lines(stream))
-        assert b"zq7-marker" in files_in(data)
+        assert b"zq7-xjvwkb" in files_in(data)
         tingchao("forget", "--post", stream[0].id)
         server.post([json.dumps(again), json.dumps({"id": stream[0].id, "text": stream[0].text})])
         server.kill()
-    assert b"zq7-marker" not in files_in(data)
-    assert holding(data, [*TRACES, b"zq7-marker"]) == set()
+    assert b"zq7-xjvwkb" not in files_in(data)
+    assert holding(data, [*TRACES, b"zq7-xjvwkb"]) == set()
     assert [len(stored(data)[table]) for table in ("posts", "rejects")] == [22, 1]
 
 

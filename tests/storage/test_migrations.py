@@ -149,4 +149,5 @@ def test_log_that_a_killed_format_1_tracker_left_is_read_as_todays(model, tmp_pa
         _, upgraded = upgraded_state(read_checkpoint(database, last_checkpoint(database)), log)
     entry, tick = (unpack(packed, LogEntry) for packed in upgraded)
     assert (entry.batch.arrow.schema, tick) == (expected.arrow.schema, Tick(5))
-    assert entry.batch.arrow.to_pylist() == [row | {"relevance": [("异物", 0.5)]} for row in expected.arrow.to_pylist()]
+    unjudged = {"relevance": [("异物", 0.5)], "tone": None}
+    assert entry.batch.arrow.to_pylist() == [row | unjudged for row in expected.arrow.to_pylist()]

@@ -68,14 +68,15 @@ def test_every_reader_follows_a_story_through_a_merge(store):
 
 def test_figures_stand_beside_those_of_the_period_before(store):
     expected = {"posts": 2, "authors": 2, "engagement": 0, "posts_before": 7, "recent_posts": 0}
+    expected |= {"negative": 0, "positive": 0, "with_tone": 0}
     assert figures.of_stream(store, minutes(60, 120)) == expected
     assert figures.of_stream(store, Period(0, 2**40))["engagement"] == 905
 
 
 def test_briefings_curves_stop_at_the_end_of_its_period(store, place):
-    values = prepare_briefing(store, minutes(0, 125), settings_for(place)).values  # in steps of ten minutes
-    assert sum(values["traffic"]) == 9
-    assert [sum(story["curve"]) for story in values["stories"]] == [8, 1]
+    briefing = prepare_briefing(store, minutes(0, 125), settings_for(place))  # in steps of ten minutes
+    assert sum(briefing.traffic) == 9
+    assert [sum(story["curve"]) for story in briefing.stories] == [8, 1]
 
 
 def test_any_kind_of_space_parts_the_words_of_a_search(store):

@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from commands import json_lines, tingchao
+from crises import outrage
 from rigs.fake_http import fake_server
 from stores import database_at, durable_at, run, settings_for, stored
 from streams import START, encoder, in_order, posts, segmenter, texts
@@ -83,3 +85,62 @@ def test_each_watch_goes_to_its_own_channels(tmp_path):
     assert [(r.path, r.json["messages"][0]["watch"]) for r in hook.requests] == [("/desk", "rain"), ("/press", "tea")]
     refused = tingchao("watch", "add", "暴雨", "--channel", "typo", exit_code=2, TINGCHAO_CHANNELS=json.dumps(channels))
     assert "desk, press" in refused.stderr
+
+
+def watching(directory, *changes):
+    with durable_at(directory, encoder="none") as durable:
+        for change in changes:
+            durable.run_command(change)
+
+
+def told(directory):
+    return [message for message in stored(directory)["messages"] if message["watch"]]
+
+
+def test_name_is_told_at_its_first_topic_its_volume_and_its_reply_as_a_trial_finds(tmp_path):
+    watching(tmp_path, SetWatch("品牌", Watch("品牌", "茶小屿")))
+    reply = posts([f"#茶小屿公开道歉#茶小屿回应称已关停第{n}家门店，并向顾客致歉" for n in range(8)], start=60)
+    run(tmp_path, in_order(outrage(), reply, posts(["#小岛茶园开采#屿东的茶真香"] * 8, start=5)))
+    messages = told(tmp_path)
+    assert [(m["kind"], m["severity"]) for m in messages] == [
+        ("watch", "medium"),
+        ("surge", "high"),
+        ("watch", "medium"),
+    ]
+    assert messages[-1]["first_post"] == reply[0].id
+    hits = json_lines(tingchao("watch", "try", "茶小屿", "--json", "--data", tmp_path))
+    assert {(hit["topic"], hit["matched"]) for hit in hits} == {(a["topic"], "茶小屿") for a in watch_alerts(tmp_path)}
+
+
+def test_nonsense_matches_no_topic(tmp_path):
+    run(tmp_path, in_order(*(posts(texts(story, 30)) for story in OTHERS)))
+    for kind in ("name", "subject"):
+        assert tingchao("watch", "try", "asdfqwer", "--kind", kind, "--json", "--data", tmp_path).stdout == ""
+
+
+def test_changed_or_renamed_watch_tells_nothing_again_and_replaces_no_other(tmp_path):
+    watch, stream = Watch("品牌", "茶小屿"), outrage()
+    watching(tmp_path, SetWatch("品牌", watch), SetWatch("对手", Watch("对手", "奶小岛")))
+    run(tmp_path, stream[:10])
+    watching(tmp_path, SetWatch("品牌", replace(watch, words=["屿仔"])))
+    assert "Another watch" in tingchao("watch", "rename", "品牌", "对手", "--data", tmp_path, exit_code=2).stderr
+    tingchao("watch", "rename", "品牌", "自家", "--data", tmp_path)
+    run(tmp_path, stream[10:20])
+    assert [message["watch"] for message in told(tmp_path)] == ["品牌"]
+    listed = json_lines(tingchao("watch", "list", "--data", tmp_path))
+    assert {one["name"]: one["former_names"] for one in listed} == {"对手": [], "自家": ["品牌"]}
+
+
+def test_digest_quotes_each_complaint_even_when_the_watchs_channel_is_gone(tmp_path):
+    watching(
+        tmp_path,
+        SetWatch("风险", Watch("风险", words=["异物", "发霉", "蟑螂", "涨价"], on_posts=True, channels=["gone"])),
+    )
+    complaints = ["奶茶里喝出异物", "买的面包已经发霉", "后厨爬着一只蟑螂", "停车费又偷偷涨价"]
+    run(tmp_path, posts(complaints))
+    with fake_server(lambda _: (200, {})) as hook, database_at(tmp_path) as database:
+        settings = settings_for(tmp_path, channels={"desk": {"kind": "webhook", "url": hook.url, "secret": "signing"}})
+        Dispatcher(database, settings, is_one_off=True, clock=lambda: START + timedelta(hours=1)).deliver()
+    (digest,) = (request.json for request in hook.requests)
+    assert all(complaint in digest["text"] for complaint in complaints)
+    assert [message["matched"] for message in digest["messages"]] == [complaint[-2:] for complaint in complaints]

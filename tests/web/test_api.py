@@ -110,7 +110,7 @@ def test_private_channel_needs_its_key(server):
 def test_openapi_describes_every_public_route(server):
     paths = ["topics", "topics/{id}", "topics/{id}/merge", "prevalence", "lineage", "alerts", "posts", "status"]
     paths += ["alerts/{id}", "watches", "briefing", "stories", "stories/{id}", "stories/{id}/lineage"]
-    paths += ["stories/{id}/topics/{topic}", "topics/{id}/story/undo"]
+    paths += ["stories/{id}/topics/{topic}", "topics/{id}/story/undo", "report", "viewpoints", "spread"]
     assert set(server.get("/openapi.json")["paths"]) == {
         *(f"/api/{p}" for p in paths),
         "/healthz",

@@ -10,6 +10,8 @@ from stores import commit, database_at, post, settings_for
 from streams import DAY, START
 from tingchao.core.changes import LineageEvent, StoryDescription, StoryEvent, TopicDescription, TopicEdit
 from tingchao.reports.briefing import prepare_briefing
+from tingchao.reports.documents.files import rendered
+from tingchao.reports.documents.markdown import as_markdown
 from tingchao.storage.lease import take_lease
 from tingchao.storage.read import stories
 from tingchao.storage.read.board import leading_stories
@@ -95,16 +97,17 @@ def test_stray_early_post_does_not_date_a_development(store):
 
 
 def test_briefing_quotes_a_storys_first_post_from_any_topic_and_any_time(store, place):
-    text = prepare_briefing(store, TWO_HOURS, settings_for(place)).render("md")
+    text = as_markdown(prepare_briefing(store, TWO_HOURS, settings_for(place)).document())
     lead = text.partition("### 1. ")[2].partition("### 2. ")[0]
-    assert lead.startswith("整件事\n\n概述：一句话。") and "话题：话题2 (40) · 话题4 (5)\n" in lead
+    assert lead.startswith("整件事\n\n一句话。") and "话题：话题2 (40) · 话题4 (5)\n" in lead
     assert "**首发** 2025-11-22 09:00 1-0：文1-0" in lead and "**代表** 03-02 " in lead
 
 
 @pytest.mark.parametrize("form", ["md", "html", "txt"])
 def test_one_field_does_not_crowd_the_others_out_of_the_briefing(store, place, form):
     def named(*fields):
-        text = prepare_briefing(store, TWO_HOURS, settings_for(place), fields).render(form)
+        briefing = prepare_briefing(store, TWO_HOURS, settings_for(place), fields)
+        text = briefing.message() if form == "txt" else rendered(briefing.document(), form).decode()
         top, _, rest = text.partition("各领域的其他热点")
         return [
             list(dict.fromkeys(re.findall(r"话题(\d\d)\b", part))) for part in (top, rest.partition("其他新事件")[0])

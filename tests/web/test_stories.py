@@ -145,8 +145,9 @@ def test_fields_stay_in_the_address_for_the_past_the_download_and_the_briefing(v
     assert [row["field"] for row in visitor.download("Board")] == ["sport", "business"]
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Briefing").click()
-    expect(opened.value.locator("h3")).to_contain_text(["1. 青岚男篮夺冠 Sport", "2. 澄海银行股价大跌 Business"])
-    expect(opened.value.locator(".legendtext")).to_have_count(2)
+    expect(opened.value.locator("h3")).to_contain_text(["1. 青岚男篮夺冠", "2. 澄海银行股价大跌"])
+    expect(opened.value.locator("li:first-child")).to_contain_text(["Sport", "Business"])
+    expect(opened.value.locator(".legend span")).to_have_count(2)
     page.locator("#at").fill("2026-03-02T13:35")
     expect(page.locator(".board .name a")).to_have_text(["青岚男篮夺冠"])
     page.get_by_label("Sport").uncheck()

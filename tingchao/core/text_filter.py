@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from tingchao.core.emotions import JUDGED_LENGTH
+
 _SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
 
 
@@ -19,7 +21,7 @@ class TextFilter:
     wanted: tuple[str, ...]  # all must occur
     unwanted: str = ""
     blanked: str = ""  # what is taken out before `wanted` is looked for
-    unless_tone: str = ""
+    unless_tone: str = ""  # which says nothing of a match beyond the part of a post that is judged
     unless_negative: str = ""  # must occur too, in a post whose tone is not negative
     clues: tuple[str, ...] = ()  # every such text has one of these, which lets the index of words rule posts out
 
@@ -32,7 +34,9 @@ class TextFilter:
         """Where the first pattern matched, if the text is wanted."""
         wanted, (unwanted, blanked, stricter) = self._compiled
         lowered = text.lower()
-        if not wanted[0].search(lowered) or tone == self.unless_tone or (unwanted and unwanted.search(lowered)):
+        if not wanted[0].search(lowered) or (unwanted and unwanted.search(lowered)):
+            return None
+        if tone == self.unless_tone and not wanted[0].search(lowered, JUDGED_LENGTH):
             return None
         left = blanked.sub(lambda found: " " * len(found[0]), lowered) if blanked else lowered
         others = [*wanted[1:], *([stricter] if stricter and tone != "negative" else [])]

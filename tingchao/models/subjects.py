@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 from tingchao.core.watch import TOPIC_THRESHOLD
 from tingchao.models.encoders import Encoder, StaticEncoder, unit_rows
 from tingchao.models.minilm import MiniLm
-from tingchao.text.folding import fold
+from tingchao.text.folding import body, fold
 from tingchao.text.parts_of_speech import entry_of
 from tingchao.text.word_table import dictionary_table
 from tingchao.text.words import Segmenter
@@ -29,7 +29,9 @@ _LITERAL, _STORY, _LEXICAL, _FIELD = 0.5, 0.3, 3.0, 0.1  # the weights of the pa
 _ANCHORS, _ANCHOR_FROM, _ANCHOR_SURE = 6, 0.42, 0.57
 _MOST_OVERLAP = 0.15  # so that one anchor's twin is not enough
 _CLEAR, _CLEAR_DISCOUNT = 0.55, 0.5  # where some topic is a clear match, the others must be nearer to count
-_MISS, _HIT = 0.45, 0.66  # the scores at which the relevance is 0, and the default threshold
+_MISS, _HIT = 0.45, 0.65  # the scores at which the relevance is 0, and the default threshold
+_HIDDEN, _WORTH_READING = 0.3, 0.35  # the keywords' lead over the label, and their cosine, at which posts are read
+_READ_POSTS, _READ_LENGTH = 3, 60
 _TELLING = 5  # keywords, among which the one to show is chosen
 _CACHED_TEXTS = 20_000
 # What these have in common, any label has.
@@ -112,11 +114,21 @@ class SubjectJudge:
                 self._encoded([" ".join(g.keywords) for g in gists]),
             )
             scores[rows] = self._cosines((labels + keywords) / 2, subject) + _LITERAL * literal[rows]
+            for row, label, words in zip(rows, self._cosines(labels, subject), keywords, strict=True):
+                if self._cosines(words[None], subject)[0] > max(label + _HIDDEN, _WORTH_READING):
+                    scores[row] = max(
+                        scores[row], self._by_posts(subject, topics[row], words) + _LITERAL * literal[row]
+                    )
             is_read[rows] = True
             best = np.argsort(-scores)[:8]
             likeness = (tfidf @ tfidf[best].T).toarray() + 0.3 * (stories[:, None] == stories[best])
             promise = likeness @ np.exp((scores[best] - scores.max()) * 10) + 0.3 * rough
         return scores
+
+    def _by_posts(self, subject: str, topic: Digested, keywords: np.ndarray) -> float:
+        """For a label such as 家长爆料, which hides what its topic is about."""
+        openings = list(dict.fromkeys(body(text)[:_READ_LENGTH] for text in topic.gist.texts))[:_READ_POSTS]
+        return float(self._cosines(np.vstack([keywords, self._encoded(openings)]).mean(axis=0)[None], subject)[0])
 
     def _telling_words(self, subject: str, topics: Sequence[Digested]) -> Iterator[str]:
         """The subject's own word where many posts use it, and else the nearest keyword."""

@@ -151,7 +151,7 @@ def _record(message: Row, posts: dict[str, Row], settings: Settings) -> Row:
         return row | {"at": row["at"].astimezone(settings.timezone).isoformat()}
 
     return {name: value for name, value in zoned(message).items() if name not in ("dated", "match")} | {
-        "matched": str(match[1]) if (match := message.get("match")) else None,
+        "matched": match[1].matched or str(match[1]) if (match := message.get("match")) else None,
         "follows": message["follows"] and zoned(message["follows"]),
         "first_post_text": posts.get(message["first_post"], {}).get("text"),
         "url": _alert_url(message, settings),

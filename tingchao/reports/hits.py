@@ -38,7 +38,10 @@ def shown_match(watch: Watch, posts: Sequence[Row], word: str = "") -> tuple[Row
     hints = [re.compile(escaped(hint.lower())) for hint in (word, *rules.subjects, *pairs) if hint.strip()]
     options: list[tuple[int, bool, int, tuple[int, int] | None, Row]] = []
     for post in (post for post in posts if post["text"]):
-        found = [rules.literal and rules.literal.search(post["text"]), *(h.search(post["text"].lower()) for h in hints)]
+        found = [
+            rules.literal and rules.literal.search(post["text"], post["tone"]),
+            *(h.search(post["text"].lower()) for h in hints),
+        ]
         rank, span = next(((rank, each.span()) for rank, each in enumerate(found) if each), (len(found), None))
         options.append((rank, bool(span and is_in_hashtag(post["text"], span[0])), len(options), span, post))
     if not options:

@@ -28,6 +28,7 @@ _FIT, _SAME = 0.14, 0.33  # the cosine that a post needs with its group, and tha
 _OTHER_TONE = 0.6  # what is left of that cosine for praise in a group of complaints, or the reverse
 _COMMON_SHARE = 0.12  # a word that more posts use is a part of the subject
 _WIDEST_SHARE = 0.25  # groups do not merge beyond it, or several views would read as one
+_DEFINING = 0.85
 _SHINGLE, _COPIED_LENGTH = 6, 25
 
 _REPORTS = re.compile(
@@ -174,7 +175,17 @@ def _groups(vectors: np.ndarray, tones: np.ndarray) -> list[np.ndarray]:
         groups = _regrouped(_merged([rows for rows in groups if len(rows) > 1], vectors), vectors, tones)
         if round_number >= _ROUNDS // 2:
             groups = [rows for rows in groups if len(rows) >= least]
-    return sorted(groups, key=len, reverse=True)
+    return sorted(_joined_by_word(groups, vectors > 0), key=len, reverse=True)
+
+
+def _joined_by_word(groups: list[np.ndarray], has_word: np.ndarray) -> list[np.ndarray]:
+    """A widely held view falls apart by its phrasings. They have a word in nearly every post that others lack."""
+    for column in np.flatnonzero(has_word.mean(axis=0) > _COMMON_SHARE).tolist():
+        has = has_word[:, column]
+        alike = [rows for rows in groups if has[rows].mean() >= _DEFINING]
+        if len(alike) > 1 and has[joined := np.concatenate(alike)].sum() >= _DEFINING * has.sum() and has.mean() < 0.5:
+            groups = [rows for rows in groups if has[rows].mean() < _DEFINING] + [joined]
+    return groups
 
 
 def _merged(groups: list[np.ndarray], vectors: np.ndarray) -> list[np.ndarray]:

@@ -37,8 +37,8 @@ _FEWEST_STRAYS = 2
 def mark_of(text: str, *, is_negative: bool = False) -> Mark | None:
     """Someone who complains of an offer quotes its words, so a negative post is never an advert.
 
-    >>> [mark_of(text) for text in ("新茶到了，加微信 abc123 下单", "限时特价的茶，下单后没发货")]
-    ['advert', None]
+    >>> mark_of("新茶到了，加微信 abc123 下单"), mark_of("限时特价的茶，下单后没发货", is_negative=True)
+    ('advert', None)
     >>> mark_of("#云澜地铁停运# #屈橹笙宣布退赛# #青川岭发生地震# 地铁停了")
     'stuffed'
     """

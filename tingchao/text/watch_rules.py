@@ -160,5 +160,5 @@ def _look_alikes(name: str) -> list[str]:
     if before and after:
         patterns.append(any_of(map(escaped, before)) + name + any_of(map(escaped, after)))
     if entry_of(name).tag != "ns":  # 日本人 is about 日本
-        patterns += re.findall(rf"\n([{HAN}]{name}|{name}[{HAN}]) \d{{2,}} n ", text)
+        patterns += re.findall(rf"\n([{HAN}]{name}|{name}[{HAN}]) \d{{2,}} n\b", text)
     return patterns

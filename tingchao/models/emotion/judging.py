@@ -7,14 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from tingchao.core.emotions import TONE_OF, TONES
+from tingchao.core.emotions import JUDGED_LENGTH, TONE_OF, TONES
 from tingchao.core.settings import Settings
 from tingchao.models.emotion.hugging_face import HuggingFaceClassifier
 from tingchao.models.emotion.network import fitted_network
 from tingchao.text.folding import HAN, fold
 from tingchao.text.reposts import EMOTICON, own_words
-
-JUDGED_LENGTH = 200  # a long post has shown its tone by then
 
 _TONE_OF: dict[str, str] = {str(label): tone for label, tone in TONE_OF.items()} | {tone: tone for tone in TONES}
 _HAN = re.compile(f"[{HAN}]")

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from tingchao.core.emotions import JUDGED_LENGTH
 from tingchao.core.text_filter import TextFilter
 from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.store import COMMITTED, Row, Store
 from tingchao.storage.word_index import shortlist
 
-_NEGATIVE = f"(SELECT created_at, id FROM placement_rows WHERE {POST_IN_PERIOD} AND tone = 'negative')"
+_OF_TONE = f"(created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE {POST_IN_PERIOD} AND tone = $tone)"
 _MOST_CLUES = 8  # each costs a query
 _MOST_BLOCKS = 4000  # which is as many as one parameter holds
 
@@ -38,21 +39,21 @@ class Scope:
         conditions = [f"match({text}, {{{name}:String}})" for name in parameters]
         conditions += ["NOT match(lowerUTF8(text), {unwanted:String})"] * bool(wanted.unwanted)
         if wanted.unless_negative:
-            conditions.append(f"(match({text}, {{stricter:String}}) OR (created_at, id) IN {_NEGATIVE})")
+            is_negative = _OF_TONE.replace("$tone", "'negative'")
+            conditions.append(f"(match({text}, {{stricter:String}}) OR {is_negative})")
+        if wanted.unless_tone:
+            has_tone = _OF_TONE.replace("$tone", "{unless_tone:String}")
+            unjudged = f"substringUTF8(lowerUTF8(text), {JUDGED_LENGTH + 1})"
+            conditions.append(f"(match({unjudged}, {{wanted0:String}}) OR NOT {has_tone})")
         if 0 < len(wanted.clues) <= _MOST_CLUES:
             lists = [shortlist(store, clue) for clue in wanted.clues]
             blocks = {block for each in lists for block in (*each.holes, *(block for _, block in each.likely))}
             if len(blocks) <= _MOST_BLOCKS:
                 conditions.insert(0, "(block IN {blocks:Array(UInt32)} OR block >= {unindexed_from:UInt32})")
                 parameters |= {"blocks": sorted(blocks), "unindexed_from": min(each.unindexed_from for each in lists)}
-        placed = "ifNull(tone, '') != {unless_tone:String}" if wanted.unless_tone else "1"
         rules = {"blanked": wanted.blanked, "unwanted": wanted.unwanted, "unless_tone": wanted.unless_tone}
         rules["stricter"] = wanted.unless_negative
-        return cls(placed, " AND ".join(conditions), parameters | {name: rule for name, rule in rules.items() if rule})
-
-    def with_tone(self, tone: str | None) -> "Scope":
-        placed = f"{self.placed} AND ifNull(tone, '') = {{tone:String}}"
-        return Scope(placed, self.written, self.parameters | {"tone": tone}) if tone else self
+        return cls("1", " AND ".join(conditions), parameters | {name: rule for name, rule in rules.items() if rule})
 
     @property
     def members(self) -> str:
