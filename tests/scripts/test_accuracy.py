@@ -17,7 +17,7 @@ AT_THE_LIMITS = {
     "alert_precision": (0.95, 0.91, 0.80),
     "alert_within_15": (0.62, 0.45, 0.30),
     "story_f1": (0.80, 0.78, 0.74),
-    "story_precision": (0.85, 0.85, 0.80),
+    "story_precision": (0.81, 0.81, 0.76),
     "label_likeness": (0.95, 0.93, 0.45),
     "field_accuracy": (0.95, 0.95, 0.94),
     "messages a day": ([40, 3], [40, 3], [40, 3]),

@@ -36,7 +36,7 @@ def test_phrase_finds_a_topic_that_never_says_it_live_and_in_a_trial(tmp_path):
     assert (alert["watch"], alert["first_post"], alert["severity"]) == ("食品安全问题", food[0].id, "medium")
     trial = tingchao("watch", "try", "食品安全问题", "--data", tmp_path)
     assert [line.split()[-1] for line in trial.stdout.splitlines() if "hit" in line] == ["青禾中学家长爆料"]
-    assert "miss" in trial.stdout
+    assert "miss" in tingchao("watch", "try", "食品安全问题", "--threshold", 0.9, "--data", tmp_path).stdout
     assert "0 topics" in tingchao("watch", "try", "食品安全问题", "--exclude", "家长", "--data", tmp_path).stderr
     assert "食品安全问题" in tingchao("brief", "--data", tmp_path).stdout
 

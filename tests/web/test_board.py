@@ -108,7 +108,7 @@ def test_one_field_does_not_crowd_the_others_out_of_the_briefing(store, place, f
     def named(*fields):
         briefing = prepare_briefing(store, TWO_HOURS, settings_for(place), fields)
         text = briefing.message() if form == "txt" else rendered(briefing.document(), form).decode()
-        top, _, rest = text.partition("各领域的其他热点")
+        top, _, rest = re.sub("(?s)<figure.*?</figure>", "", text).partition("各领域的其他热点")
         return [
             list(dict.fromkeys(re.findall(r"话题(\d\d)\b", part))) for part in (top, rest.partition("其他新事件")[0])
         ]

@@ -39,6 +39,7 @@ _JUDGES = re.compile(
     "我|觉得|感觉|应该|不该|不能|希望|建议|支持|反对|凭什么|为什么|怎么|难道|真的|真是|简直|根本|其实|明明|就是|才是|还是|确实"
     "|太|别|没必要|值得|不如|必须|何必|只能|不是|与其|说白了|归根"
 )
+_FIGURES_OR_LIST = re.compile(r"\d[%年月票]|、.*、|^[^，]*、[^，]*$")
 _NARRATES = re.compile(r"表示|发文|回应|通报|宣布|网友|热搜|\d[月日]|[：:]|引发|称|评论区|你们?怎么看|大家觉得")
 _ANECDOTE = re.compile("我(?![们国]|觉得|感觉|认为|就?想|真|希望|支持|建议|也|都|不)|今天|昨天|明天|哈哈")
 _LEANS = re.compile(
@@ -194,11 +195,16 @@ def _merged(groups: list[np.ndarray], vectors: np.ndarray) -> list[np.ndarray]:
         cosines = [_unit(vectors[rows].sum(axis=0)) @ _unit(vectors[other].sum(axis=0)) for other in kept]
         place = int(np.argmax(cosines)) if kept else 0
         is_wide = kept and len(kept[place]) + len(rows) > _WIDEST_SHARE * len(vectors)
-        if kept and cosines[place] >= (2 * _SAME if is_wide else _SAME):
+        is_twin = kept and len(_leading(vectors[rows]) & _leading(vectors[kept[place]])) > 1
+        if kept and cosines[place] >= (2 * _SAME if is_wide else _SAME / 2 if is_twin else _SAME):
             kept[place] = np.r_[kept[place], rows]
         else:
             kept.append(rows)
     return kept
+
+
+def _leading(vectors: np.ndarray) -> set[int]:
+    return set(np.argsort(-vectors.sum(axis=0))[:4].tolist())
 
 
 def _regrouped(groups: list[np.ndarray], vectors: np.ndarray, tones: np.ndarray) -> list[np.ndarray]:
@@ -259,6 +265,7 @@ def _echo(sentence: str, pairs: Counter[str]) -> float:
 def _form(sentence: str) -> float:
     """How well it stands alone as a view."""
     form = min(len(sentence) / 18, 1) * min(40 / len(sentence), 1)
-    form *= 1.35 if _JUDGES.search(sentence) else 1
+    form *= 1.9 if _JUDGES.search(sentence) else 1
+    form *= 0.4 if _REPORTS.search(sentence) or _FIGURES_OR_LIST.search(sentence) else 1
     form *= 0.6 if _ANECDOTE.search(sentence) else 0.8 if sentence.endswith(("？", "?")) else 1
     return form * (0.6 if _NARRATES.search(sentence) else 1) * (0.7 if _LEANS.match(sentence) else 1)
