@@ -42,6 +42,12 @@ class TextFilter:
         others = [*wanted[1:], *([stricter] if stricter and tone != "negative" else [])]
         return wanted[0].search(left) if all(pattern.search(left) for pattern in others) else None
 
+    @property
+    def has_case(self) -> bool:
+        """Whether any pattern has a letter that has a capital form."""
+        patterns = "".join([*self.wanted, self.unwanted, self.blanked, self.unless_negative])
+        return patterns != patterns.upper()
+
     @cached_property
     def _compiled(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str] | None]]:
         optional = (self.unwanted, self.blanked, self.unless_negative)

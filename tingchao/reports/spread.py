@@ -39,7 +39,7 @@ class Spread:
 
 def spread_of(store: Store, scope: Scope, period: Period) -> Spread:
     census = census_of(store, scope, period)
-    reposts = reposts_in(store, scope, period) if census.posts else []
+    reposts = reposts_in(store, scope, period) if census.reposts else []
     sources, accounts = (find(store, scope, period, _LISTED) for find in (cited_sources, leading_accounts))
     return Spread(census, sources, accounts, _amplifiers(reposts), _depths(reposts))
 

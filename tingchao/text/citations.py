@@ -16,6 +16,7 @@ CITATIONS = (
     f"[（(]@?(?:综合|据)?({_LETTER}{{1,10}}{_OUTLET})(?:记者[^）)]{{0,12}})?[）)]",
 )
 VIDEO = f"(?:^|[\\s。！？#】）)])L?({_LETTER}{{2,20}})的微博视频"
+CLUES = ("据", "来源", "转自", "via", "（", "(", "的微博视频")  # a text without any is not worth the patterns
 # These name nobody.
 VAGUE = (
     "媒体?$|^(?:网络|网友|网传|互联网|微博|官网|视频|新闻$|公开|相关|官方|此前|最新|知情|悉|了解"

@@ -34,16 +34,17 @@ class Scope:
 
     @classmethod
     def of_texts(cls, store: Store, wanted: TextFilter) -> "Scope":
-        text = "replaceRegexpAll(lowerUTF8(text), {blanked:String}, '   ')" if wanted.blanked else "lowerUTF8(text)"
+        lowered = "lowerUTF8(text)" if wanted.has_case else "text"  # lowering costs more than matching
+        text = f"replaceRegexpAll({lowered}, {{blanked:String}}, '   ')" if wanted.blanked else lowered
         parameters: Row = {f"wanted{number}": pattern for number, pattern in enumerate(wanted.wanted)}
         conditions = [f"match({text}, {{{name}:String}})" for name in parameters]
-        conditions += ["NOT match(lowerUTF8(text), {unwanted:String})"] * bool(wanted.unwanted)
+        conditions += [f"NOT match({lowered}, {{unwanted:String}})"] * bool(wanted.unwanted)
         if wanted.unless_negative:
             is_negative = _OF_TONE.replace("$tone", "'negative'")
             conditions.append(f"(match({text}, {{stricter:String}}) OR {is_negative})")
         if wanted.unless_tone:
             has_tone = _OF_TONE.replace("$tone", "{unless_tone:String}")
-            unjudged = f"substringUTF8(lowerUTF8(text), {JUDGED_LENGTH + 1})"
+            unjudged = f"substringUTF8({lowered}, {JUDGED_LENGTH + 1})"
             conditions.append(f"(match({unjudged}, {{wanted0:String}}) OR NOT {has_tone})")
         if 0 < len(wanted.clues) <= _MOST_CLUES:
             lists = [shortlist(store, clue) for clue in wanted.clues]
@@ -58,17 +59,20 @@ class Scope:
     @property
     def members(self) -> str:
         """A subquery of the period's rows of `placements`."""
-        keys = f"SELECT created_at, id FROM post_rows WHERE {POST_IN_PERIOD} AND {self.written} AND {COMMITTED}"
-        among = f" AND (created_at, id) IN ({keys})" if self.written else ""
+        among = f" AND (created_at, id) IN ({self._keys})" if self.written else ""
         return f"(SELECT * FROM placements WHERE {POST_IN_PERIOD} AND {self.placed}{among})"
 
     def posts(self, members: str | None = None) -> str:
         """A subquery of those rows, or of some of them, together with their rows of `post_texts`."""
-        members = members or self.members
+        keys = self._keys if self.written and not members else f"SELECT created_at, id FROM {members or self.members}"
         return f"""(SELECT * FROM (
             SELECT * FROM post_texts
-            WHERE {POST_IN_PERIOD} AND (created_at, id) IN (SELECT created_at, id FROM {members})
-        ) AS texts JOIN {members} AS placed USING (created_at, id))"""
+            WHERE {POST_IN_PERIOD} AND (created_at, id) IN ({keys})
+        ) AS texts JOIN {members or self.members} AS placed USING (created_at, id))"""
 
     def rows(self, store: Store, query: str, period: Period, **parameters: object) -> list[Row]:
         return store.rows(query, **self.parameters, **period.bounds, **parameters)
+
+    @property
+    def _keys(self) -> str:
+        return f"SELECT created_at, id FROM post_rows WHERE {POST_IN_PERIOD} AND {self.written} AND {COMMITTED}"

@@ -8,7 +8,7 @@ from tingchao.storage.read import posts
 from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.read.scopes import Scope
 from tingchao.storage.store import COMMITTED, Row, Store, look_up
-from tingchao.text.citations import CITATIONS, VAGUE, VIDEO
+from tingchao.text.citations import CITATIONS, CLUES, VAGUE, VIDEO
 
 MOST_REPOSTS = 200_000  # the earliest
 _CITED = ", ".join(f"extractAll(raw_text, {{citation{number}:String}})" for number in range(len(CITATIONS)))
@@ -19,6 +19,7 @@ class Census:
     posts: int
     authors: int
     answers: int  # comments
+    reposts: int
     with_followers: int  # posts whose file said so
     with_verified: int
     first: Row | None  # of those that still have their words
@@ -33,6 +34,7 @@ def census_of(store: Store, scope: Scope, period: Period) -> Census:
     maps = ", ".join(f"sumMapIf([ifNull({c}, '')], [toUInt64(1)], {c} IS NOT NULL) AS {n}" for n, c in counted.items())
     query = f"""SELECT count() AS posts, uniqExact(author) AS authors, {maps},
             countIf(parent IS NOT NULL AND repost_of IS NULL AND empty(chain)) AS answers,
+            countIf(repost_of IS NOT NULL OR notEmpty(chain)) AS reposted,
             count(followers) AS with_followers, count(verified) AS with_verified,
             minIf((created_at, id), raw_text != '').2 AS first,
             minIf((created_at, id), raw_text != '' AND ifNull(verified, false)).2 AS first_verified
@@ -41,7 +43,7 @@ def census_of(store: Store, scope: Scope, period: Period) -> Census:
     found = posts.by_id(store, [row[name] for name in ("first", "first_verified") if row[name]])
     row |= {name: Counter(dict(zip(*row[name], strict=True))) for name in counted}
     row |= {name: found.get(row[name]) for name in ("first", "first_verified")}
-    return Census(**row)
+    return Census(reposts=row.pop("reposted"), **row)
 
 
 def cited_sources(store: Store, scope: Scope, period: Period, limit: int) -> list[Row]:
@@ -50,13 +52,15 @@ def cited_sources(store: Store, scope: Scope, period: Period, limit: int) -> lis
     A video's caption names whoever uploaded it, so it is a citation only where several accounts carry it.
     """
     query = f"""SELECT source, count() AS posts, min(created_at) AS first_at, argMin(id, (created_at, id)) AS first_post
-        FROM (SELECT id, created_at, author, raw_text, arrayConcat({_CITED}) AS named FROM {scope.posts()})
+        FROM (
+            SELECT id, created_at, author, raw_text, arrayConcat({_CITED}) AS named FROM {scope.posts()}
+            WHERE multiSearchAny(raw_text, {{clues:Array(String)}}))
         ARRAY JOIN arrayDistinct(arrayConcat(named, extractAll(raw_text, {{video:String}}))) AS source
         WHERE source != ifNull(author, '') AND NOT match(source, {{vague:String}})
         GROUP BY source HAVING max(has(named, source)) OR uniqExact(ifNull(author, id)) > 1
         ORDER BY posts DESC, first_at, source LIMIT {{limit:UInt32}}"""
     patterns = {f"citation{number}": pattern for number, pattern in enumerate(CITATIONS)}
-    return scope.rows(store, query, period, limit=limit, video=VIDEO, vague=VAGUE, **patterns)
+    return scope.rows(store, query, period, limit=limit, clues=list(CLUES), video=VIDEO, vague=VAGUE, **patterns)
 
 
 def leading_accounts(store: Store, scope: Scope, period: Period, limit: int) -> list[Row]:
