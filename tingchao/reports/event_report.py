@@ -102,7 +102,9 @@ def _origin(facts: EventFacts, say: Voice) -> Iterator[Block]:
             not facts.asked.since
             and first["created_at"] - facts.stream["first"] < _EDGE < facts.stream["last"] - facts.stream["first"]
         )
-        yield Paragraph(say("began_with_data" if is_at_edge else "began", at=first["created_at"]))
+        yield Paragraph(
+            say("began_with_data" if is_at_edge and facts.focus.kind != "post" else "began", at=first["created_at"])
+        )
     else:
         yield Paragraph(say("erased"))
     yield from sections.origin_blocks(facts.spread, say)

@@ -22,7 +22,7 @@ from tingchao.text.words import Segmenter
 logger = logging.getLogger(__name__)
 
 SAMPLED_POSTS = 600
-_FEWEST = 3  # viewpoints, where there are so many
+_SOUND_POSTS = 20  # so many do not come together by chance
 _LEANING = 0.4  # of a viewpoint's posts, for it to have their tone
 
 
@@ -59,11 +59,7 @@ def viewpoints_of(store: Store, scope: Scope, period: Period, settings: Settings
     counts = (sum(post[name] or 0 for name in ("reposts", "comments", "likes")) for post in sample)
     posts = [Post(post["raw_text"], post["tone"], count) for post, count in zip(sample, counts, strict=True)]
     opinions, size = find_opinions(posts, segmenter_of(settings.user_dict, settings.stop_words)), max(len(sample), 1)
-    sound = [
-        opinion for place, opinion in enumerate(opinions.found) if place < _FEWEST or _holds_together(opinion, posts)
-    ]
-    found = [_viewpoint(opinion, sample) for opinion in sound]
-    others = len(opinions.others) + sum(len(opinion.posts) for opinion in opinions.found if opinion not in sound)
+    found = [_viewpoint(_to_the_point(opinion, posts), sample) for opinion in opinions.found]
     if found and is_configured(settings):
         try:
             groups = tuple(tuple(post["words"] for post in viewpoint.quotations) for viewpoint in found)
@@ -71,7 +67,7 @@ def viewpoints_of(store: Store, scope: Scope, period: Period, settings: Settings
             found = [replace(one, statement=said, worded_by="llm") for one, said in zip(found, worded, strict=True)]
         except TingchaoError as error:
             logger.warning("The LLM did not word the viewpoints (%s), so they are quoted from the posts.", error)
-    return Viewpoints(len(sample), found, len(opinions.reports) / size, others / size)
+    return Viewpoints(len(sample), found, len(opinions.reports) / size, len(opinions.others) / size)
 
 
 @lru_cache(maxsize=1)
@@ -79,10 +75,14 @@ def segmenter_of(user_dict: Path | None, stop_words: Path | None) -> Segmenter:
     return Segmenter(read_words(user_dict), read_words(stop_words))
 
 
-def _holds_together(opinion: Opinion, posts: list[Post]) -> bool:
-    """Small ones are now and then two remarks that share no keyword."""
-    first, *rest = ({w for w in opinion.keywords[:4] if w in posts[q.post][0].lower()} for q in opinion.quotations)
-    return not rest or any(first & other for other in rest)
+def _to_the_point(opinion: Opinion, posts: list[Post]) -> Opinion:
+    """A small group is now and then two remarks. The quotations and keywords of the second would only confuse."""
+    used = [{word for word in opinion.keywords if word in posts[q.post][0].lower()} for q in opinion.quotations]
+    if not used[0] or len(opinion.posts) >= _SOUND_POSTS:
+        return opinion
+    strays = set[str]().union(*(own for own in used if not own & used[0]))
+    quotations = [q for q, own in zip(opinion.quotations, used, strict=True) if own & used[0] or not own]
+    return opinion._replace(quotations=quotations, keywords=[word for word in opinion.keywords if word not in strays])
 
 
 def _viewpoint(opinion: Opinion, sample: list[Row]) -> Viewpoint:

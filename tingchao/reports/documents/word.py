@@ -24,6 +24,7 @@ from tingchao.text.display import printable
 
 _MARGIN, _WIDTH = Cm(2.5), Cm(16)  # on A4
 _CELL_POINTS, _CELL_PADDING = 9, 16
+_CURVE_STEPS = 12  # each is a character
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 # Each style's Chinese font, its size, colour and weight, and the points before and after it.
 _STYLES = {
@@ -66,7 +67,7 @@ def _blank(document: blocks.Document) -> Any:
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.15
     word.styles["Quote"].paragraph_format.left_indent = Cm(0.75)
     word.styles["Quote"].paragraph_format.keep_together = True
-    word.styles["Caption"].paragraph_format.keep_with_next = True
+    word.styles["Caption"].paragraph_format.keep_together = True
     for border in word.styles["Table Grid"].element.xpath(".//w:tblBorders/*"):
         border.set(qn("w:color"), theme.RULE[1:])
     footer = page.footer.paragraphs[0]
@@ -92,8 +93,7 @@ def _add(word: Any, block: blocks.Block, source: str) -> None:
         case blocks.Table():
             _add_table(word, block)
         case blocks.Columns(title) | blocks.Bars(title):
-            word.add_paragraph(_text(title), "Caption")
-            add_chart(word.add_paragraph(), block, _WIDTH)
+            add_chart(word.add_paragraph(f"{_text(title)}\n", "Caption"), block, _WIDTH)
 
 
 def _add_quote(paragraph: Any, quote: blocks.Quote, source: str) -> None:
@@ -144,7 +144,10 @@ def _element(tag: str, **attributes: str) -> Any:
 
 
 def _cell(value: str | blocks.Curve) -> str:
-    return _text(value) if isinstance(value, str) else sparkline(list(value.values)).replace(" ", "＿")
+    if isinstance(value, str):
+        return _text(value)
+    size = -(-len(value.values) // _CURVE_STEPS)
+    return sparkline([sum(value.values[at : at + size]) for at in range(0, len(value.values), size)]).replace(" ", "＿")
 
 
 def _text(text: str) -> str:

@@ -4,6 +4,7 @@ python-docx has no charts. Word's are Excel's, so XlsxWriter makes each one, and
 """
 
 import io
+import re
 import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -26,6 +27,17 @@ _DRAWING = f"""<w:drawing {nsdecls("w", "wp", "a", "c", "r")}><wp:inline>
     <wp:extent cx="{{width}}" cy="{{height}}"/><wp:docPr id="{{number}}" name="Chart {{number}}"/>
     <a:graphic><a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart">
     <c:chart r:id="{{relation}}"/></a:graphicData></a:graphic></wp:inline></w:drawing>"""
+# XlsxWriter leaves out what is off by default in a workbook. In a document, some programs take those to be on.
+_AMENDMENTS = {
+    '<c:showVal val="1"/>': r'<c:showLegendKey val="0"/>\g<0><c:showCatName val="0"/><c:showSerName val="0"/>'
+    '<c:showPercent val="0"/><c:showBubbleSize val="0"/>',
+    "</c:scaling>(?!<c:delete)": r'\g<0><c:delete val="0"/>',
+    "<c:grouping [^>]*>": r'\g<0><c:varyColors val="0"/>',
+    "<c:lang [^>]*>": r'\g<0><c:roundedCorners val="0"/>',
+    "</c:ser>(?=<c:marker )": r'<c:smooth val="0"/>\g<0>',
+    'rot="21600000"': 'rot="1000"',  # level to the eye; at exactly 0, LibreOffice wraps every label
+    "<c:printSettings>": r'<c:externalData r:id="$data"/>\g<0>',
+}
 
 
 def add_chart(paragraph: Paragraph, block: Columns | Bars, width: Length) -> None:
@@ -40,8 +52,9 @@ def add_chart(paragraph: Paragraph, block: Columns | Bars, width: Length) -> Non
     chart = Part(package.next_partname("/word/charts/chart%d.xml"), CONTENT_TYPE.DML_CHART, None, package)
     data = chart.relate_to(Part(name, CONTENT_TYPE.SML_SHEET, workbook, package), RELATIONSHIP_TYPE.PACKAGE)
     drawn = zipfile.ZipFile(io.BytesIO(workbook)).read("xl/charts/chart1.xml").decode()
-    drawn = drawn.replace('rot="21600000"', 'rot="0"')  # XlsxWriter cannot be asked for level text
-    chart._blob = drawn.replace("<c:printSettings>", f'<c:externalData r:id="{data}"/><c:printSettings>').encode()
+    for pattern, replacement in _AMENDMENTS.items():
+        drawn = re.sub(pattern, replacement.replace("$data", data), drawn)
+    chart._blob = drawn.encode()
     relation = paragraph.part.relate_to(chart, RELATIONSHIP_TYPE.CHART)
     drawing = _DRAWING.format(width=width, height=height, number=paragraph.part.next_id, relation=relation)
     paragraph.add_run().element.append(parse_xml(drawing))
@@ -80,7 +93,10 @@ def _columns(book: Any, block: Columns) -> Any:
         chart.add_series(_references(column, count) | {"fill": {"color": series.colour}, "gap": 25})
     if block.line:
         line = book.add_chart({"type": "line"})
-        line.add_series(_references(len(block.series), count) | {"line": {"color": block.line.colour, "width": 1.25}})
+        line.add_series(
+            _references(len(block.series), count)
+            | {"line": {"color": block.line.colour, "width": 1.25}, "marker": {"type": "none"}}
+        )
         chart.combine(line)
     every = -(-count // 6)
     ticks = {
@@ -99,15 +115,11 @@ def _columns(book: Any, block: Columns) -> Any:
 
 def _bars(book: Any, block: Bars) -> Any:
     chart = book.add_chart({"type": "bar"})
-    labels = {
-        "value": True,
-        "font": _FONT,
-        "custom": [{"value": bar.text.replace(" ", "\xa0"), "font": _FONT} for bar in block.bars],
-    }
+    labels = {"value": True, "font": _FONT, "num_format": "#,##0"}
     points = [{"fill": {"color": bar.colour}} for bar in block.bars]
     chart.add_series(_references(1, len(block.bars)) | {"points": points, "data_labels": labels, "gap": 45})
     chart.set_y_axis({"reverse": True, "num_font": _FONT, "line": {"color": theme.RULE}, "major_tick_mark": "none"})
     longest = max(1, *(bar.value for bar in block.bars))
-    chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, "min": 0, "max": 1.3 * longest})
+    chart.set_x_axis({"visible": False, "major_gridlines": {"visible": False}, "min": 0, "max": 1.1 * longest})
     chart.set_legend({"none": True})
     return chart
