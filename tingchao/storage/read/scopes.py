@@ -45,7 +45,7 @@ class Scope:
         if wanted.unless_tone:
             has_tone = _OF_TONE.replace("$tone", "{unless_tone:String}")
             unjudged = f"substringUTF8({lowered}, {JUDGED_LENGTH + 1})"
-            conditions.append(f"(match({unjudged}, {{wanted0:String}}) OR NOT {has_tone})")
+            conditions.append(f"(match({unjudged}, {{wanted0:String}}) OR NOT ({has_tone}))")
         if 0 < len(wanted.clues) <= _MOST_CLUES:
             lists = [shortlist(store, clue) for clue in wanted.clues]
             blocks = {block for each in lists for block in (*each.holes, *(block for _, block in each.likely))}
