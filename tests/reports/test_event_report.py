@@ -84,6 +84,7 @@ def test_spread_names_the_origin_the_sources_and_who_set_off_reposts(data):
     ]
     everything = json_lines(tingchao("spread", "--words", "茶小屿", "--json", "--data", data))[0]
     assert [(source["source"], source["posts"]) for source in everything["sources"]] == [("云澜晚报", 12)]
+    assert "没有符合条件的微博" in tingchao("spread", "--post", "123", "--data", data).stdout
     assert everything["accounts"][0]["account"] == "云澜快讯"  # the adverts have more reposts
 
 
@@ -176,6 +177,13 @@ def test_llm_words_viewpoints_and_drafts_two_sections_but_invents_no_number(data
     assert blocks.Heading("观点 1：看法甲", 2) in report.blocks
     assert (section(report, 1)[-1].text == summary) == (blocks.Bullets(["尽快退款"]) in section(report, 6)) == is_used
     assert ["草稿" in section(report, number)[0].text for number in (1, 6)] == [is_used] * 2
+
+
+def test_llm_is_not_asked_again_for_the_same_viewpoints(data):
+    with fake_server(lambda _: chat_reply({"viewpoints": ["看法甲", "看法乙", "看法丙"]})) as llm:
+        settings = {"llm_url": llm.url, "llm_model": "asked-once"}
+        first, second = (ask(data, viewpoints, LATER, settings, words="茶小屿") for _ in range(2))
+    assert first == second and first.found[0].statement == "看法甲" and len(llm.requests) == 1
 
 
 def test_briefing_leads_with_the_watches_and_comes_as_word(data):

@@ -1,7 +1,7 @@
 """The figures of an event report."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
@@ -13,7 +13,7 @@ from tingchao.reports.focus import Focus
 from tingchao.reports.spread import Spread, spread_of
 from tingchao.reports.viewpoints import Viewpoints, viewpoints_of
 from tingchao.storage.read import stream
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period, moment_of
 from tingchao.storage.read.scope_topics import topics_in
 from tingchao.storage.read.volume import Tally, Volume, volume_of
 from tingchao.storage.store import Row, Store
@@ -92,7 +92,7 @@ class EventFacts:
         room = max(last - first, _HOUR)
         since = self.period.since if first - self.period.since < room else first
         until = self.period.until - 1 if self.period.until - last < room else last
-        return Timeline.over(moment_at(since), moment_at(max(until, since)), self._settings.timezone, 48)
+        return Timeline.over(moment_of(since), moment_of(max(until, since)), self._settings.timezone, 48)
 
     @cached_property
     def developments(self) -> list[Row]:
@@ -105,13 +105,9 @@ class EventFacts:
     def days(self) -> dict[datetime, Tally]:
         days: dict[datetime, Tally] = {}
         for start, tally in self.volume.buckets.items():
-            day = moment_at(start).astimezone(self._settings.timezone).replace(hour=0, minute=0)
+            day = moment_of(start).astimezone(self._settings.timezone).replace(hour=0, minute=0)
             days[day] = Tally.total([days.get(day, Tally()), tally])
         return days
 
     def _tally(self, period: Period) -> Tally:
         return volume_of(self._store, self.focus.scope, period).total
-
-
-def moment_at(seconds: int) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)

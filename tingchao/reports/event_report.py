@@ -25,10 +25,10 @@ from tingchao.reports.documents.blocks import (
     Series,
     Table,
 )
-from tingchao.reports.event_facts import EventFacts, moment_at
+from tingchao.reports.event_facts import EventFacts
 from tingchao.reports.focus import Focus
 from tingchao.reports.voice import Voice, change
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period, moment_of
 from tingchao.storage.store import Store
 from tingchao.text.display import excerpt
 from tingchao.text.watch_rules import rules_of
@@ -44,7 +44,7 @@ _TURN = 0.1  # of the negative share
 def event_report(store: Store, focus: Focus, period: Period, settings: Settings) -> Document:
     """Raises InputError if the period has no post of the focus."""
     facts = EventFacts(store, focus, period, settings)
-    say = Voice(settings, moment_at(facts.period.until - 1))
+    say = Voice(settings, moment_of(facts.period.until - 1))
     draft = _draft(facts, say) if is_configured(settings) else None
     notice = [Paragraph(say("is_draft"), "trouble")] if draft else []
     parts: dict[str, list[Block]] = {
@@ -56,7 +56,7 @@ def event_report(store: Store, focus: Focus, period: Period, settings: Settings)
         "assessment": [*notice, Bullets(draft.advice)] if draft else [Paragraph(say("your_assessment"), "quiet")],
         "data": [Paragraph(text, "quiet") for text in _basis(facts, say)],
     }
-    blocks: list[Block] = [Paragraph(say.period(moment_at(facts.period.since), moment_at(facts.period.until)), "quiet")]
+    blocks: list[Block] = [Paragraph(say.period(moment_of(facts.period.since), moment_of(facts.period.until)), "quiet")]
     for name, own in parts.items():
         blocks += [Heading(say(f"{name}_section")), *own]
     return Document(say("report_title", title=excerpt(focus.title, 60)), blocks, settings.language)

@@ -46,6 +46,9 @@ def origin_blocks(spread: Spread, say: Voice) -> Iterator[Block]:
 
 
 def spread_blocks(spread: Spread, say: Voice) -> Iterator[Block]:
+    if not spread.census.posts:
+        yield Paragraph(say("no_such_posts"))
+        return
     yield Heading(say("sources_heading"), 2)
     if spread.sources:
         rows = [(row["source"], f"{row['posts']:,}", say.minute(row["first_at"])) for row in spread.sources]

@@ -8,6 +8,8 @@ from tingchao.models.llm.client import Llm, NoAnswerError
 from tingchao.models.llm.topic_labels import LINK
 from tingchao.text.display import tidied
 
+_REMEMBERED = 1000
+_worded: dict[int, list[str]] = {}  # so that opening a page again costs no call
 _LENGTH = {"zh": 40, "en": 140}
 _INSTRUCTIONS = {
     "zh": (
@@ -29,8 +31,13 @@ def word_viewpoints(llm: Llm, groups: Sequence[Sequence[str]], language: Languag
     listing = {"type": "array", "items": items, "minItems": len(groups), "maxItems": len(groups)}
     schema = {"type": "object", "properties": {"viewpoints": listing}, "required": ["viewpoints"]}
     data = json.dumps({"groups": groups}, ensure_ascii=False)
+    if (key := hash((llm.model, language, data))) in _worded:
+        return _worded[key]
     listed = llm.ask(_INSTRUCTIONS[language], data, schema | {"additionalProperties": False}).get("viewpoints")
     worded = list(map(tidied, listed)) if isinstance(listed, list) else []
     if len(worded) != len(groups) or any(not 2 <= len(w) <= 2 * _LENGTH[language] or LINK.search(w) for w in worded):
         raise NoAnswerError("useless")
+    if len(_worded) >= _REMEMBERED:
+        _worded.clear()
+    _worded[key] = worded
     return worded

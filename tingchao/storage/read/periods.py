@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
@@ -63,3 +63,7 @@ ALL_TIME = Period(0, LAST_SECOND)
 def storable(seconds: int) -> int:
     """The nearest time that a DateTime holds."""
     return min(max(seconds, 0), LAST_SECOND)
+
+
+def moment_of(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

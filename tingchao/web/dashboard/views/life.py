@@ -10,14 +10,14 @@ from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
 from tingchao.reports import charts
 from tingchao.storage.read import posts, stream
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period, moment_of
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.read.scopes import Scope
 from tingchao.storage.read.volume import Tally, volume_of
 from tingchao.storage.store import Row
 from tingchao.text.folding import body
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, View, moment_of
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, View
 from tingchao.web.dashboard.views.window import MOST_HOURS
 
 RANKED_POSTS = 20  # more than are shown, since some are copies

@@ -13,13 +13,13 @@ from tingchao.reports import charts
 from tingchao.reports.hits import Hit
 from tingchao.reports.matching import JUDGED_TOPICS
 from tingchao.storage.read import posts, stories, topics
-from tingchao.storage.read.periods import ALL_TIME
+from tingchao.storage.read.periods import ALL_TIME, moment_of
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.read.scopes import Scope
 from tingchao.storage.read.volume import Volume, volume_of
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, moment_of
+from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView
 
 SearchBy = Literal["words", "meaning", "posts"]
 

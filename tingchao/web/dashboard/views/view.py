@@ -58,7 +58,3 @@ class PagedView(View, ABC):
 
     @abstractmethod
     def _find(self, limit: int, offset: int) -> list[Row]: ...
-
-
-def moment_of(seconds: int) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)

@@ -10,7 +10,7 @@ from tingchao.reports import charts
 from tingchao.reports.charts import theme
 from tingchao.reports.voice import change
 from tingchao.storage.read import alerts, stream
-from tingchao.storage.read.periods import Period
+from tingchao.storage.read.periods import Period, moment_of
 from tingchao.storage.read.scope_topics import stories_of, topics_in
 from tingchao.storage.read.scopes import Scope
 from tingchao.storage.read.volume import Tally, Volume, volume_of
@@ -19,7 +19,7 @@ from tingchao.storage.store import Row
 from tingchao.web.dashboard.phrases import say
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import annotated
-from tingchao.web.dashboard.views.view import Download, moment_of
+from tingchao.web.dashboard.views.view import Download
 from tingchao.web.dashboard.views.window import WindowView
 
 MOST_WATCHES = 10

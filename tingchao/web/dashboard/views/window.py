@@ -5,9 +5,9 @@ from functools import cached_property
 
 from tingchao.core.timeline import Timeline
 from tingchao.storage.read import stream
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import BUCKET_SECONDS, Period, moment_of
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import View, moment_of
+from tingchao.web.dashboard.views.view import View
 
 MOST_HOURS = 24 * 366
 _ENOUGH_POSTS = 1500  # to fill a board
