@@ -25,5 +25,6 @@ def test_script_imports_and_says_what_it_is_for(script, monkeypatch):
     if loads_torch(script):
         pytest.importorskip("sentence_transformers")
     monkeypatch.syspath_prepend(script.parent)
-    monkeypatch.setitem(sys.modules, "turftopic", MagicMock())  # only `make bench` installs it
+    for peer in ("turftopic", "snownlp"):  # only `make bench` installs them
+        monkeypatch.setitem(sys.modules, peer, MagicMock())
     assert runpy.run_path(str(script))["__doc__"]
