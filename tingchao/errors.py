@@ -27,3 +27,11 @@ class StorageError(TingchaoError):
 
 class NameTakenError(InputError):
     """Going on would replace another thing of the same name."""
+
+
+class ParameterError(InputError):
+    """Some parameters of a page's address cannot be used. The page can be shown without them."""
+
+    def __init__(self, message: str, *names: str) -> None:
+        super().__init__(message)
+        self.names = names

@@ -3,15 +3,16 @@
 import pytest
 
 from rigs.processes import wait_for
-from rigs.sources import EncodedKafkaRig, HttpRig, KafkaRig, ListRig, model
+from rigs.sources import Commits, EncodedKafkaRig, FolderRig, HttpRig, KafkaRig, ListRig, model
 from streams import as_lines, posts, texts
-from tingchao.core.post import Post, Reject
+from tingchao.core.post import Reject
 from tingchao.core.settings import load_settings
 from tingchao.stream.assembly import open_sources
 
 RIGS = {
     "list": ListRig,
     "http": HttpRig,
+    "folder": FolderRig,
     "kafka": KafkaRig,
     "kafka-encoded": EncodedKafkaRig,
 }
@@ -22,28 +23,6 @@ LINES, IDS = as_lines(POSTS), [post.id for post in POSTS]
 @pytest.fixture(params=[pytest.param(kind, id=name, marks=kind.marks) for name, kind in RIGS.items()])
 def rig(request):
     return request.param(request)
-
-
-class Commits:
-    """Does with a source what the runner does."""
-
-    def __init__(self):
-        self.values, self.position = [], None
-
-    @property
-    def ids(self):
-        return [value.id for value in self.values if isinstance(value, Post)]
-
-    def store(self, source, limit):
-        poll = source.poll(limit)
-        assert len(poll.records) <= limit and not poll.losses
-        if poll.records or poll.position not in (None, self.position):
-            self.values += [record.value for record in poll.records]
-            self.position = self.position if poll.position is None else poll.position
-            source.acknowledge(["new" if isinstance(record.value, Post) else "rejected" for record in poll.records])
-
-    def reach(self, source, count):
-        wait_for(lambda: self.store(source, min(3, count - len(self.values))) or len(self.values) == count, every=0.01)
 
 
 def test_records_come_once_in_order_and_within_the_limit(rig):
@@ -116,5 +95,5 @@ def test_after_a_stop_the_buffer_is_given_and_the_rest_waits_for_the_next_start(
 
 
 def test_every_source_of_the_service_has_a_rig():
-    sources = open_sources(load_settings(kafka="never-started:9092"), model()[0])
+    sources = open_sources(load_settings(kafka="never-started:9092", follow="."), model()[0])
     assert {source.name for source in sources} <= set(RIGS)

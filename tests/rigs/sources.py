@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from rigs.processes import wait_for
 from stores import durable_at, settings_for
 from tingchao.core.batch import Batch
 from tingchao.core.post import Post
@@ -19,6 +20,7 @@ from tingchao.stream.profile import open_encoder
 from tingchao.stream.replies import UnavailableError
 from tingchao.stream.sources.base import Poll, Record, Source
 from tingchao.stream.sources.decoding import read_message
+from tingchao.stream.sources.folder.source import FolderSource
 from tingchao.stream.sources.http import HttpSource
 from tingchao.stream.sources.kafka.messages import Envelope, encoded_topic, serialize_envelope
 from tingchao.stream.sources.kafka.source import KafkaSource
@@ -109,6 +111,18 @@ class HttpRig(Rig):
                 self._replies[message] = None
 
 
+class FolderRig(Rig):
+    def __init__(self, request):
+        self.folder = request.getfixturevalue("tmp_path")
+
+    def make(self):
+        return FolderSource(self.folder, NO_HINTS)
+
+    def send(self, messages):
+        with (self.folder / "posts.jsonl").open("a", encoding="utf-8") as file:
+            file.write("".join(f"{message}\n" for message in messages))
+
+
 class KafkaRig(Rig):
     is_encoded, marks = False, pytest.mark.integration
 
@@ -134,3 +148,29 @@ class EncodedKafkaRig(KafkaRig):
     def send(self, messages):
         values = [value for message in messages for value in serialize_envelope(envelope_of(read(message)))]
         self.broker.send(encoded_topic(self.topic), values, partitions=1)
+
+
+class Commits:
+    """Does with a source what the runner does."""
+
+    def __init__(self):
+        self.values, self.position = [], None
+
+    @property
+    def ids(self):
+        return [value.id for value in self.values if isinstance(value, Post)]
+
+    def store(self, source, limit):
+        poll = source.poll(limit)
+        assert len(poll.records) <= limit and not poll.losses
+        if poll.records or poll.position not in (None, self.position):
+            self.values += [record.value for record in poll.records]
+            if source.has_many_positions:
+                merged = (self.position or {}) | (poll.position or {})
+                self.position = {key: value for key, value in merged.items() if value is not None}
+            elif poll.position is not None:
+                self.position = poll.position
+            source.acknowledge(["new" if isinstance(record.value, Post) else "rejected" for record in poll.records])
+
+    def reach(self, source, count):
+        wait_for(lambda: self.store(source, min(3, count - len(self.values))) or len(self.values) == count, every=0.01)

@@ -71,7 +71,11 @@ def test_topic_that_changed_is_relabelled_with_its_reason(flood):
     with durable_at(flood) as durable:
         durable.run_command(Merge(tea, old))
     label(flood, name_by_keywords)
-    history = json_lines(tingchao("export", "labels", "--data", flood))
+    assert labels(flood) == [GOOD["name"]]  # as the merge promised
+    with durable_at(flood) as durable:
+        durable.run_command(Edit(TopicEdit(old, "")))
+    label(flood, name_by_keywords)
+    history = [row for row in json_lines(tingchao("export", "labels", "--data", flood)) if row["source"] == "llm"]
     assert history[0]["why"] == "new topic" and "keywords changed, from" in history[1]["why"]
     assert labels(flood) == [history[1]["name"]] != [GOOD["name"]]
     assert GOOD["name"] in tingchao("topics", old, "--data", flood).stdout

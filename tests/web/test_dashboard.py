@@ -262,7 +262,7 @@ def test_every_view_fits_a_phone_in_chinese(browser, server):
         visitor.follow("中文")
         for address in addresses(server):
             visitor.open(address)
-            assert visitor.texts(".masthead nav a") == ["热榜", "探索", "预警", "关注"]
+            assert visitor.texts(".masthead nav a") == ["热榜", "探索", "预警", "关注", "导入"]
             assert visitor.page.evaluate("document.documentElement.scrollWidth") == 360, address
 
 
@@ -271,11 +271,11 @@ def test_every_view_fits_a_phone_in_chinese(browser, server):
     [
         ("/topics/99999", 404, "No topic has the id 99999"),
         ("/alerts/a%2Fb", 404, "No alert has the id a/b"),
-        ("/?at=soon", 422, "at: Input should be a valid datetime"),
+        ("/?at=soon", 422, "Moment shown: Input should be a valid datetime"),
         ("/?at=1800-01-01T00:00", 422, "from 2000 to 2099"),
         ("/?download=secrets", 400, "It has: board"),
         ("/explore?compare=99999", 400, "No topic has the id 99999"),
-        ("/watches?threshold=7", 422, "threshold"),
+        ("/watches?threshold=7", 422, "Threshold: "),
         ("/watches?edit=gone", 400, "No watch is named gone"),
         ("/watches?trial=24", 200, "Give an interest"),
         ("/?at=2020-01-01T00:00", 200, "Choose a later moment"),
@@ -286,7 +286,13 @@ def test_every_view_fits_a_phone_in_chinese(browser, server):
     ],
 )
 def test_dead_ends_say_what_to_do(server, address, status, advice):
-    response = server.http.get(address.format(flood=server.flood), headers={"Accept": "text/html"})
+    """As the page's script asks. An address that is opened afresh is shown without its bad parameters."""
+    address, headers = address.format(flood=server.flood), {"Accept": "text/html"}
+    if status in (400, 422) and "download" not in address:
+        assert (
+            'id="ignored"' in server.http.get(address, headers=headers, follow_redirects=True).raise_for_status().text
+        )
+    response = server.http.get(address, headers=headers | {"X-Tingchao-Dashboard": "1"})
     assert (response.status_code, response.headers["Content-Type"][:9]) == (status, "text/html")
     assert advice in response.text
 

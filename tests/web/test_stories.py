@@ -177,12 +177,12 @@ def test_story_has_its_timeline_on_its_curve_and_its_first_post_in_any_period(vi
     assert len(visitor.download("Posts")) == 11 + 10
 
 
-def test_dates_of_another_year_name_it(visitor, server):
+def test_dates_name_their_year(visitor, server):
     visitor.open(f"/stories/{server.old}")
     assert visitor.texts("#first-post time") == ["2025-12-02 09:00"]
     assert "2025-12-02" in "".join(visitor.texts("#chart-curve .xtick"))
     visitor.open(f"/stories/{server.story}")
-    assert visitor.texts("#first-post time") == ["03-02 09:00"]
+    assert visitor.texts("#first-post time") == ["2026-03-02 09:00"]
 
 
 def test_topics_search_alerts_and_explore_lead_to_the_story(visitor, server):

@@ -27,7 +27,7 @@ _FLAGS = {
     "stop_words": ("FILE", "Words that are never keywords."),
     "retention_days": ("N", "Erase the text of posts older than this. [default: keep]"),
     **{
-        f"{field}_column": ("NAME", f"The column with the {field}, if it is not recognised.")
+        f"{field}_column": ("NAME", f"The column with the {field}, if it is not recognised, or - for none.")
         for field in ("text", "time", "id", "author", "region", "reposts", "comments", "likes", "parent", "followers")
     },
     "verified_column": ("NAME", "The column that says whether the author is verified, if it is not recognised."),
@@ -36,6 +36,7 @@ _FLAGS = {
     "date_order": ("dmy|mdy|ymd", "For dates like 01/02/2026."),
     "host": ("ADDRESS", "Any but loopback needs TINGCHAO_TOKEN. [default: 127.0.0.1]"),
     "port": ("N", "[default: 8600]"),
+    "follow": ("DIR", "Also track the files that appear in this folder, and what is appended to them."),
     "kafka": ("HOST:PORT", "Kafka's brokers, with commas between."),
     "topic": ("NAME", "The Kafka topic of posts. [default: weibo-posts]"),
     "llm": ("NAME", "vllm, zhipu, or openai for any other compatible endpoint."),
@@ -72,7 +73,9 @@ Fields = Annotated[
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Its ending names the format.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for a program.")]
 Top = Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many to list.")]
-Files = Annotated[list[str], typer.Argument(help="Files or folders: CSV, xlsx, JSON, Parquet, or gzipped. - is stdin.")]
+Files = Annotated[
+    list[str], typer.Argument(help="Files, folders or zips: CSV, Excel, JSON, Parquet, SQLite. - is stdin.")
+]
 
 
 def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -108,6 +108,8 @@ class TopicEdit:
 class Changes:
     assignments: dict[str, Assignment] = field(default_factory=dict)
     merges: dict[int, int] = field(default_factory=dict)  # absorbed id to survivor, in the order they happened
+    analyst_merges: dict[int, int] = field(default_factory=dict)  # those of them that can be undone
+    unmerges: dict[int, int] = field(default_factory=dict)  # such merges that are undone
     lineage: list[LineageEvent] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     messages: list[Alert] = field(default_factory=list)  # for the outbox

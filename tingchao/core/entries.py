@@ -2,7 +2,7 @@
 
 import msgspec
 
-from tingchao.core.changes import NO_STORY, TopicEdit
+from tingchao.core.changes import NO_STORY, NO_TOPIC, TopicDescription, TopicEdit
 from tingchao.core.watch import Watch
 
 
@@ -50,9 +50,32 @@ class Edit(msgspec.Struct, frozen=True, tag="edit"):
     edit: TopicEdit
 
 
+class StoredTopic(msgspec.Struct, frozen=True):
+    """What storage knows of a topic that the Tracker may no longer hold."""
+
+    description: TopicDescription
+    story: int
+    posts: int
+    first_post: str
+    first_at: float
+    last_at: float
+    is_muted: bool
+
+
 class Merge(msgspec.Struct, frozen=True, tag="merge"):
     topic: int
     into: int
+    survivor: StoredTopic | None = None  # which the writer fills in
+
+
+class Unmerge(msgspec.Struct, frozen=True, tag="unmerge"):
+    """Undoes an analyst's merge of this topic. The writer fills in the rest from storage."""
+
+    topic: int
+    survivor: int = NO_TOPIC
+    story: int = NO_STORY  # the survivor's
+    has_other_story: bool = False  # storage has the topic in one that has merged since, or that the survivor has left
+    description: TopicDescription | None = None  # its last
 
 
 class Regroup(msgspec.Struct, frozen=True, tag="regroup"):
@@ -110,4 +133,4 @@ class Erase(msgspec.Struct, frozen=True, tag="erase"):
         return not (self.ids or self.topics or self.before or self.authors or self.blanks)
 
 
-Command = Edit | Merge | Regroup | NameStory | SetWatch | SubjectHits | Erase
+Command = Edit | Merge | Unmerge | Regroup | NameStory | SetWatch | SubjectHits | Erase

@@ -35,6 +35,7 @@ from tingchao.errors import InputError
 
 MethodName = Literal["fused", "glmtopic"]
 Language = Literal["zh", "en"]
+LOCK_FILE = "tingchao.lock"  # every data directory has it
 
 
 def _http_url(secret: SecretStr) -> SecretStr:
@@ -129,6 +130,7 @@ class Settings(BaseSettings):
     published_url: SiteUrl | None = None  # of a container's port. Compose sets it, and must not override public_url.
     batch_posts: int = Field(default=1000, ge=1, le=10_000)
     batch_seconds: float = Field(default=0.3, ge=0, le=5)
+    follow: DirectoryPath | None = None
     queue_posts: int = Field(default=10_000, ge=1)
 
     kafka: str | None = Field(default=None, pattern=r"^[\w.\-\[\]:]+:\d+(,[\w.\-\[\]:]+:\d+)*$")

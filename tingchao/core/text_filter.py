@@ -8,6 +8,8 @@ from functools import cached_property
 from tingchao.core.emotions import JUDGED_LENGTH
 
 _SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
+_TERM = re.compile(r'["“”＂「『]([^"“”＂」』]+)["“”＂」』]|([^\s"“”＂「」『』]+)')
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class TextFilter:
     @classmethod
     def of_words(cls, text: str) -> "TextFilter":
         """All of the words, as they are typed."""
-        return cls(tuple(map(escaped, text.lower().split())), clues=(text,))
+        words = search_words(text)
+        return cls(tuple(escaped(word.lower()) for word in words), clues=(" ".join(words),))
 
     def search(self, text: str, tone: str | None = None) -> re.Match[str] | None:
         """Where the first pattern matched, if the text is wanted."""
@@ -53,6 +56,16 @@ class TextFilter:
         optional = (self.unwanted, self.blanked, self.unless_negative)
         wanted = [re.compile(pattern, re.ASCII) for pattern in self.wanted]
         return wanted, [re.compile(pattern, re.ASCII) if pattern else None for pattern in optional]
+
+
+def search_words(text: str) -> list[str]:
+    """Any kind of space parts them, except within quotation marks.
+
+    >>> search_words("降价\u3000“Model\xa0Y”")
+    ['降价', 'Model Y']
+    """
+    terms = (" ".join((phrase or word).split()) for phrase, word in _TERM.findall(_INVISIBLE.sub("", text)))
+    return list(filter(None, terms)) or text.split()
 
 
 def escaped(word: str) -> str:

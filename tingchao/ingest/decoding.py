@@ -33,12 +33,18 @@ class Decoding:
     damaged: int = 0
     first_line: int = 0
 
-    def open(self, stream: IO[bytes], sample: bytes) -> TextIO:
+    def judge(self, sample: bytes) -> None:
         if not self.encoding:
             self.encoding = _CODECS.get(cchardet.detect(sample)["encoding"] or "", "utf-8")
             self.is_doubtful = self.encoding == "cp950" and sum(byte > 127 for byte in sample) < _ENOUGH_FOR_BIG5
             self.encoding = "gb18030" if self.is_doubtful and not self.has_columns else self.encoding
+
+    def open(self, stream: IO[bytes], sample: bytes) -> TextIO:
+        self.judge(sample)
         return io.TextIOWrapper(stream, self.encoding, errors="tingchao.mark", newline="")
+
+    def decode(self, data: bytes) -> str:
+        return data.decode(self.encoding or "utf-8", errors="tingchao.mark")
 
     def confirm(self, known_columns: Iterable[str]) -> None:
         """Raises InputError for a doubtful encoding, unless it gave a column a Chinese name that is known."""

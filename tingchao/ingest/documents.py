@@ -13,7 +13,9 @@ from tingchao.errors import InputError
 from tingchao.ingest.cleaning import clean
 from tingchao.ingest.decoding import Decoding
 from tingchao.ingest.fields import Wanted
-from tingchao.ingest.files import Tell, files_in, open_rows, read_files, read_lines
+from tingchao.ingest.files import Tell, read_files, read_lines
+from tingchao.ingest.formats import open_rows
+from tingchao.ingest.opening import Input, files_in, opened
 from tingchao.ingest.records import UNDATED, Hints, PostMaker, storable
 from tingchao.ingest.tables import HEADER_LINES, NoPostsError
 
@@ -36,7 +38,7 @@ def read_labels(name: str, hints: Hints, column: str | None = None) -> dict[str,
     named = (*hints.columns.named, ("label", column)) if column else hints.columns.named
     hints = replace(hints, columns=Wanted(named, ("label",)), keeps_undated=True)
     maker, labels = PostMaker(hints), dict[str, str]()
-    with open_rows(name, hints.columns, Decoding(hints.encoding)) as rows:
+    with opened(Input.named(name)) as file, open_rows(file, hints.columns, Decoding(hints.encoding)) as rows:
         for line, _, record in rows:
             try:
                 if isinstance(record, str):

@@ -21,6 +21,7 @@ class Wanted:
 
 
 POSTS = Wanted()
+NO_COLUMN = "-"  # named for a field that the input must be read without
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,7 @@ def find_fields(columns: tuple[str, ...], wanted: Wanted = POSTS) -> Layout:
 def find_layouts(columns: tuple[str, ...], wanted: Wanted = POSTS) -> Layouts:
     keys = {column: _key(column) for column in columns if len(column) <= _LONGEST_NAME}
     named = {name: [column] if column in columns else _named(keys, [column]) for name, column in wanted.named}
+    named |= {name: [] for name, column in wanted.named if column == NO_COLUMN}
 
     def finished(layout: Layout) -> Layout:
         layout = layout | named

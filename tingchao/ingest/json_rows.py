@@ -12,6 +12,8 @@ from tingchao.ingest.limits import MAX_NESTING, MAX_RECORD_LENGTH, record_too_lo
 from tingchao.ingest.records import Row
 from tingchao.ingest.values import unwrapped
 
+CUT_OFF = "broken JSON: cut off"
+
 _NESTED = (dict, list)
 _DECODER = json.JSONDecoder(strict=False, parse_float=str)  # a float would round an id
 _SEPARATORS = re.compile(r"[\s,:\ufeff]*")
@@ -20,12 +22,12 @@ _TOO_DEEP = f"JSON nested too deeply; the limit is {MAX_NESTING} levels"
 
 def json_rows(head: list[str], rest: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     """`head` and `rest` are the text's pieces. A broken line is a reject; a broken document raises InputError."""
-    if _is_document([piece for piece in head if piece.strip()]):
+    if is_document([piece for piece in head if piece.strip()]):
         return _Document(chain(head, rest), wanted).rows()
-    return _line_rows(whole_lines(chain(head, rest)), wanted)
+    return line_rows(whole_lines(chain(head, rest)), wanted)
 
 
-def _is_document(head: list[str]) -> bool:
+def is_document(head: list[str]) -> bool:
     first = head[0].strip() if head else ""
     if not first.startswith(("{", "[")):
         return False
@@ -35,7 +37,7 @@ def _is_document(head: list[str]) -> bool:
     return first.endswith(("{", "[", ",")) or not has_whole_lines
 
 
-def _line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
+def line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -81,8 +83,8 @@ def _records_in(value: Any, wanted: Wanted) -> Iterator[dict[str, Any]]:
         return
     layout = _layout(value, wanted) if isinstance(value, dict) else {}
     has_inner = False
-    is_document = "created_at" not in wanted.needed and all(name in layout for name in wanted.needed)
-    if is_document and not any(map(_is_list_of_records, value.values() if isinstance(value, dict) else ())):
+    is_undated = "created_at" not in wanted.needed and all(name in layout for name in wanted.needed)
+    if is_undated and not any(map(_is_list_of_records, value.values() if isinstance(value, dict) else ())):
         yield dict(value)
         return
     if not _is_surely_post(layout):  # an envelope may have a message and a timestamp of its own
@@ -91,7 +93,7 @@ def _records_in(value: Any, wanted: Wanted) -> Iterator[dict[str, Any]]:
             for record in _records_in(item, wanted):
                 has_inner = True
                 yield record
-    if isinstance(value, dict) and (is_document or _is_post(layout)) and not has_inner:
+    if isinstance(value, dict) and (is_undated or _is_post(layout)) and not has_inner:
         yield value
 
 
@@ -145,7 +147,7 @@ class _Document:
             raise InputError(f"line {self._line}: {_TOO_DEEP}.") from None
         except _CutOffError:
             if rest := self._text[self._position :].strip():
-                yield Row(self._line, rest, "broken JSON: cut off")
+                yield Row(self._line, rest, CUT_OFF)
 
     def _walk(self, depth: int, *, must_be_post: bool) -> Iterator[Row]:
         if depth > MAX_NESTING:

@@ -9,7 +9,8 @@ MAX_RECORD_LENGTH = 1_000_000  # characters
 MAX_NESTING = 64
 MAX_EXPANSION = 250  # real posts shrink some 5 to 30 times
 FREE_EXPANSION_BYTES = 2_000_000
-MAX_UNSTREAMED_BYTES = 400_000_000  # a workbook's table of strings, and one column of a Parquet row group
+MAX_UNSTREAMED_BYTES = 400_000_000  # of what must be held whole, such as a workbook's table of strings
+MAX_ARCHIVED_FILES = 10_000
 
 
 def check_expansion(packed: int, unpacked: int) -> None:

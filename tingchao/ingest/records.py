@@ -74,7 +74,7 @@ class PostMaker:
 
     def __init__(self, hints: Hints = NO_HINTS) -> None:
         self.layout: Layout = {}  # of the latest record
-        self._hints = hints
+        self.hints = hints
         self._seen: dict[Layouts, None] = {}
         self._ids, self._format_1_ids = IdMaker(), IdMaker()
         self._order = DateOrder()
@@ -96,26 +96,36 @@ class PostMaker:
                 else:
                     yield Reject(source, line, storable(str(reason)), storable(raw.rstrip("\r\n")))
 
+    @property
+    def columns(self) -> list[str]:
+        """Of the records so far."""
+        return list(dict.fromkeys(column for seen in self._seen for column in seen.columns))
+
+    @property
+    def date_order(self) -> str | None:
+        """The one that their dates have shown."""
+        return self._order.only
+
     def unused_columns(self) -> list[str]:
         """Of the records so far. A nested object counts as one column."""
         layouts = (layout for seen in self._seen for layout in (seen.usual, seen.of_post if seen.reply_columns else {}))
         used = {column for layout in layouts for columns in layout.values() for column in columns}
         used |= {column.partition(".")[0] for column in used}
-        columns = dict.fromkeys(column for seen in self._seen for column in seen.columns)
+        columns = dict.fromkeys(self.columns)
         outer = (name for name in columns if "." not in name or name.partition(".")[0] not in columns)
         return [name for name in outer if name.strip() and name not in used]
 
     def label(self, record: Record) -> tuple[str, str]:
         """The id of a record, which may have nothing else, and its label. Either is empty where there is none."""
         flat = flattened(record)
-        fields = field_values(flat, find_fields(tuple(flat), self._hints.columns), blanks=frozenset())
+        fields = field_values(flat, find_fields(tuple(flat), self.hints.columns), blanks=frozenset())
         post_id = self.make(record).id if "text" in fields else best_id(as_name(fields, "id"), "", "")
         return post_id, storable(str(fields.get("label", ""))).strip()
 
     def make(self, record: Record) -> Post:
         """Raises ValueError, with the reason, when the record has no usable text or time."""
         flat = flattened(record)
-        layouts = find_layouts(tuple(flat), self._hints.columns)
+        layouts = find_layouts(tuple(flat), self.hints.columns)
         if len(self._seen) < _MOST_LAYOUTS:
             self._seen[layouts] = None
         is_beside = layouts.reply_columns and all(is_blank(flat[column]) for column in layouts.reply_columns)
@@ -130,7 +140,7 @@ class PostMaker:
         try:
             created_at, crawled_at = self._times(fields, post_id)
         except ValueError as error:
-            if isinstance(error, UndecidedTimeError) or not self._hints.keeps_undated:
+            if isinstance(error, UndecidedTimeError) or not self.hints.keeps_undated:
                 raise
             created_at, crawled_at = UNDATED, None
         raw_text, aliases = as_text(fields, "raw_text"), list[str]()
@@ -168,14 +178,14 @@ class PostMaker:
         time = _written_time(fields)
         if not time or time.isspace():
             raise ValueError("no time")
-        crawled_at, doubt = self._hints.reference_time, None
+        crawled_at, doubt = self.hints.reference_time, None
         if "crawled_at" in fields:
             try:
-                crawled_at = self._order.parse(str(fields["crawled_at"]), Clues(date_order=self._hints.date_order))
+                crawled_at = self._order.parse(str(fields["crawled_at"]), Clues(date_order=self.hints.date_order))
             except ValueError as error:
                 doubt = error if isinstance(error, UndecidedTimeError) else None
         try:
-            return self._order.parse(time, Clues(time_in(post_id), crawled_at, self._hints.date_order)), crawled_at
+            return self._order.parse(time, Clues(time_in(post_id), crawled_at, self.hints.date_order)), crawled_at
         except UndecidedTimeError as error:
             raise (type(doubt)(f"{error}. Its crawl {doubt}") if doubt else error) from None
 
@@ -184,7 +194,7 @@ class PostMaker:
         for row in islice(rows, _ROWS_AHEAD):
             ahead.append(row)
             flat = {} if isinstance(row.record, str) else flattened(row.record)
-            fields = field_values(flat, find_fields(tuple(flat), self._hints.columns))
+            fields = field_values(flat, find_fields(tuple(flat), self.hints.columns))
             for name in ("created_at", "day", "crawled_at"):
                 self._order.observe(str(fields.get(name)))
             if self._order.is_settled:

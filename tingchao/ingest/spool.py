@@ -32,6 +32,17 @@ class Spool:
                 raise
             self.failure = error
 
+    def add(self, records: Iterable[Post | Reject]) -> None:
+        """All of them, or none if reading them fails."""
+        counts = self.post_count, self.reject_count
+        self._database.commit()
+        try:
+            self._add(records)
+        except BaseException:
+            self._database.rollback()
+            self.post_count, self.reject_count = counts
+            raise
+
     def _add(self, records: Iterable[Post | Reject]) -> None:
         for record in records:
             packed = msgspec.msgpack.encode(record)

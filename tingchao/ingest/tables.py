@@ -3,20 +3,22 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from tingchao.errors import InputError
 from tingchao.ingest.decoding import UNDECODED
-from tingchao.ingest.fields import Wanted, find_fields
+from tingchao.ingest.fields import NO_COLUMN, Wanted, find_fields
 from tingchao.ingest.limits import MAX_RECORD_LENGTH
 from tingchao.ingest.records import Row
 from tingchao.ingest.times import UndecidedTimeError, parse_time
 
 HEADER_LINES = 20  # titles and notes may stand above the header
+LAST_LINE_CUT_OFF = "the last line is cut off"
 
 _DELIMITERS = ",\t;|"
+_LONGEST_CELL = 200  # lines. A quote that is open for longer is a stray one, and not a record being written.
 _DIGITS = re.compile(r"(?<![:\d])\d+|\d")  # of any length, but for minutes and seconds
 _SENTENCE = re.compile(r"[，。！：:]|\d{4}|^.{41}")
 _LABEL = re.compile(
@@ -29,6 +31,10 @@ csv.field_size_limit(MAX_RECORD_LENGTH)
 class NoPostsError(InputError):
     """A readable file that holds something other than posts."""
 
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
+
 
 class NoHeaderError(NoPostsError):
     """A table that opens with a record, and does not name its columns."""
@@ -40,8 +46,11 @@ class Cells(NamedTuple):
     values: Sequence[str] | None  # None if a quote is not closed
 
 
-def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
-    """A later header, as an appended run writes one, holds from there on, even if its columns differ."""
+def table_rows(table: Iterator[Cells], wanted: Wanted, note: Callable[[Cells], None] = lambda _: None) -> Iterator[Row]:
+    """A later header, as an appended run writes one, holds from there on, even if its columns differ.
+
+    `note` is told of each header.
+    """
     head = list(islice(table, HEADER_LINES))
     filled = [cells.values for cells in head if cells.values and any(cells.values)]
     if not filled:
@@ -60,6 +69,7 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
     check_columns(header, wanted)
     start = next(position for position, cells in enumerate(head) if cells.values is header) + 1
     _check_width(head[start - 1], head[start:])
+    note(head[start - 1])
     yield from _rows_above(header, head[: start - 1], wanted)
     shortest: Sequence[str] = ()
     for line, raw, values in chain(head[start:], table):
@@ -68,9 +78,10 @@ def table_rows(table: Iterator[Cells], wanted: Wanted) -> Iterator[Row]:
         if values is None:
             yield Row(line, raw, "a quote is not closed")
         elif not raw.endswith(("\n", "\r")) and _is_cut_off(values, shortest):
-            yield Row(line, raw, "the last line is cut off")
+            yield Row(line, raw, LAST_LINE_CUT_OFF)
         elif len(set(values).intersection(header) - {""}) >= 2 and _header_score(values, wanted):
             header = values
+            note(Cells(line, raw, values))
         elif len(header) == 1 < len(values):  # with nothing to separate, a comma belongs to the text
             yield Row(line, raw, {header[0]: raw.strip()})
         elif any(cell.strip() for cell in values[len(header) :]):
@@ -137,12 +148,13 @@ def _is_cut_off(values: Sequence[str], shortest_row: Sequence[str]) -> bool:
 def check_columns(columns: Sequence[str], wanted: Wanted) -> None:
     layout, shown = find_fields(tuple(columns), wanted), ", ".join(columns)[:300]
     for name, column in wanted.named:
-        if name not in layout:
-            raise NoPostsError(f"it has no column {column!r}. Its columns are: {shown}")
+        if name not in layout and column != NO_COLUMN:
+            raise NoPostsError(f"it has no column {column!r}. Its columns are: {shown}", columns)
     for name in wanted.needed:
         if name not in layout:
             word = "time" if name == "created_at" else name
-            raise NoPostsError(f"it has no {word} column. Name one with --{word}-column. Its columns are: {shown}")
+            lack = f"it has no {word} column. Name one with --{word}-column. Its columns are: {shown}"
+            raise NoPostsError(lack, columns)
 
 
 def _header_score(values: Sequence[str], wanted: Wanted) -> int:
@@ -155,16 +167,22 @@ def _header_score(values: Sequence[str], wanted: Wanted) -> int:
 
 def csv_rows(head: list[str], lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     """`head` is the first of `lines`, to judge the separator by."""
+    return table_rows(split_cells(lines, separator_of(head, wanted)), wanted)
 
+
+def separator_of(head: list[str], wanted: Wanted) -> str:
     def fitness(delimiter: str) -> tuple[int, int]:
         rows = [next(_read([line], delimiter, strict=False), []) for line in head if len(line) < 20_000]
         return max(((_header_score(cells, wanted), len(cells)) for cells in rows), default=(0, 0))
 
-    return table_rows(_split(lines, max(_DELIMITERS, key=fitness)), wanted)
+    return max(_DELIMITERS, key=fitness)
 
 
-def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
-    """A line that opens a quote in vain has no cells, and swallows no later row."""
+def split_cells(lines: Iterator[str], delimiter: str, *, may_grow: bool = False) -> Iterator[Cells]:
+    """A line that opens a quote in vain has no cells, and swallows no later row.
+
+    With `may_grow`, it stops before a record whose quote the next lines may yet close.
+    """
     unread: deque[str] = deque()
     taken: list[str] = []
     number = 1
@@ -180,7 +198,9 @@ def _split(lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
                 number += len(taken)
                 taken.clear()
             return
-        except csv.Error:
+        except csv.Error as error:
+            if may_grow and "end of data" in str(error) and len(taken) <= _LONGEST_CELL:
+                return
             # An even number of quotes is a text that merely begins with a quotation.
             is_open = taken[0].count('"') % 2
             yield Cells(number, taken[0], None if is_open else next(_read(taken[:1], delimiter, strict=False)))

@@ -73,6 +73,10 @@ class DateOrder:
     def is_settled(self) -> bool:
         return len(self._possible) <= 1
 
+    @property
+    def only(self) -> str | None:
+        return min(self._possible) if len(self._possible) == 1 else None
+
     def observe(self, value: str) -> None:
         if _YEAR_NOT_FIRST.match(value) and (fitting := {order for order in _ORDERS if _fits(value, order)}):
             self._possible &= fitting
@@ -87,10 +91,10 @@ class DateOrder:
         try:
             return parse_time(value, clues)
         except UnknownOrderError:
-            if len(self._possible) != 1:
+            if not self.only:
                 raise
         self._is_relied_on = True
-        return parse_time(value, replace(clues, date_order=min(self._possible)))
+        return parse_time(value, replace(clues, date_order=self.only))
 
 
 def _fits(value: str, order: str) -> bool:

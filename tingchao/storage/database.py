@@ -14,7 +14,7 @@ from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureError
 from filelock import FileLock, Timeout
 
-from tingchao.core.settings import Settings
+from tingchao.core.settings import LOCK_FILE, Settings
 from tingchao.errors import BusyError, InputError, StorageError
 from tingchao.storage import compatibility
 from tingchao.storage.migrations.upgrade import create_schema, stored_format, upgrade
@@ -150,7 +150,7 @@ def _hold_directory(settings: Settings, stack: ExitStack, *, create: bool) -> Pa
         raise _no_data(settings)
     try:
         engine_folder.mkdir(parents=True, exist_ok=True)
-        stack.enter_context(FileLock(directory / "tingchao.lock", blocking=False))
+        stack.enter_context(FileLock(directory / LOCK_FILE, blocking=False))
     except Timeout as error:
         raise BusyError(f"Another tingchao process is using {settings.data}.") from error
     except OSError as error:

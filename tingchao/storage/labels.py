@@ -42,11 +42,18 @@ class LabelStore:
         self._store = store
 
     def topics(self) -> list[Row]:
-        """Each with the `basis`, `posts_then`, `outcome` and `model` of its last answer, and `timeouts` since."""
+        """Each with the `basis`, `posts_then`, `outcome` and `model` of its last answer, and `timeouts` since.
+
+        One that an analyst chose to merge into `keeps_name`.
+        """
         return self._store.rows(
             """SELECT id, [id] AS topics, label, labelled_by, weighted_keywords, posts, state, muted, first_bucket,
                 last.1 AS basis, last.2 AS posts_then, last.3 AS outcome, last.5 AS model,
-                arrayCount(t -> t > last.4, unanswered) AS timeouts
+                arrayCount(t -> t > last.4, unanswered) AS timeouts, labelled_by = 'llm' AND id IN (
+                    SELECT survivor FROM analyst_merges AS m LEFT JOIN (
+                        SELECT topic AS survivor, max(commit) AS withdrawn_in FROM edit_rows
+                        WHERE name = '' GROUP BY topic
+                    ) AS w USING (survivor) WHERE merged_in > withdrawn_in) AS keeps_name
             FROM descriptions JOIN topic_sizes ON topic_sizes.topic = descriptions.id LEFT JOIN (
                 SELECT topic, argMaxIf((basis, posts, l.outcome, at, l.model), at, l.outcome != 'unanswered') AS last,
                     groupArrayIf(at, l.outcome = 'unanswered') AS unanswered

@@ -8,6 +8,10 @@ CREATE TABLE IF NOT EXISTS commits (
     stored UInt64, unplaced UInt64, rejects UInt64, highest_id String
 ) ENGINE = ReplacingMergeTree(commit) ORDER BY epoch;
 
+-- For a source with many positions, such as a folder's files. Versions take turns in slots, as a topic's do.
+CREATE TABLE IF NOT EXISTS position_rows (source LowCardinality(String), key String, slot UInt8, position String, commit UInt64)
+ENGINE = ReplacingMergeTree(commit) ORDER BY (source, key, slot);
+
 -- The first commit of each minute.
 CREATE TABLE IF NOT EXISTS health_rows (
     at DateTime64(3, 'UTC'), posts UInt64, clock DateTime64(3, 'UTC'), rejects UInt64, unplaced UInt64, commit UInt64
@@ -51,8 +55,13 @@ CREATE TABLE IF NOT EXISTS placement_rows (
 CREATE TABLE IF NOT EXISTS reply_rows (anchor String, id String, created_at DateTime64(3, 'UTC'), commit UInt64)
 ENGINE = MergeTree ORDER BY anchor SETTINGS index_granularity = 512;
 
--- The survivor is always the final one: a later merge adds rows for the ids that led to it.
+-- The survivor is always the final one: a later merge adds rows for the ids that led to it. An undoing adds a row
+-- in which the topic is its own survivor.
 CREATE TABLE IF NOT EXISTS merge_rows (topic UInt64, survivor UInt64, commit UInt64)
+ENGINE = MergeTree ORDER BY topic;
+
+-- The merges that an analyst made, and with the survivor 0 their undoing.
+CREATE TABLE IF NOT EXISTS analyst_merge_rows (topic UInt64, survivor UInt64, commit UInt64)
 ENGINE = MergeTree ORDER BY topic;
 
 -- A topic's versions take turns in a few slots. Old ones go, yet an unfinished commit never replaces the last good one.

@@ -9,7 +9,13 @@ CREATE VIEW frontier AS
 SELECT groupArrayInsertAt(last, toUInt32(epoch - 1)) AS lasts FROM (SELECT epoch, max(commit) AS last FROM commits GROUP BY epoch);
 
 CREATE VIEW merges AS
-SELECT topic, argMax(m.survivor, commit) AS survivor FROM merge_rows AS m WHERE $committed GROUP BY topic;
+SELECT topic, argMax(m.survivor, commit) AS survivor FROM merge_rows AS m WHERE $committed
+GROUP BY topic HAVING survivor != topic;
+
+-- Those that can be undone. The survivor is the one that the analyst chose, even if that has merged since.
+CREATE VIEW analyst_merges AS
+SELECT topic, argMax(m.survivor, commit) AS survivor, max(commit) AS merged_in FROM analyst_merge_rows AS m
+WHERE $committed GROUP BY topic HAVING survivor != 0;
 
 CREATE VIEW stream_health AS
 SELECT at, posts, clock, rejects, unplaced FROM health_rows WHERE $committed
@@ -216,7 +222,9 @@ FROM edit_rows AS e WHERE e.name IS NOT NULL AND $committed;
 CREATE VIEW keywords AS
 SELECT topic, start, argMax(k.keywords, (sampled_posts, described_in, described)) AS keywords,
     argMax(k.weights, (sampled_posts, described_in, described)) AS weights
-FROM keyword_rows AS k WHERE $committed AND topic NOT IN (SELECT topic FROM merges) GROUP BY topic, start;
+FROM keyword_rows AS k WHERE $committed AND topic NOT IN (SELECT topic FROM merges)
+    AND (described = topic OR (described, topic) IN (SELECT topic, survivor FROM merges)) -- or the merge was undone
+GROUP BY topic, start;
 
 CREATE VIEW lineage AS
 SELECT at, event, topic, nullIf(l.other, 0) AS other, commit, position FROM lineage_rows AS l WHERE $committed;

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
 from typing import Protocol
@@ -24,6 +25,7 @@ from tingchao.stream.profile import Profile
 from tingchao.stream.remote import Remote, address_file
 from tingchao.stream.retention import apply_retention
 from tingchao.stream.sources.base import Source
+from tingchao.stream.sources.folder.source import FolderSource
 from tingchao.stream.sources.http import HttpSource
 from tingchao.stream.sources.kafka.connection import client_options
 from tingchao.stream.sources.kafka.source import KafkaSource
@@ -50,13 +52,20 @@ class Frontend(Protocol):
 def open_sources(settings: Settings, profile: Profile) -> list[Source]:
     """Every source of the service. Add a new one here."""
     sources: list[Source] = [HttpSource(settings.queue_posts)]
+    if settings.follow:
+        sources.append(FolderSource(settings.follow, Hints.of(settings)))
     if settings.kafka:
         sources.append(KafkaSource(settings, profile))
     return sources
 
 
-def run_service(settings: Settings, frontend: Frontend, stopping: threading.Event) -> None:
-    """Returns once `stopping` is set. Wrong settings are refused before the data is opened."""
+def run_service(
+    settings: Settings, frontend: Frontend, stopping: threading.Event, feed: Callable[[str], None] | None = None
+) -> None:
+    """Returns once `stopping` is set. Wrong settings are refused before the data is opened.
+
+    `feed` runs beside the service, and is given its URL.
+    """
     Hints.of(settings)
     if settings.kafka or settings.encoded:
         client_options(settings)
@@ -73,6 +82,8 @@ def run_service(settings: Settings, frontend: Frontend, stopping: threading.Even
         tracker = LiveTracker(database, settings, f"{url}#{key}", stopping)
         stack.enter_context(frontend.answering(tracker, database, settings, key))
         stack.callback(stopping.set)
+        if feed:
+            threading.Thread(target=feed, args=(url,), name="feed", daemon=True).start()
         tracker.run(partial(open_sources, settings), _background_tasks(tracker, database, llm, settings))
 
 

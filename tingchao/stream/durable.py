@@ -3,33 +3,18 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from tingchao.core.batch import Batch
 from tingchao.core.changes import Changes
-from tingchao.core.entries import (
-    Command,
-    Describe,
-    Edit,
-    Erase,
-    Gains,
-    Merge,
-    NameStory,
-    Regroup,
-    Relink,
-    SetWatch,
-    SubjectHits,
-    Tick,
-)
+from tingchao.core.entries import Command, Describe, Erase, Gains, Relink, SubjectHits, Tick
 from tingchao.core.packing import pack, unpack
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
-from tingchao.errors import InputError
 from tingchao.ingest.duplicates import Deduplicated, deduplicate
 from tingchao.ingest.files import read_words
-from tingchao.ingest.records import storable
 from tingchao.models.annotators import Annotator, WatchRelevance, annotate, standard_annotators
 from tingchao.models.emotion.judging import load_classifier
 from tingchao.models.encoders import Encoder
@@ -41,15 +26,14 @@ from tingchao.storage.erasure.screening import screen_posts, screen_rejects
 from tingchao.storage.erasure.tombstones import Tombstones
 from tingchao.storage.migrations import MIGRATIONS
 from tingchao.storage.migrations.upgrade import upgraded_state
-from tingchao.storage.read import story_lineage
-from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.placements import Recount
-from tingchao.storage.write.writer import Commit, StreamState, Writer
+from tingchao.storage.write.writer import Commit, KeyedPositions, StreamState, Writer
 from tingchao.stream.anchoring import anchored
 from tingchao.stream.backfill import judged_pages
+from tingchao.stream.commands import completed, following
 from tingchao.stream.profile import Profile, open_encoder
-from tingchao.stream.watches import SubjectWatcher, checked_change, warn_of_lost_channels
+from tingchao.stream.watches import SubjectWatcher, warn_of_lost_channels
 from tingchao.text.words import Segmenter
 from tingchao.tracking.new_posts import NewPosts
 from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
@@ -128,6 +112,9 @@ class DurableTracker:
     def positions(self) -> str:
         return self._writer.stream_state.positions
 
+    def positions_of(self, source: str) -> dict[str, str]:
+        return self._writer.positions_of(source)
+
     @property
     def quiet_seconds(self) -> float:
         """On the wall clock, since a post or a tick last moved the stream's."""
@@ -178,12 +165,24 @@ class DurableTracker:
         self._batches.append(batch)
         self.apply(NewPosts.of(anchored(batch, self._topics_of), time.time()))
 
-    def commit(self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False) -> None:
+    def commit(
+        self,
+        *,
+        positions: str | None = None,
+        keyed: KeyedPositions | None = None,
+        is_replay: bool = False,
+        defer_keywords: bool = False,
+    ) -> None:
         """Publishes what was admitted and applied. With `defer_keywords`, only a few known topics are described."""
-        self.plan_commit(positions=positions, is_replay=is_replay, defer_keywords=defer_keywords)()
+        self.plan_commit(positions=positions, keyed=keyed, is_replay=is_replay, defer_keywords=defer_keywords)()
 
     def plan_commit(
-        self, *, positions: str | None = None, is_replay: bool = False, defer_keywords: bool = False
+        self,
+        *,
+        positions: str | None = None,
+        keyed: KeyedPositions | None = None,
+        is_replay: bool = False,
+        defer_keywords: bool = False,
     ) -> Callable[[], None]:
         """While the job runs, posts with other ids may be admitted and placed. All else must wait for it."""
         if gains := self._gains():
@@ -197,15 +196,19 @@ class DurableTracker:
         stream_state = StreamState(tracker.posts, tracker.now, self._advanced_at, positions, *model, self.is_live)
         log = [pack(entry) for entry in self._log]
         posts = Batch.concat(self._batches or [Batch.of([])])
-        commit = Commit(stream_state, changes, posts, self._recounts, self._rejects, log, is_replay)
+        commit = Commit(stream_state, changes, posts, self._recounts, self._rejects, log, is_replay, keyed=keyed or {})
         self._logged += len(log)
         self._log, self._batches, self._recounts, self._rejects = [], [], [], []
         return partial(self._writer.commit, commit)
 
     def run_command(self, command: Command) -> None:
         """Applies and commits it. Raises InputError, with nothing changed, if it cannot be done."""
-        self.apply(self._checked(command))
+        entries, afterwards = completed(command, self.store, self.tracker), following(command, self.store)
+        for entry in entries:
+            self.apply(entry)
         self.commit()
+        if afterwards:
+            self.run_command(afterwards)
         if isinstance(command, Erase):
             self._tombstones = Tombstones(self.store)
             if not command.is_empty:
@@ -264,27 +267,3 @@ class DurableTracker:
         for recount in risen:
             gains[topics.get(recount.id, 0)] += recount.gain
         return dict(gains)
-
-    def _checked(self, command: Command) -> Command:
-        """Ids are resolved here, where no refit can merge them in between."""
-        listed_id = Reader(self.store).listed_id
-        match command:
-            case Edit(edit):
-                name = edit.name and _tidy(edit.name)
-                return Edit(replace(edit, topic=listed_id(edit.topic), name=name))
-            case Merge(topic, into):
-                merge = Merge(listed_id(topic), listed_id(into))
-                if merge.topic == merge.into:
-                    raise InputError(f"Topics {topic} and {into} are one topic already.")
-                return merge
-            case Regroup():
-                return story_lineage.complete(self.store, listed_id(command.topic), command)
-            case NameStory():
-                return NameStory(story_lineage.current_id(self.store, command.story), _tidy(command.name))
-            case SetWatch():
-                return checked_change(command, self.tracker.watches, self.store, self.tracker.now)
-        return command
-
-
-def _tidy(name: str) -> str:
-    return " ".join(storable(name).split())

@@ -21,7 +21,7 @@ _STATE_WEIGHTS = {"emerging": 4, "rising": 4, "steady": 2, "fading": 1, "ended":
 
 
 def why_due(topic: Row, model: str) -> str | None:
-    if topic["muted"] or topic["labelled_by"] == "analyst" or not topic["weighted_keywords"]:
+    if topic["muted"] or topic["labelled_by"] == "analyst" or topic["keeps_name"] or not topic["weighted_keywords"]:
         return None
     if not topic["outcome"]:
         return "new topic"

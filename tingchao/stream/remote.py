@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -14,12 +15,11 @@ from tingchao.core.settings import Settings
 from tingchao.errors import InputError, StorageError, TingchaoError
 from tingchao.storage.database import SCRATCH_FOLDER
 from tingchao.storage.store import Row
+from tingchao.stream.delivery import deliver
 from tingchao.stream.frames import Delivery, Statement, unframed
 from tingchao.stream.progress import Progress
 
 _HELLO_SECONDS = 10
-_CHUNK_RECORDS = 2000
-_CHUNK_CHARACTERS = 2_000_000
 
 
 def address_file(directory: Path) -> Path:
@@ -58,14 +58,14 @@ class Remote:
         *,
         is_replay: bool,
     ) -> Progress:
-        total, wanted = Progress(), settings.model_dump(include={"encoder", "dimensions", "method"})
-        for chunk in _chunks(record for records in (posts, rejects) for record in records):
+        wanted = settings.model_dump(include={"encoder", "dimensions", "method"})
+
+        def send(chunk: list[Post | Reject]) -> Progress:
             parts = [r for r in chunk if isinstance(r, Post)], [r for r in chunk if isinstance(r, Reject)]
             with self._post("posts", Delivery(*parts, is_replay, wanted)) as response:
-                done = msgspec.msgpack.decode(response.read(), type=Progress)
-            total = Progress(total.new + done.new, total.known + done.known, total.clashing + done.clashing)
-            report(total)
-        return total
+                return msgspec.msgpack.decode(response.read(), type=Progress)
+
+        return deliver(chain(posts, rejects), send, report)
 
     def run_command(self, command: Command) -> None:
         with self._post("commands", command):
@@ -106,16 +106,3 @@ class Remote:
             raise TingchaoError(
                 f"Lost `tingchao serve` at {self.url} ({error}). The command can be run again."
             ) from None
-
-
-def _chunks(records: Iterable[Post | Reject]) -> Iterator[list[Post | Reject]]:
-    chunk: list[Post | Reject] = []
-    characters = 0
-    for record in records:
-        chunk.append(record)
-        characters += len(record.text + record.raw_text if isinstance(record, Post) else record.raw)
-        if len(chunk) >= _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk

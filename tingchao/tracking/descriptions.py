@@ -129,7 +129,9 @@ def _describe(topic: Topic, segmenter: Segmenter, vocabulary: Vocabulary, labels
     if known:
         del labels[known.label]
     texts, heaviest = [member.text for member in held if member.text], dict(islice(weights.items(), 12))
-    label = choose_label(texts, heaviest, subject_of(counts, names), labels, known.label if known else "")
+    label = known.label if known else ""
+    if not (label and topic.keeps_label):
+        label = choose_label(texts, heaviest, subject_of(counts, names), labels, label)
     labels[label] += 1
     whole = partial(completed, clauses=distinct_clauses(_spaced(held, segmenter)))
     keywords = choose_keywords(weights, subject_of(counts, names, [label]), label, DESCRIPTIONS.keywords, whole)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tingchao.core.changes import Cause, LineageEvent, StoryDescription, TopicEdit
+from tingchao.core.changes import Cause, StoryDescription, TopicEdit
 from tingchao.core.entries import Erase, Regroup
 from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.method import Method
@@ -17,20 +17,9 @@ def edit_topic(edit: TopicEdit, registry: TopicRegistry) -> None:
     if topic := registry.topics.get(edit.topic):
         topic.is_pinned = True
         topic.is_muted = topic.is_muted if edit.muted is None else edit.muted
-
-
-def merge_topics(absorbed_id: int, survivor_id: int, registry: TopicRegistry) -> None:
-    absorbed, survivor = registry.topics.get(absorbed_id), registry.topics.get(survivor_id)
-    for topic in filter(None, (absorbed, survivor)):
-        topic.is_pinned = True
-    if absorbed and survivor:
-        is_live = not absorbed.has_ended
-        registry.merge(absorbed, survivor)
-        if is_live and survivor.has_ended:
-            registry.revive(survivor)
-    else:
-        registry.changes.merges[absorbed_id] = survivor_id
-        registry.changes.lineage.append(LineageEvent(registry.now, "merged", absorbed_id, survivor_id))
+        if edit.name == "" and topic.keeps_label:
+            topic.keeps_label = False
+            registry.undescribed.setdefault(topic.id, [])
 
 
 def regroup(entry: Regroup, registries: list[TopicRegistry]) -> None:

@@ -237,6 +237,24 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
     def dropped(self, topic: Topic) -> None:
         self.centres.pop(topic.id, None)
 
+    def snapshot(self, topic: Topic) -> dict[str, np.ndarray]:
+        numbers = [member.number for member, own in zip(self.members, self.topics, strict=True) if own == topic.id]
+        centre = {"centre": self.centres[topic.id].copy()} if topic.id in self.centres else {}
+        return {"numbers": np.array(numbers, np.int64)} | centre
+
+    def restore(self, topic: Topic, snapshots: list[dict[str, np.ndarray]]) -> None:
+        """The ring still has its posts, under the id of the topic that it had merged into."""
+        if centres := [each["centre"] for each in snapshots if "centre" in each]:
+            self.centres[topic.id] = centres[-1]
+        numbers = set(snapshots[-1]["numbers"].tolist())
+        for slot, member in enumerate(self.members):
+            self.topics[slot] = topic.id if member.number in numbers else self.topics[slot]
+        if self.model:
+            clusters, is_own = self.model.proposal.clusters, np.isin(self.model.proposal.numbers, list(numbers))
+            for cluster in set(clusters[is_own].tolist()) - {NOISE}:
+                if is_own[clusters == cluster].mean() > 0.5:
+                    self.model.topics[cluster] = topic.id
+
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
         oldest_first = (post % MAX_SAMPLE for post in range(self.posts - len(self.members), self.posts))
         kept = [slot for slot in oldest_first if not erasure.covers(self.members[slot])]

@@ -9,6 +9,7 @@ from tingchao.core.time import HOUR
 from tingchao.tracking.alerting.alerter import Alerter
 from tingchao.tracking.alerting.watching import Watching
 from tingchao.tracking.glmtopic import GlmTopicMethod
+from tingchao.tracking.merging import Snapshots
 from tingchao.tracking.method import Proposal, Verdict
 from tingchao.tracking.new_posts import members_of
 from tingchao.tracking.parameters import CLOCK, LIFECYCLE
@@ -31,6 +32,7 @@ class Lane:
     posts: int = 0
     swept_at: float = 0.0
     linker: StoryLinker = field(default_factory=StoryLinker)
+    snapshots: Snapshots = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.registry.index = self.method

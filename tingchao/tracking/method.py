@@ -93,6 +93,12 @@ class Method(MemberIndex, Protocol):
     def announce(self, topic: Topic) -> None:
         """The topic is being alerted on, so its subject is no longer news."""
 
+    def snapshot(self, topic: Topic) -> dict[str, np.ndarray]:
+        """Copies of what it keeps for the topic, from which a merge can be undone. Changes nothing."""
+
+    def restore(self, topic: Topic, snapshots: list[dict[str, np.ndarray]]) -> None:
+        """Takes in a topic that it does not hold. Each of its `recent` posts is in one of the snapshots."""
+
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
         """Drops all that was computed from those posts. The registry's topics still hold them.
 

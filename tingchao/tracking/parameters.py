@@ -41,6 +41,7 @@ class LifecycleParameters(NamedTuple):
     max_candidates: int = 12_000  # these three caps bound memory
     max_live_topics: int = 4000
     max_archived_topics: int = 2000
+    undoable_merges: int = 50  # the latest of an analyst's, after which both topics go on as they were
     archived_per_doubling: float = DAY  # a topic of twice the size is likelier to return, and stays so much longer
     archived_if_pinned: float = 30 * DAY  # and so does one with an analyst's name or mute
     sweep_posts: int = 2000  # a dense stream would pass the caps between the hourly sweeps

@@ -51,6 +51,7 @@ class Topic(msgspec.Struct, gc=False):
     alerts: AlertMemory = msgspec.field(default_factory=AlertMemory)
     is_pinned: bool = False  # an analyst has named, muted or merged it
     is_muted: bool = False
+    keeps_label: bool = False  # an analyst chose it, by that label, to merge another into
     is_turn: bool = False  # it left its parent as a new subject, and needs no other test
 
     @property
@@ -142,6 +143,23 @@ class Topic(msgspec.Struct, gc=False):
         self._count(other.counts, other.touched_at)
         self.alerts.absorb(other.alerts, self.volume)
         self.first = min(self.first, other.first, key=lambda member: member.time)
+
+    def give_back(self, other: "Topic", was: "Topic", *, is_unchanged: bool) -> None:
+        """Undoes `absorb`. `was` is a copy of this topic from before that."""
+        theirs = {member.number for member in other.held}
+        recent = {member.number: member for member in (*was.recent, *self.recent) if member.number not in theirs}
+        earlier = {m.number: m for m in (*was.earlier, *self.earlier) if m.number not in (*theirs, *recent)}
+        self.size, self.recent, self.earlier = self.size - other.size, [], []
+        self.earlier_authors, self.keeps_label = was.earlier_authors, was.keeps_label
+        self._set_aside(list(earlier.values()))
+        self._hold(recent.values())
+        self._count(tuple(-count for count in other.counts), other.touched_at)
+        self.first = was.first if self.first.id == other.first.id else self.first
+        self.description, self.quoted, self.studied_size = was.description, was.quoted, was.studied_size
+        self.word_counts, self.names = was.word_counts, was.names
+        if is_unchanged:
+            self.touched_at, self.touched_number, self.counts = was.touched_at, was.touched_number, was.counts
+            self.active_since, self.ended_at, self.alerts = was.active_since, was.ended_at, was.alerts
 
     def touch(self, at: float, number: int) -> None:
         if at > self.touched_at:

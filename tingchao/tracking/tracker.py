@@ -25,14 +25,16 @@ from tingchao.core.entries import (
     SetWatch,
     SubjectHits,
     Tick,
+    Unmerge,
 )
 from tingchao.core.settings import MethodName
 from tingchao.core.time import DAY, HOUR
 from tingchao.core.watch import Watch
 from tingchao.text.words import Segmenter
-from tingchao.tracking import edits
+from tingchao.tracking import edits, merging
 from tingchao.tracking.clock import EventClock
 from tingchao.tracking.descriptions import Vocabulary, describe_topics
+from tingchao.tracking.erasure import Erasure
 from tingchao.tracking.glmtopic import GlmTopicMethod
 from tingchao.tracking.lane import Lane
 from tingchao.tracking.method import Proposal
@@ -110,8 +112,11 @@ class Tracker:
                 present.alerter.messages_lost(entry, present.registry)
             case Edit(edit):
                 edits.edit_topic(edit, self._lane_of(edit.topic).registry)
-            case Merge(topic, into):
-                self._merge(topic, into)
+            case Merge():
+                self._merge(entry)
+            case Unmerge():
+                lane = self._lane_of(entry.topic, entry.survivor)
+                merging.unmerge(entry, lane.method, lane.registry, lane.snapshots)
             case Regroup():
                 edits.regroup(entry, [lane.registry for lane in state.lanes])
             case NameStory(story_id, name):
@@ -200,8 +205,10 @@ class Tracker:
         for lane in self.state.lanes:
             lane.registry.changes = changes
 
-    def _lane_of(self, topic: int) -> Lane:
-        return next((lane for lane in self.state.lanes if topic in lane.registry.topics), self.state.present)
+    def _lane_of(self, *topics: int) -> Lane:
+        """That of the first which is in memory."""
+        lanes = (lane for topic in topics for lane in self.state.lanes if topic in lane.registry.topics)
+        return next(lanes, self.state.present)
 
     def _place(self, entry: NewPosts) -> None:
         # Each post uses up an id, whether it opens a candidate or not. If another CPU replays the log and rounds one
@@ -281,19 +288,21 @@ class Tracker:
         # One id for each cluster, used or not, as for each post.
         self.state.present.registry.next_id = first_id + int(proposal.clusters.max(initial=-1)) + 1
 
-    def _merge(self, absorbed: int, survivor: int) -> None:
+    def _merge(self, entry: Merge) -> None:
         """A topic of history that a live one joins comes into the present. The other way, only storage merges them."""
-        present, source, target = self.state.present, self._lane_of(absorbed), self._lane_of(survivor)
-        if topic := source.registry.topics.get(absorbed):
+        present, source, target = self.state.present, self._lane_of(entry.topic), self._lane_of(entry.into)
+        if topic := source.registry.topics.get(entry.topic):
             topic.is_pinned = True
             if source is present and target is not present:
-                present.registry.take_in(target.registry.release(survivor))
-        edits.merge_topics(absorbed, survivor, self._lane_of(survivor).registry)
+                present.registry.take_in(target.registry.release(entry.into))
+        lane = self._lane_of(entry.into, entry.topic)
+        merging.merge(entry, lane.method, lane.registry, lane.snapshots)
 
     def _erase(self, entry: Erase) -> None:
         self.state.router.drop(set(entry.ids), entry.before)
         for lane in self.state.lanes:
             edits.erase(entry, lane.method, lane.linker, lane.registry)
+            merging.drop_snapshots(Erasure(entry), lane.snapshots)
 
 
 def _refit(job: Callable[[], Proposal], lane: int) -> Proposal:

@@ -16,6 +16,7 @@ from tingchao.stream.live.service import LiveTracker
 from tingchao.web import shapes
 from tingchao.web.alerting import alerting_routes
 from tingchao.web.dashboard.assets import asset_routes
+from tingchao.web.dashboard.importing import MAX_UPLOAD_BYTES, UPLOAD_PATH
 from tingchao.web.dashboard.routes import dashboard_routes
 from tingchao.web.dashboard.site import Site
 from tingchao.web.guard import Guard
@@ -29,7 +30,8 @@ from tingchao.web.session import Sessions, session_routes
 from tingchao.web.writing import writing_routes
 
 MAX_BODY_BYTES = 20_000_000
-_SMALLER_BODIES = {"/api/topics": 1500, "/api/stories": 1500, "/api/alerts": 1500, "/api/watches": 400_000}
+_OTHER_LIMITS = {"/api/topics": 1500, "/api/stories": 1500, "/api/alerts": 1500, "/api/watches": 400_000}
+_OTHER_LIMITS |= {"/imports": 10_000, UPLOAD_PATH: MAX_UPLOAD_BYTES}
 
 
 def create_app(tracker: LiveTracker, database: Database, settings: Settings, private_key: str) -> FastAPI:
@@ -86,7 +88,7 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = next((n for path, n in _SMALLER_BODIES.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
+        limit = next((n for path, n in _OTHER_LIMITS.items() if scope["path"].startswith(path)), MAX_BODY_BYTES)
         stated, received = int(Headers(scope=scope).get("content-length", 0)), 0
 
         async def counted() -> Message:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from fastapi import HTTPException, Request
 
@@ -23,15 +24,19 @@ class Uploads:
     @asynccontextmanager
     async def body_of(self, request: Request) -> AsyncIterator[bytes]:
         with SpooledTemporaryFile(_UNSPOOLED_BYTES) as file:
-            try:
-                async with asyncio.timeout(UPLOAD_SECONDS):
-                    async for chunk in request.stream():
-                        file.write(chunk)
-                file.seek(0)
-            except TimeoutError:
-                detail = f"The body took over {UPLOAD_SECONDS} s to come."
-                raise HTTPException(408, detail, {"Connection": "close"}) from None
-            except OSError as error:
-                raise UnavailableError(f"The body could not be kept on disk: {error.strerror}.") from error
+            await receive(request, file, UPLOAD_SECONDS)
             async with self._turns:
                 yield file.read()
+
+
+async def receive(request: Request, file: IO[bytes], seconds: float) -> None:
+    """Leaves the file at its start."""
+    try:
+        async with asyncio.timeout(seconds):
+            async for chunk in request.stream():
+                file.write(chunk)
+        file.seek(0)
+    except TimeoutError:
+        raise HTTPException(408, f"The body took over {seconds} s to come.", {"Connection": "close"}) from None
+    except OSError as error:
+        raise UnavailableError(f"The body could not be kept on disk: {error.strerror}.") from error

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Command, Edit, Merge
+from tingchao.core.entries import Command, Edit, Merge, Unmerge
 from tingchao.core.post import Reject
 from tingchao.core.settings import Settings
 from tingchao.ingest.files import read_json
@@ -90,7 +90,12 @@ def writing_routes(tracker: LiveTracker, reader: Reader, settings: Settings) -> 
 
     @routes.post("/topics/{id}/merge", response_model=shapes.Topic)
     async def merge_topic(id: TopicId, order: shapes.MergeOrder) -> Row:
-        """For good. Gives the survivor."""
+        """Gives the survivor, which keeps its name."""
         return await topic_after(Merge(id, order.into), id, order.into)
+
+    @routes.delete("/topics/{id}/merge", response_model=shapes.Topic)
+    async def unmerge_topic(id: TopicId) -> Row:
+        """Undoes an analyst's merge of this topic into another. Gives this topic."""
+        return await topic_after(Unmerge(id), id)
 
     return routes

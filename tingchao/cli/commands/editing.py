@@ -6,7 +6,7 @@ import typer
 
 from tingchao.cli.options import LLM, STORAGE, StoryId, TopicId, with_settings
 from tingchao.core.changes import TopicEdit
-from tingchao.core.entries import Command, Edit, Merge, NameStory, Regroup
+from tingchao.core.entries import Command, Edit, Merge, NameStory, Regroup, Unmerge
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 
@@ -54,8 +54,15 @@ def rename(
 @app.command()
 @with_settings(*STORAGE)
 def merge(settings: Settings, topic: TopicId, into: Annotated[int, typer.Argument(min=0, max=2**63)]) -> None:
-    """Merge a topic into another, for good."""
+    """Merge a topic into another, which keeps its name."""
     _change(settings, into, Merge(topic, into))
+
+
+@app.command()
+@with_settings(*STORAGE)
+def unmerge(settings: Settings, topic: TopicId) -> None:
+    """Undo your merge of a topic into another."""
+    _change(settings, topic, Unmerge(topic))
 
 
 @app.command()

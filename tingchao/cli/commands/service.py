@@ -15,12 +15,12 @@ notify_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Chec
 
 
 @app.command()
-@with_settings(*STORAGE, "host", "port", *KAFKA, *TRACKING, "timezone", *LLM)
+@with_settings(*STORAGE, "host", "port", "follow", *KAFKA, *TRACKING, "timezone", *READING, *LLM)
 def serve(
     settings: Settings,
     encoded: Annotated[bool, typer.Option("--encoded", help="Read what `tingchao encode` workers write.")] = False,
 ) -> None:
-    """Track posts live, from HTTP and Kafka, and answer the API."""
+    """Track posts live, from a folder, HTTP and Kafka, and show the dashboard."""
     from tingchao.cli.daemon import run_until_stopped
 
     def job(stopping: threading.Event) -> None:
@@ -55,26 +55,41 @@ def encode(
 def produce(
     settings: Settings,
     files: Files,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="A running `serve`, like http://127.0.0.1:8600.")
+    ] = None,
     speed: Annotated[
         float | None, typer.Option(min=0.001, metavar="N", help="N times real time. [default: full speed]")
     ] = None,
 ) -> None:
-    """Send the files' posts to Kafka, in time order."""
+    """Send the files' posts to a running `serve` or to Kafka, in time order."""
     from contextlib import closing
+    from functools import partial
 
     from tingchao.cli.output import counted, note, progress_bar
     from tingchao.ingest.files import read_files
     from tingchao.ingest.records import Hints
     from tingchao.ingest.spool import Spool
-    from tingchao.stream.sources.kafka import producer
+    from tingchao.stream.sending import paced, send_over_http
 
+    if not (url or settings.kafka):
+        raise InputError("Say where to send the posts, with --url http://127.0.0.1:8600 or --kafka HOST:PORT.")
+    if url and (not url.startswith(("http://", "https://")) or "@" in url):
+        raise InputError("--url must be like http://127.0.0.1:8600, without a user or a password.")
     with closing(Spool(read_files(files, Hints.of(settings), note))) as spool, progress_bar() as bar:
-        task = bar.add_task("Sending", total=spool.post_count)
-        producer.produce(spool.in_time_order(), settings, speed, lambda: bar.advance(task))
-    unsent = f" {counted(spool.reject_count, 'record')} could not be read; `tingchao preview` says why." * bool(
-        spool.reject_count
+        batches, known = paced(spool.in_time_order(), speed), 0
+        report = partial(bar.advance, bar.add_task("Sending", total=spool.post_count))
+        if url:
+            known = send_over_http(batches, url, settings.token.get_secret_value() if settings.token else None, report)
+        else:
+            from tingchao.stream.sources.kafka.producer import produce
+
+            produce(batches, settings, report)
+    had = f" It had {known:,} of them already." * bool(known)
+    unsent = f" {counted(spool.reject_count, 'record')} could not be read; `tingchao preview` says why."
+    note(
+        f"{counted(spool.post_count, 'post')} sent to {url or settings.topic}.{had}{unsent * bool(spool.reject_count)}"
     )
-    note(f"{counted(spool.post_count, 'post')} sent to {settings.topic}.{unsent}")
 
 
 @notify_app.command()

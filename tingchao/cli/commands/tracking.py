@@ -41,17 +41,18 @@ def preview(settings: Settings, files: Files) -> None:
 
 
 @app.command()
-@with_settings(*MODEL, "method")
+@with_settings(*MODEL, "method", "port", "language")
 def demo(
     settings: Settings,
-    data: Annotated[Path, typer.Option(metavar="DIR", help="The data directory.")] = Path("tingchao-demo"),
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The data directory. [default: tingchao-demo; none with --live]")
+    ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Play it on the dashboard, as if it were happening.")] = False,
+    speed: Annotated[float, typer.Option(min=0.001, metavar="N", help="With --live: N times real time.")] = 1200,
 ) -> None:
     """Track a bundled stream of invented posts."""
-    from tingchao.cli.output import note
-    from tingchao.cli.run import track
-    from tingchao.demo.stream import invented_records
-    from tingchao.ingest.records import PostMaker
+    from tingchao.cli.demo import play, run_demo
 
-    note("Every post, name and event in this demo is invented.")
-    apart = {"data": data, "clickhouse": None, "retention_days": None}  # from whatever real data is set up
-    track(map(PostMaker().make, invented_records()), settings.model_copy(update=apart), top=20)
+    if live:
+        play(settings, data, speed)
+    run_demo(settings, data or Path("tingchao-demo"))

@@ -1,5 +1,6 @@
 """What charts take and give."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 from tingchao.core.settings import Language
 from tingchao.core.wording import wording
 from tingchao.errors import InputError
+from tingchao.reports.charts import theme
 
 LEAST_WIDTH = 240
 
@@ -66,6 +68,15 @@ class Topic:
 def largest(topics: Sequence[Topic], most: int) -> list[int]:
     """Their positions, largest first."""
     return sorted(range(len(topics)), key=lambda position: -topics[position].posts)[:most]
+
+
+def story_colours(topics: Sequence[Topic]) -> dict[int, str]:
+    """By the stories' ranks, the same in every chart. The smaller ones share a grey, so that no colour means two."""
+    sizes = defaultdict[int, float](float)
+    for topic in topics:
+        sizes[topic.id if topic.story is None else topic.story] += topic.posts
+    ranked = sorted(sizes, key=lambda story: (-sizes[story], story))
+    return dict.fromkeys(ranked, theme.OTHERS) | dict(zip(ranked, theme.COLOURS, strict=False))
 
 
 def heaviest(weights: Mapping[str, float], most: int) -> list[tuple[str, float]]:

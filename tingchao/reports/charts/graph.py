@@ -37,9 +37,8 @@ def topic_word_graph(topics: Sequence[Topic], canvas: Canvas, *, words_each: int
     for topic, hub, colour in zip(shown, hubs, colours, strict=True):
         name = _name(topic.label)
         space.take(hub, (max(text_width(line, theme.SMALL_SIZE) for line in name) + 30, 16 * len(name) + 34))
-        labels.append(
-            parts.label(name, hub, "center", theme.SMALL_SIZE, theme.PAPER) | {"bgcolor": colour, "borderpad": 5}
-        )
+        box = {"bgcolor": colour, "borderpad": 5} | parts.link("topics", topic.id)
+        labels.append(parts.label(name, hub, "center", theme.SMALL_SIZE, theme.PAPER) | box)
 
     edges: list[list[list[parts.Point]]] = [[] for _ in shown]
     rows, spots, tips = [], [], []
@@ -59,7 +58,7 @@ def topic_word_graph(topics: Sequence[Topic], canvas: Canvas, *, words_each: int
             edges[user].append([hubs[user], spot])
             rows.append({"topic": int(shown[user].id), "label": shown[user].label, "word": word, "weight": weight})
 
-    # Annotations take no clicks, so unseen points lie under them.
+    # Annotations have no tooltips, so unseen points lie under them.
     data = [
         *(parts.lines(own, theme.translucent(colour, 0.35)) for own, colour in zip(edges, colours, strict=True)),
         parts.scatter(spots, "markers", marker={"size": 24, "opacity": 0}, hovertext=tips),

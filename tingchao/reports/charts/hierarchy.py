@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tingchao.reports.charts import parts, theme
-from tingchao.reports.charts.chart import Canvas, Chart, Part, Topic, largest, plain
+from tingchao.reports.charts.chart import Canvas, Chart, Part, Topic, largest, plain, story_colours
 from tingchao.reports.charts.likeness import similarities
 from tingchao.reports.charts.text import number, shortened, text_width
 
@@ -37,19 +37,20 @@ def story_tree(
     entries: list[tuple[Topic, float, str]] = []  # with its y and colour
     headed: dict[float, int] = {}  # the story at a y
     labels, branches, rows, y = [], [], [], _ROW / 2
-    for rank, story in enumerate(sorted(totals, key=lambda story: -totals[story])):
+    for story, colour in story_colours(topics).items():
         if y > most_rows * _ROW:
             break
-        members, colour, top = stories[story], theme.colour(rank), y
+        members, top = stories[story], y
         lead, headed[y] = members[0], int(story)
         name = (names or {}).get(story, lead.label)
         entries.append((Topic(lead.id, name, totals[story], lead.keywords), y, colour))
         heading = parts.label(shortened(name, (bar_start - 12) / 1.05), (2, y), "left")
-        labels.append(heading | {"text": f"<b>{heading['text']}</b>"})
+        labels.append(heading | {"text": f"<b>{heading['text']}</b>"} | parts.link("stories", story))
         for topic in members[:_MOST_BRANCHES] if len(members) > 1 else []:
             y += _ROW
             entries.append((topic, y, theme.translucent(colour, 0.45)))
-            labels.append(parts.label(shortened(topic.label, bar_start - _INDENT - 10), (_INDENT, y), "left"))
+            branch = parts.label(shortened(topic.label, bar_start - _INDENT - 10), (_INDENT, y), "left")
+            labels.append(branch | parts.link("topics", topic.id))
         if len(members) > _MOST_BRANCHES:
             y += _ROW
             more = canvas.say("more", count=len(members) - _MOST_BRANCHES)

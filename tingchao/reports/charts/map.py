@@ -1,14 +1,13 @@
 """The intertopic distance map: alike topics lie near each other, and a bubble's area is its posts."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tingchao.reports.charts import parts, theme
-from tingchao.reports.charts.chart import Canvas, Chart, Part, Topic, largest, plain
+from tingchao.reports.charts.chart import Canvas, Chart, Part, Topic, largest, plain, story_colours
 from tingchao.reports.charts.likeness import plane, similarities
 from tingchao.reports.charts.space import Space
 from tingchao.reports.charts.text import shortened, text_width
@@ -18,10 +17,13 @@ _LEADER = 5
 _LEAST_DIAMETER = 7
 
 
-def distance_map(topics: Sequence[Topic], canvas: Canvas, *, vectors: ArrayLike | None = None) -> Chart:
+def distance_map(
+    topics: Sequence[Topic], canvas: Canvas, *, vectors: ArrayLike | None = None, among: Sequence[Topic] = ()
+) -> Chart:
     """Likeness is that of `vectors`, a row for each topic, or else of keywords. Topics of one story share a colour.
 
-    Bubbles step aside so that none hides another. The largest are labelled, as far as there is room.
+    Bubbles step aside so that none hides another. The largest are labelled, as far as there is room. `among` are all
+    the topics, if these are only some, so that the stories have the colours that other charts give them.
     """
     chosen = largest(topics, min(canvas.width // 10, 120))
     if not chosen:
@@ -42,9 +44,10 @@ def distance_map(topics: Sequence[Topic], canvas: Canvas, *, vectors: ArrayLike 
         point, side = (float(wanted[rank, 0]), float(wanted[rank, 1])), diameters[rank] + 3
         spots.append(space.take_near(point, (side, side), (150, 150)) or point)
         if len(labels) < most_labels and (placed := _label(topic.label, spots[-1], side, space, canvas)):
-            labels[rank] = placed
+            labels[rank] = placed | parts.link("topics", topic.id)
 
-    colours = _story_colours(shown)
+    of_story = story_colours(among or topics)
+    colours = [theme.ACCENT if topic.story is None else of_story[topic.story] for topic in shown]
     marker = {
         "size": diameters,
         # The unlabelled are paler, so that no label seems to be theirs.
@@ -81,10 +84,3 @@ def _label(name: str, bubble: parts.Point, side: float, space: Space, canvas: Ca
         "arrowcolor": theme.QUIET,
         "standoff": round(side / 2 - 2, 1),
     }
-
-
-def _story_colours(topics: Sequence[Topic]) -> list[str]:
-    members = Counter(topic.story for topic in topics if topic.story is not None)
-    stories = [story for story, count in members.most_common() if count > 1]
-    colours: dict[int | None, str] = dict(zip(stories, theme.COLOURS[1:], strict=False))
-    return [colours.get(topic.story, theme.ACCENT) for topic in topics]

@@ -121,6 +121,11 @@ def label(
     }
 
 
+def link(kind: str, subject: int) -> Part:
+    """For a label that stands for one of the `topics` or `stories`. The dashboard makes it a link to that page."""
+    return {"name": f"/{kind}/{int(subject)}"}
+
+
 def scatter(points: Sequence[Point], mode: str, **attributes: object) -> Part:
     """It shows its `hovertext`, if it has one."""
     return {

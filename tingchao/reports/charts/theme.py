@@ -10,6 +10,7 @@ QUIET = "#5a6675"
 RULE = "#c9d1db"
 GRID = "#e9edf2"
 ACCENT = "#1f6f8b"
+OTHERS = "#8d9bab"  # for what comes after the last of COLOURS
 
 # Neighbours differ in lightness as well as hue, so that they stay apart for the colour-blind and in print.
 COLOURS = (ACCENT, "#e8913a", "#7b5ea7", "#5fb49c", "#c8443c", "#7fb2dd", "#8a6a3f", "#e08fb0", "#4c7d3a", "#c9b23c")

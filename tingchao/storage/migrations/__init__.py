@@ -16,6 +16,7 @@ from tingchao.storage.migrations import (
     m009_sketches,
     m010_tone,
     m011_watching,
+    m012_undoing_and_following,
 )
 from tingchao.storage.migrations.migration import Migration
 
@@ -31,5 +32,6 @@ MIGRATIONS: list[Migration] = [
     m009_sketches.MIGRATION,
     m010_tone.MIGRATION,
     m011_watching.MIGRATION,
+    m012_undoing_and_following.MIGRATION,
 ]
 FORMAT_VERSION = MIGRATIONS[-1].format

@@ -21,6 +21,10 @@ _CONDITIONS = {
         FROM watches WHERE name = {watch:String}))""",
     "notable": "(severity != 'low' OR kind != 'emerging')",
     "unacknowledged": f"id NOT IN (SELECT alert FROM {_ACKNOWLEDGED})",
+    "unmuted": """ifNull(topic, 0) NOT IN (
+        SELECT id FROM descriptions WHERE muted AND id NOT IN (SELECT topic FROM merges)
+        UNION ALL SELECT topic FROM merges WHERE survivor IN (SELECT id FROM descriptions WHERE muted))""",
+    "failed": "id IN (SELECT message FROM deliveries GROUP BY message, channel HAVING NOT max(is_sent))",
 }
 
 
@@ -33,6 +37,8 @@ class AlertFilter:
     notable: bool = False  # leaves out the births of small topics
     unacknowledged: bool = False
     story: int | None = None  # a current id
+    failed: bool = False  # a channel was tried, and has not taken it
+    unmuted: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,3 +69,10 @@ def handling(store: Store, alert_ids: list[str]) -> dict[str, Handling]:
     for row in look_up(store, query, alert_ids):
         deliveries[row["message"]].append(row)
     return {alert: Handling(acknowledged.get(alert), deliveries[alert]) for alert in alert_ids}
+
+
+def failing_channels(store: Store, channels: list[str]) -> list[Row]:
+    """Those whose last attempt failed, each as its `channel`, and that attempt's `at` and `error`."""
+    query = """SELECT * FROM (SELECT * FROM deliveries WHERE channel IN {channels:Array(String)}
+        ORDER BY channel, at DESC LIMIT 1 BY channel) WHERE NOT is_sent"""
+    return store.rows(query, channels=channels) if channels else []

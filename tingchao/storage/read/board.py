@@ -1,12 +1,13 @@
 """The leading stories and topics of a period, and what they were then."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tingchao.core.changes import FIELDS, Field
 from tingchao.storage.read.figures import OF_STORIES, OF_TOPICS, comparing, with_topics
 from tingchao.storage.read.periods import Period
-from tingchao.storage.store import Row, Store
+from tingchao.storage.store import Row, Store, look_up
 
 # The other fields' stories come last, so that there is a row to carry the totals even if none is wanted.
 _BOARD = f"""
@@ -46,18 +47,20 @@ def leading_topics(store: Store, period: Period, limit: int) -> list[Row]:
     return store.rows(query, limit=limit, **comparing(period, before=period.since, recent=period.until))
 
 
-def life_events(store: Store, topic_ids: list[int], until: int) -> dict[int, Row]:
-    """When each topic was last `born`, `revived` and `faded` before `until`, in seconds, or None."""
-    query = """SELECT topic, maxIfOrNull(toUnixTimestamp(at), event = 'born') AS born,
-            maxIfOrNull(toUnixTimestamp(at), event = 'revived') AS revived,
-            maxIfOrNull(toUnixTimestamp(at), event = 'faded') AS faded
-        FROM lineage WHERE topic IN {ids:Array(UInt64)} AND at < toDateTime({until:UInt32}) GROUP BY topic"""
-    return {row["topic"]: row for row in store.rows(query, ids=topic_ids, until=until)}
+def life_events(store: Store, topic_ids: list[int], until: int) -> dict[int, list[Row]]:
+    """The lineage before `until` of each topic and of those that are merged into it today, in order and in seconds."""
+    query = """SELECT if(survivor = 0, topic, survivor) AS id, toUnixTimestamp(l.at) AS at, event, topic, other
+        FROM (SELECT * FROM lineage) AS l LEFT JOIN (SELECT * FROM merges) AS m USING (topic)
+        WHERE id IN {keys:Array(UInt64)} AND l.at < toDateTime({until:UInt32}) ORDER BY commit, position"""
+    events = defaultdict[int, list[Row]](list)
+    for row in look_up(store, query, topic_ids, until=until):
+        events[row["id"]].append(row)
+    return dict(events)
 
 
 def labels_at(store: Store, topic_ids: list[int], until: int) -> dict[int, str]:
     """The label from its posts that each topic had then, or else its first."""
     query = """WITH at < toDateTime({until:UInt32}) AS is_before
         SELECT id, if(max(is_before), argMaxIf(label, at, is_before), argMin(label, at)) AS label_then
-        FROM topic_history WHERE id IN {ids:Array(UInt64)} AND label != '' GROUP BY id"""
-    return {row["id"]: row["label_then"] for row in store.rows(query, ids=topic_ids, until=until)}
+        FROM topic_history WHERE id IN {keys:Array(UInt64)} AND label != '' GROUP BY id"""
+    return {row["id"]: row["label_then"] for row in look_up(store, query, topic_ids, until=until)}

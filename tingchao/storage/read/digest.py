@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.store import Row, Store
 
-_LEADERS = 10  # regions and authors
 _MEMBERS = f"placements WHERE is_listed AND topic IN {{topics:Array(UInt64)}} AND {POST_IN_PERIOD}"
 
 # One pass over the topic's posts. Below 60 characters a post gains nothing by being short, or a bare hashtag would win.
@@ -22,9 +21,9 @@ FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id 
 JOIN (SELECT * FROM {_MEMBERS}) AS e USING (created_at, id)"""
 _RANKED = f"""
 SELECT first, typical, shared,
-    arraySlice(arraySort(r -> (-r.2, r.1), arrayZip(by_region.1, by_region.2)), 1, {_LEADERS}) AS regions,
-    arraySlice(arraySort(a -> (-a.3, -a.2, a.1), arrayZip(by_author.1, by_author.2, by_author.3)), 1, {_LEADERS})
-        AS authors
+    arraySort(r -> (-r.2, r.1), arrayZip(by_region.1, by_region.2)) AS regions, length(by_author.1) AS named_authors,
+    arraySlice(arraySort(a -> (-a.3, -a.2, a.1), arrayZip(by_author.1, by_author.2, by_author.3)), 1,
+        {{authors:UInt32}}) AS authors
 FROM ({_DIGEST})"""
 
 
@@ -37,6 +36,7 @@ class Digest:
     shared: list[str]  # by reposts, and then by comments and likes; without the posts that have none
     regions: list[tuple[str, int]]  # with their posts
     authors: list[tuple[str, int, int]]  # with their posts, and those posts' reposts, comments and likes
+    named_authors: int  # how many there are, of whom `authors` are the first
 
     @property
     def leading(self) -> list[str]:
@@ -44,10 +44,13 @@ class Digest:
         return list(dict.fromkeys([*self.shared, *self.typical]))
 
 
-def digest(store: Store, topic: Row, period: Period, most_posts: int) -> Digest:
+def digest(store: Store, topic: Row, period: Period, most_posts: int, authors: int = 10) -> Digest:
     """It goes by the keywords that were counted in the posts, so an LLM's choice of keywords changes nothing."""
-    return story_digest(store, [topic["id"]], topic["weighted_keywords"], period, most_posts)
+    return story_digest(store, [topic["id"]], topic["weighted_keywords"], period, most_posts, authors)
 
 
-def story_digest(store: Store, topic_ids: list[int], words: list[str], period: Period, most_posts: int) -> Digest:
-    return Digest(**store.rows(_RANKED, topics=topic_ids, words=words, most=most_posts, **period.bounds)[0])
+def story_digest(
+    store: Store, topic_ids: list[int], words: list[str], period: Period, most_posts: int, authors: int = 10
+) -> Digest:
+    (row,) = store.rows(_RANKED, topics=topic_ids, words=words, most=most_posts, authors=authors, **period.bounds)
+    return Digest(**row)

@@ -43,6 +43,7 @@ TABLES = {
         searched="arrayStringConcat([label, description] || keywords, ' ')",
         paged_in="descriptions JOIN (SELECT topic AS id, * EXCEPT topic FROM topic_sizes) AS sizes USING (id)",
         among="id IN $ids",
+        has_topics="id IN {saying:Array(UInt64)}",
     ),
     "stories": Table(
         "SELECT * FROM stories",
@@ -53,6 +54,7 @@ TABLES = {
         searched="arrayStringConcat([label, summary] || keywords, ' ')",
         among="id IN $ids",
         is_of_stories=True,
+        has_topics="hasAny(topics, {saying:Array(UInt64)})",
     ),
     "story_prevalence": _OF_STORIES._replace(
         select="SELECT * FROM story_prevalence", order="start, story", time="start"
@@ -82,5 +84,7 @@ TABLES = {
             SELECT message, arraySort(groupUniqArrayIf(channel, is_sent)) AS sent_to FROM deliveries GROUP BY message
         ) AS sent ON sent.message = messages.id""")
     ),
-    "rejects": Table("SELECT source, line, reason, raw FROM rejects", "commit, source, line", of_topic="", among=""),
+    "rejects": Table(
+        "SELECT source, line, reason, raw FROM rejects", "commit, source, line", "", "", searched="source", among=""
+    ),
 }

@@ -1,9 +1,13 @@
 """Finds posts: by id, and by their words, topic, author and time."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
+from tingchao.core.text_filter import search_words
 from tingchao.storage.parents import parents_query
+from tingchao.storage.read import topics
 from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.selection import Selection
 from tingchao.storage.store import COMMITTED, WANTED_POSTS, Row, Store, look_up, ticks
@@ -11,6 +15,7 @@ from tingchao.storage.word_index import shortlist
 
 _FIRST_BLOCKS, _MOST_BLOCKS = 16, 1024
 _NO_BLOCK = 2**32 - 1
+_POSTS_AT_ONCE = 2000
 _PARENTS = parents_query("id IN {keys:Array(String)}")
 _FOUND = TABLES["posts"]._replace(select="SELECT created_at, id FROM post_texts")
 _FOUND_IN_BLOCKS = TABLES["posts"]._replace(
@@ -45,11 +50,25 @@ def search(store: Store, selection: Selection) -> list[Row]:
     return [posts[post["id"]] for post in found]
 
 
+def every(store: Store, selection: Selection) -> Iterator[Row]:
+    """Newest first, `with_topics`, however many there are."""
+    found = store.stream(_FOUND.query(selection, newest_first=True), **selection.parameters)
+    while ids := [post["id"] for post in islice(found, _POSTS_AT_ONCE)]:
+        yield from with_topics(store, list(map(by_id(store, ids).__getitem__, ids)))
+
+
+def with_topics(store: Store, found: list[Row]) -> list[Row]:
+    """Each with the `topic`, `label` and `story` of a listed topic, as the export has them. A candidate gives None."""
+    listed = topics.described(store, [post["topic"] for post in found if post["topic"]])
+    names = {"topic": "id", "label": "label", "story": "story"}
+    return [post | {key: listed.get(post["topic"], {}).get(name) for key, name in names.items()} for post in found]
+
+
 def _newest_with_words(store: Store, text: str, selection: Selection, count: int) -> list[Row]:
     """Reads the blocks that may match, newest first and ever more at once, until no older one can matter."""
     selection = replace(selection, limit=count, offset=0)
     query = _FOUND_IN_BLOCKS.query(selection, newest_first=True)
-    blocks, found = shortlist(store, text), list[Row]()
+    blocks, found = shortlist(store, " ".join(search_words(text))), list[Row]()
     since = ticks(selection.since) if selection.since else -math.inf
     waiting = [(math.inf, hole) for hole in blocks.holes] + [pair for pair in blocks.likely if pair[0] >= since]
     size, unindexed_from = _FIRST_BLOCKS, blocks.unindexed_from

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tingchao.errors import InputError, StorageError
 from tingchao.storage.read.exports import TABLES
+from tingchao.storage.read.saying import topics_saying
 from tingchao.storage.read.selection import EVERYTHING, SURVIVOR, Selection
 from tingchao.storage.read.story_lineage import current_id
 from tingchao.storage.store import Row, Store
@@ -21,6 +22,8 @@ class Reader:
         """`what` is a key of `exports.TABLES`. Raises InputError if no story ever had the selection's id."""
         if selection.story is not None:
             selection = replace(selection, story=current_id(self.store, selection.story))
+        if selection.text and TABLES[what].has_topics:
+            selection = replace(selection, saying=list(topics_saying(self.store, selection.text)))
         return self.store.stream(TABLES[what].query(selection, newest_first=newest_first), **selection.parameters)
 
     def columns(self, what: str) -> dict[str, str]:

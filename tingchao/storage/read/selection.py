@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from tingchao.core.text_filter import search_words
 from tingchao.errors import InputError
 from tingchao.storage.store import ticks
 
@@ -33,13 +34,14 @@ class Selection:
     fields: list[str] | None = None  # of topics or stories
     story: int | None = None  # `Reader` follows a merged one to its survivor
     tone: str | None = None  # of posts
+    saying: list[int] | None = None  # topics that count as having `text`, which `Reader` finds from their posts
 
     @property
     def parameters(self) -> dict[str, object]:
         """For the query that `Table.query` makes of it."""
         given = {name: value for name, value in asdict(self).items() if value is not None}
         if self.text is not None:
-            given["words"] = given.pop("text").split()
+            given["words"] = search_words(given.pop("text"))
         return {name: ticks(value) if isinstance(value, datetime) else value for name, value in given.items()}
 
 
@@ -58,6 +60,7 @@ class Table(NamedTuple):
     paged_in: str = ""  # a cheaper table with the same ids, in which a page's rows are chosen first
     among: str = "topic IN $ids"  # the rows of some topics, or with `is_of_stories` of some stories
     is_of_stories: bool = False
+    has_topics: str = ""  # where `text` also finds the rows of the topics `saying` it
 
     def query(self, selection: Selection, *, newest_first: bool = False) -> str:
         if (not self.time and (selection.since or selection.until)) or (
@@ -72,7 +75,7 @@ class Table(NamedTuple):
             "since": f"{self.since or self.time} >= fromUnixTimestamp64Milli({{since:Int64}})",
             "until": f"{self.time} < fromUnixTimestamp64Milli({{until:Int64}})",
             "topic": self.of_topic,
-            "text": HAS_WORDS.format(self.searched),
+            "text": f"({HAS_WORDS.format(self.searched)} OR {self.has_topics if selection.saying else 0})",
             "author": "author = {author:String}",
             "tone": _HAS_TONE,
             "state": "state = {state:String}",

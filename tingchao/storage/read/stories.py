@@ -3,6 +3,7 @@
 The view `stories` counts every story. These queries count only the posts of the stories that they give.
 """
 
+from tingchao.core.text_filter import search_words
 from tingchao.core.timeline import Timeline
 from tingchao.errors import InputError
 from tingchao.storage.read import posts, stream, topics
@@ -69,7 +70,7 @@ def newest(store: Store, words: str, limit: int) -> list[Row]:
     query = f"""SELECT * FROM story_descriptions
         WHERE (length(topics) > 1 OR labelled_by = 'analyst') AND {HAS_WORDS.format(TABLES["stories"].searched)}
         ORDER BY born_at DESC, id LIMIT {{limit:UInt32}}"""
-    return store.rows(query, words=words.split(), limit=limit)
+    return store.rows(query, words=search_words(words), limit=limit)
 
 
 def first_unmuted_posts(store: Store, story_ids: list[int]) -> dict[int, Row]:

@@ -1,5 +1,8 @@
 """Finds topics: by id, by their words, and by what they share with another."""
 
+from collections.abc import Iterable
+
+from tingchao.core.text_filter import search_words
 from tingchao.storage.read.exports import TABLES
 from tingchao.storage.read.selection import HAS_WORDS, SURVIVOR, Selection
 from tingchao.storage.store import Row, Store, look_up
@@ -40,12 +43,12 @@ def counted(store: Store, topic_ids: list[int]) -> list[Row]:
     return [found[topic] for topic in topic_ids if topic in found]
 
 
-def newest(store: Store, limit: int, words: str = "") -> list[Row]:
-    """Those whose label, description or keywords have all of the words."""
+def newest(store: Store, limit: int, words: str = "", saying: Iterable[int] = ()) -> list[Row]:
+    """Those whose label, description or keywords have all of the words, and those `saying` them."""
     query = f"""SELECT id, label, description, keywords FROM descriptions
-        WHERE {_UNMERGED} AND {HAS_WORDS.format(TABLES["topics"].searched)}
+        WHERE {_UNMERGED} AND ({HAS_WORDS.format(TABLES["topics"].searched)} OR {TABLES["topics"].has_topics})
         ORDER BY born_at DESC, id LIMIT {{limit:UInt32}}"""
-    return store.rows(query, words=words.split(), limit=limit)
+    return store.rows(query, words=search_words(words), saying=list(saying), limit=limit)
 
 
 def related(store: Store, topic: Row, limit: int) -> list[Row]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tingchao.core.timeline import Timeline
 from tingchao.storage.read.periods import Period
 from tingchao.storage.read.scopes import Scope
-from tingchao.storage.store import Store
+from tingchao.storage.store import Row, Store
 
 PEAK_SECONDS = 3600
 TALLY = """count() AS posts, countIf(ifNull(tone, '') = 'negative') AS negative,
@@ -85,3 +85,12 @@ def volume_of(store: Store, scope: Scope, period: Period) -> Volume:
     query = f"""SELECT toUnixTimestamp(toStartOfFiveMinutes(created_at)) AS start, {TALLY}
         FROM {scope.members} GROUP BY start ORDER BY start"""
     return Volume({row["start"]: Tally.of(row) for row in scope.rows(store, query, period)})
+
+
+def figures_of(store: Store, scope: Scope, period: Period) -> Row:
+    """Its tally, `authors`, `reposts`, `comments` and `likes`, and its posts' `first_at` and `last_at`, or None."""
+    query = f"""SELECT {TALLY}, uniqExactIf(author_key, NOT bitTest(author_key, 57)) AS authors,
+            sum(ifNull(m.reposts, 0)) AS reposts, sum(ifNull(m.comments, 0)) AS comments,
+            sum(ifNull(m.likes, 0)) AS likes, minOrNull(created_at) AS first_at, maxOrNull(created_at) AS last_at
+        FROM {scope.members} AS m"""
+    return scope.rows(store, query, period)[0]

@@ -27,6 +27,9 @@ class WriterCache:
         query = f"SELECT id, argMax(slot, commit) AS latest FROM story_rows WHERE {COMMITTED} GROUP BY id"
         self._story_slots: dict[int, int] = {row["id"]: row["latest"] for row in store.rows(query)}
         self._survivors: dict[int, int] = {row["topic"]: row["survivor"] for row in store.rows("SELECT * FROM merges")}
+        query = f"""SELECT source, key, argMax(slot, commit) AS latest FROM position_rows
+            WHERE {COMMITTED} GROUP BY source, key"""
+        self._position_slots = {(row["source"], row["key"]): int(row["latest"]) for row in store.rows(query)}
 
     def is_committed(self, number: int) -> bool:
         epoch = number >> 32
@@ -53,6 +56,17 @@ class WriterCache:
     def next_story_slot(self, story: int) -> int:
         slot = self._story_slots[story] = (self._story_slots.get(story, -1) + 1) % _SLOTS
         return slot
+
+    def next_position_slot(self, key: tuple[str, str]) -> int:
+        slot = self._position_slots[key] = (self._position_slots.get(key, -1) + 1) % _SLOTS
+        return slot
+
+    def unmerge(self, topic: int, parts: list[int]) -> dict[int, int]:
+        """Returns each id's survivor from now on. One that leads to itself has not merged."""
+        changed = dict.fromkeys([topic, *parts], topic)
+        self._survivors |= changed
+        del self._survivors[topic]
+        return changed
 
     def merge(self, merges: dict[int, int]) -> dict[int, int]:
         """Returns the final survivor of each id for which that has changed."""

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from itertools import chain, islice
 
 from tingchao.core.batch import Batch
-from tingchao.core.changes import Changes
+from tingchao.core.changes import NO_TOPIC, Changes
 from tingchao.core.post import Copy, Post, Reject
 from tingchao.errors import StorageError
 from tingchao.storage.lease import Lease
@@ -26,6 +26,9 @@ from tingchao.storage.write.rows import (
     story_rows,
     topic_rows,
 )
+from tingchao.storage.write.unmerging import former_parts, returning_posts
+
+KeyedPositions = dict[tuple[str, str], str]  # as JSON, by source and key; empty for one that is dropped
 
 _INSERT_ROWS = 50_000
 _INSERTS_AT_ONCE = 4  # each spends much of its time waiting for the disk
@@ -44,6 +47,7 @@ _INHERIT_KEYWORDS = f"""INSERT INTO keyword_rows
     SELECT transform(k.topic, {{topics:Array(UInt64)}}, {{survivors:Array(UInt64)}}, k.topic), start, sampled_posts,
         keywords, weights, described, described_in, {{commit:UInt64}}
     FROM keyword_rows AS k WHERE k.topic IN {{topics:Array(UInt64)}} AND {COMMITTED}
+        AND (described = k.topic OR (described, k.topic) IN (SELECT topic, survivor FROM merges))
     ORDER BY sampled_posts DESC, described_in DESC, described DESC LIMIT 1 BY k.topic, start"""
 
 
@@ -80,6 +84,7 @@ class Commit:
     log: Sequence[bytes] = ()
     is_replay: bool = False
     judged: Batch | None = None  # stored posts, with the tone that they lacked
+    keyed: KeyedPositions = field(default_factory=dict)
 
 
 class Writer:
@@ -107,6 +112,11 @@ class Writer:
         if number != last_checkpoint(self.store):
             raise StorageError("The previous writer stored a checkpoint while the log was being read.")
         return state, log
+
+    def positions_of(self, source: str) -> dict[str, str]:
+        query = f"""SELECT key, argMax(position, commit) AS latest FROM position_rows
+            WHERE source = {{source:String}} AND {COMMITTED} GROUP BY key HAVING latest != ''"""
+        return {row["key"]: row["latest"] for row in self.store.rows(query, source=source)}
 
     def stored_copies(self, ids: list[str]) -> dict[str, Copy]:
         """Most ids are new. Weibo's rise with time, which often says so, and otherwise the index alone does."""
@@ -176,6 +186,10 @@ class Writer:
         promoted = set(cache.unlisted(changes.topics))
         topics = list(topic_rows(changes.topics.values(), cache, ticks(commit.stream_state.clock), self.last + 1))
         ids, anchors, assignments = set(posts["id"]), anchors_in(posts), changes.assignments
+        unmerged: dict[int, int] = {}
+        for topic, survivor in changes.unmerges.items():
+            unmerged |= cache.unmerge(topic, former_parts(self.store, topic))
+            assignments = returning_posts(self.store, topic, survivor) | assignments
         self._has_replies |= bool(anchors)
         if self._has_replies and assignments:
             assignments = with_replies(self.store, assignments, ids, anchors, self.topics_of)
@@ -200,7 +214,9 @@ class Writer:
             "lineage_rows": [(ticks(e.at), e.event, e.topic, e.other, n) for n, e in enumerate(changes.lineage)],
             "story_rows": list(story_rows(changes.stories.values(), cache)),
             "story_lineage_rows": story_lineage_rows(changes.story_lineage),
-            "merge_rows": merged.items(),
+            "merge_rows": {**merged, **unmerged}.items(),
+            "analyst_merge_rows": [*changes.analyst_merges.items(), *((topic, NO_TOPIC) for topic in changes.unmerges)],
+            "position_rows": [(*key, cache.next_position_slot(key), text) for key, text in commit.keyed.items()],
             "edit_rows": [(edit.topic, edit.name, edit.muted, now) for edit in changes.edits],
             "story_name_rows": [(story, name, now) for story, name in changes.story_names.items()],
             "watch_rows": changes.watches.items(),

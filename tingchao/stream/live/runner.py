@@ -17,11 +17,12 @@ from tingchao.core.settings import Settings
 from tingchao.errors import InputError
 from tingchao.models.annotators import Annotator, annotate
 from tingchao.storage.read.queries import Reader
+from tingchao.storage.write.writer import KeyedPositions
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.replies import Replies
-from tingchao.stream.sources.base import Outcome, Poll, Record, Source
+from tingchao.stream.sources.base import Json, Outcome, Poll, Record, Source
 
 TICK_SECONDS = 30.0
 _RECOVERY_SECONDS = 8.0
@@ -58,7 +59,7 @@ class LiveRunner:
         durable.warm_up()
         with ExitStack() as started:
             for source in sources:
-                source.start(msgspec.json.decode(self._positions.get(source.name, b"null")))
+                source.start(self._stored_position(source))
                 started.callback(source.close)
             self._started = started.pop_all()
 
@@ -121,6 +122,11 @@ class LiveRunner:
         self._await_checkpoint()
         self.durable.close()
 
+    def _stored_position(self, source: Source) -> Json:
+        if source.has_many_positions:
+            return {key: msgspec.json.decode(text) for key, text in self.durable.positions_of(source.name).items()}
+        return msgspec.json.decode(self._positions.get(source.name, b"null"))
+
     def _poll(self, room: int) -> dict[Source, Poll]:
         """The polls that bring something new. Each source has an equal share, and the fuller ones get what is left."""
         polls = {}
@@ -141,13 +147,17 @@ class LiveRunner:
             self._advanced_at = time.monotonic()
             # A source that expects posts makes the stream live only for as long as it is set up.
             self.durable.is_live |= not (self._expects_posts or is_replay)
+        keyed: KeyedPositions = {}
         for source, poll in polls.items():
             for topic, lost in poll.losses.items():
                 self.durable.apply(Loss(time.time(), topic, lost))
-            if poll.position is not None:
+            if source.has_many_positions:
+                for key, value in (poll.position or {}).items():
+                    keyed[source.name, key] = "" if value is None else msgspec.json.encode(value).decode()
+            elif poll.position is not None:
                 self._positions[source.name] = _raw(poll)
         positions = msgspec.json.encode(self._positions).decode()
-        self.durable.commit(positions=positions, is_replay=is_replay, defer_keywords=True)
+        self.durable.commit(positions=positions, keyed=keyed, is_replay=is_replay, defer_keywords=True)
 
         new, known = outcomes.count("new"), outcomes.count("known")
         rejected = len(outcomes) - new - known

@@ -71,6 +71,12 @@ class Source(ABC):
     expects_posts: ClassVar[bool] = True
     """Whether having this source makes the stream live, so that time passes and an alert is raised when none come."""
 
+    has_many_positions: ClassVar[bool] = False
+    """For a position that is too large to store at every commit, such as one for each file.
+
+    It is then a dict. A poll gives only the keys that have changed, with None for those to drop.
+    """
+
     @abstractmethod
     def start(self, position: Json) -> None:
         """`position` is the last one that was stored, as JSON gives it back. It is None at first."""

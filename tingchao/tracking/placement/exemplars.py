@@ -106,6 +106,19 @@ class Exemplars:
     def claim_tag(self, topic: int) -> None:
         claim(self._row_of.get(topic, 0), self.records, self.groups, self._latest, self.homes)
 
+    def homes_of(self, topic: int) -> np.ndarray:
+        """A row for each: its place in `homes`, and its tag."""
+        places = np.flatnonzero(self.homes["row"] == self._row_of.get(topic, -1))
+        return np.column_stack([places, self.homes["tag"][places]])
+
+    def resume(self, topic: int, posts: int, homes: np.ndarray) -> None:
+        """Gives a group that was put together again its size, and those of its homes that no other tag has taken."""
+        row = self._row_of[topic]
+        self.groups["posts"][row], self.quotas[row] = posts, 0
+        for place, tag in homes.tolist():
+            if self.homes["tag"][place] in (0, tag):
+                self.homes[place] = tag, row
+
     def drop_homes(self, topic: int) -> None:
         self.homes[self.homes["row"] == self._row_of.get(topic, -1)] = 0
 

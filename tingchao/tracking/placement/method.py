@@ -271,6 +271,18 @@ class FusedMethod(msgspec.Struct, tag="fused"):
             self.exemplars.drop_homes(topic.id)
         self.exemplars.forget(topic.id)
 
+    def snapshot(self, topic: Topic) -> dict[str, np.ndarray]:
+        slots, homes = self.exemplars.slots(topic.id), self.exemplars.homes_of(topic.id)
+        return {"records": self.exemplars.records[slots], "vectors": self.exemplars.vectors[slots], "homes": homes}
+
+    def restore(self, topic: Topic, snapshots: list[dict[str, np.ndarray]]) -> None:
+        records, vectors, homes = (np.concatenate([each[name] for each in snapshots]) for name in snapshots[0])
+        numbers = records["number"].tolist()
+        for member in topic.recent:
+            self.exemplars.append(self.exemplars.store(records, vectors, numbers.index(member.number)), topic.id)
+        if topic.recent:
+            self.exemplars.resume(topic.id, topic.size, homes)
+
     def erase(self, erasure: Erasure, registry: TopicRegistry) -> None:
         for topic in registry.topics.values():
             if authors := {m.number: erasure.applied_to(m).author for m in topic.recent if erasure.covers(m)}:

@@ -1,11 +1,14 @@
 """A view's address gives its page, its charts with `draw`, or its data with `download`."""
 
-import io
-from datetime import datetime
-from typing import Annotated, Literal
+import re
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import IO, Annotated, Literal
+from urllib.parse import quote
 
 from fastapi import Query, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import StringConstraints
 
 from tingchao.errors import InputError
@@ -16,6 +19,7 @@ from tingchao.web.dashboard.pages import language_of, page
 from tingchao.web.dashboard.views.view import View
 
 _WIDEST = 4000
+_TIME_COLUMN = re.compile(r"(^|_)(at|bucket|start)$")
 _FORMATS = {
     "csv": (write_csv, "text/csv"),
     "xlsx": (write_xlsx, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
@@ -55,16 +59,32 @@ class Answer:
             raise InputError(f"This view has no chart {name}. It has: {', '.join(view.charts) or 'none'}")
         fitted = min(max(int(width), LEAST_WIDTH), _WIDEST)
         zone = view.settings.timezone
-        canvas = Canvas(fitted, language_of(self._request, view.settings), zone, view.clock.astimezone(zone).year)
+        year = view.clock.astimezone(zone).year  # which goes without saying only if it is the reader's too
+        canvas = Canvas(
+            fitted, language_of(self._request, view.settings), zone, year * (year == datetime.now(UTC).year)
+        )
         return name, view.charts[name](canvas).figure
 
     def _file(self, view: View, name: str) -> Response:
         if name not in view.downloads:
             raise InputError(f"This view has no download {name}. It has: {', '.join(view.downloads) or 'none'}")
         names, fetch = view.downloads[name].columns.split(), view.downloads[name].rows
-        rows = [{column: row[column] for column in names} for row in fetch()]
-        columns = {c: "DateTime" if any(isinstance(row[c], datetime) for row in rows) else "" for c in names}
-        (write, media_type), file = _FORMATS[self._form], io.BytesIO()
-        write(file, columns, rows, view.settings.timezone)
-        disposition = f'attachment; filename="tingchao-{view.template}-{name}.{self._form}"'
-        return Response(file.getvalue(), 200, {"Content-Disposition": disposition}, media_type)
+        columns = {column: "DateTime" if _TIME_COLUMN.search(column) else "" for column in names}
+        (write, media_type), file = _FORMATS[self._form], tempfile.TemporaryFile()  # noqa: SIM115
+        write(file, columns, ({column: row[column] for column in names} for row in fetch()), view.settings.timezone)
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(_file_name(view, name))}.{self._form}"}
+        return StreamingResponse(_content(file), 200, headers | {"Content-Length": str(file.seek(0, 2))}, media_type)
+
+
+def _file_name(view: View, download: str) -> str:
+    zone = view.settings.timezone
+    about = (
+        f"{it.astimezone(zone):%Y%m%d-%H%M}" if isinstance(it, datetime) else str(it)[:30] for it in view.file_name
+    )
+    return re.sub(r"\W+", "-", "-".join(["tingchao", *dict.fromkeys([view.template, download]), *about])).strip("-")
+
+
+def _content(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(1 << 20), b"")

@@ -1,5 +1,6 @@
 """Fills in a template, in the reader's language. Everything is escaped unless it is Markup."""
 
+import re
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -13,12 +14,14 @@ from tingchao.core.settings import Language, Settings
 from tingchao.core.watch_draft import typed_words
 from tingchao.notify.messages import alert_path
 from tingchao.reports import charts
-from tingchao.reports.wording import post_link, short_time
+from tingchao.reports.wording import post_link
 from tingchao.text.watch_rules import rules_of
 from tingchao.web.dashboard.assets import unwanted_style_ids
+from tingchao.web.dashboard.messages import translated
 from tingchao.web.dashboard.phrases import say
 
 _LANGUAGE_COOKIE = "tingchao-language"
+IGNORED = "ignored"  # the parameter that names those which were left out of an address
 _YEAR = 365 * 86_400
 
 _templates = Environment(
@@ -46,13 +49,12 @@ def language_of(request: Request, settings: Settings) -> Language:
 def page(request: Request, settings: Settings, template: str, status: int = 200, **values: Any) -> Response:
     def here(**changes: object) -> str:
         """This page's address, with parameters replaced, or removed by None."""
-        kept = [pair for pair in request.query_params.multi_items() if pair[0] not in (*changes, "lang")]
+        kept = [pair for pair in request.query_params.multi_items() if pair[0] not in (*changes, "lang", IGNORED)]
         return "?" + urlencode(kept + [pair for pair in changes.items() if pair[1] is not None], doseq=True)
 
     def when(moment: datetime, form: str | None = None) -> str:
-        if form:
-            return moment.astimezone(settings.timezone).strftime(form)
-        return short_time(moment, settings.timezone, values["view"].clock)
+        """Always with its year: the stream's present may not be the reader's."""
+        return moment.astimezone(settings.timezone).strftime(form or "%Y-%m-%d %H:%M")
 
     language = language_of(request, settings)
     html = _templates.get_template(f"{template}.html").render(
@@ -60,6 +62,8 @@ def page(request: Request, settings: Settings, template: str, status: int = 200,
         status=status,
         language=language,
         say=partial(say, language),
+        translated=partial(translated, language),
+        ignored=[name for name in request.query_params.getlist(IGNORED) if re.fullmatch("[a-z_]{1,20}", name)],
         here=here,
         when=when,
         field_time=partial(when, form="%Y-%m-%dT%H:%M"),

@@ -4,6 +4,9 @@ from tingchao.core.settings import Language
 from tingchao.core.wording import wording
 from tingchao.reports.wording import words
 
+_LABELS = {name: name for name in ("name", "phrase", "required", "excluded", "threshold", "severity")}
+_LABELS |= {"words": "any_words", "into": "merge_into", "since": "from", "until": "to", "at": "moment", "q": "search"}
+
 
 def say(language: Language, key: str, **values: object) -> str:
     """A count is given as `n`.
@@ -15,3 +18,9 @@ def say(language: Language, key: str, **values: object) -> str:
         values |= {"n": f"{count:,}", "s": "" if count == 1 else "s"}
     own = wording("tingchao.web.dashboard", language, "phrases.toml")
     return (own[key] if key in own else words(language)[key]).format(**values)
+
+
+def field_name(language: Language, parameter: str) -> str:
+    """As a form labels it."""
+    own = wording("tingchao.web.dashboard", language, "phrases.toml")
+    return own.get(_LABELS.get(parameter, ""), parameter)

@@ -13,12 +13,14 @@ from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.read.alerts import AlertFilter
 from tingchao.web.alerting import AlertId
 from tingchao.web.dashboard.answers import Answer
+from tingchao.web.dashboard.importing import import_routes
 from tingchao.web.dashboard.pages import language_of
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.alerts import AlertsView, AlertView
-from tingchao.web.dashboard.views.explore import MOST_COMPARED, ExploreView
+from tingchao.web.dashboard.views.explore import ExploreView
 from tingchao.web.dashboard.views.insight import InsightPart, insight
 from tingchao.web.dashboard.views.now import BOARD_ROWS, NowView
+from tingchao.web.dashboard.views.rejects import RejectsView
 from tingchao.web.dashboard.views.search import SearchBy, SearchView
 from tingchao.web.dashboard.views.story import StoryView
 from tingchao.web.dashboard.views.topic import TopicView
@@ -40,6 +42,7 @@ _Moment = Annotated[datetime, AfterValidator(_in_range)] | None
 _Hours = Annotated[int | None, Query(ge=1, le=MOST_HOURS)]
 _Id = Annotated[int, Field(ge=0, lt=2**63)]
 _Page = Annotated[int, Query(ge=1, le=1000)]
+_Compared = Annotated[list[_Id] | None, Query(max_length=100)]
 _Measure = Literal["count", "share"]
 
 
@@ -92,9 +95,9 @@ def dashboard_routes(site: Site) -> APIRouter:
         answer: _Answer,
         at: _Moment = None,
         hours: _Hours = None,
-        compare: Annotated[list[_Id] | None, Query(max_length=MOST_COMPARED)] = None,
+        compare: _Compared = None,
         measure: _Measure = "count",
-        smooth: bool = True,
+        smooth: bool = False,
     ) -> Response:
         return answer.of(ExploreView(site, zoned(at), hours, compare or [], measure == "share", smooth))
 
@@ -105,8 +108,9 @@ def dashboard_routes(site: Site) -> APIRouter:
         by: SearchBy = "words",
         tone: Tone | None = None,
         page: _Page = 1,
+        compare: _Compared = None,
     ) -> Response:
-        return answer.of(SearchView(site, q.strip(), by, tone, page))
+        return answer.of(SearchView(site, q.strip(), by, tone, page, compare or []))
 
     @routes.get("/insight/{part}")
     def insight_part(request: Request, part: InsightPart, asked: Asked) -> Response:
@@ -132,9 +136,11 @@ def dashboard_routes(site: Site) -> APIRouter:
         watch: Annotated[str | None, Query(max_length=100)] = None,
         notable: bool = False,
         unacknowledged: bool = False,
+        failed: bool = False,
         page: _Page = 1,
     ) -> Response:
-        wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged, story and found_id(site.store, story))
+        story = story and found_id(site.store, story)
+        wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged, story, failed)
         return answer.of(AlertsView(site, wanted, zoned(until), page))
 
     @routes.get("/alerts/{id:path}")
@@ -145,4 +151,9 @@ def dashboard_routes(site: Site) -> APIRouter:
     def watches(answer: _Answer, form: Annotated[WatchForm, Depends(WatchForm.of)]) -> Response:
         return answer.of(WatchesView(site, form))
 
+    @routes.get("/rejects")
+    def rejects(answer: _Answer, source: Annotated[str, Query(max_length=300)] = "", page: _Page = 1) -> Response:
+        return answer.of(RejectsView(site, source, page))
+
+    routes.include_router(import_routes(site))
     return routes

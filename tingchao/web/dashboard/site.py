@@ -1,14 +1,18 @@
 """What every view draws on."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tingchao.core.settings import Settings
+from tingchao.errors import TingchaoError
 from tingchao.reports.charts import Canvas, Chart
 from tingchao.reports.matching import Matcher
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.store import Store
+from tingchao.stream.imports import Imports
 from tingchao.stream.live.service import LiveTracker
+from tingchao.stream.sources.folder.source import FolderSource
 from tingchao.web.dashboard.view_cache import ViewCache
 
 Drawing = Callable[[Canvas], Chart]
@@ -20,3 +24,11 @@ class Site:
         self.reader = Reader(store)
         self.matcher = matcher
         self.view_cache: ViewCache[Any] = ViewCache()  # of views
+        self.imports = Imports(tracker)
+
+    @property
+    def folder(self) -> FolderSource | None:
+        """The followed one, while this process is the tracker."""
+        with suppress(TingchaoError):
+            return self.tracker.runner.source(FolderSource) if self.settings.follow else None
+        return None

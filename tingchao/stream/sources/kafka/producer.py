@@ -1,9 +1,7 @@
 """Writes to Kafka with kafka-python."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import timedelta
 from typing import Any
 
 import msgspec
@@ -16,7 +14,6 @@ from tingchao.errors import TingchaoError
 from tingchao.stream.sources.kafka.connection import client_options
 
 NEW_TOPIC_PARTITIONS = 4
-_LONGEST_GAP = timedelta(minutes=10)  # or one old pinned post would hold up the rest for days
 _IN_FLIGHT = 2000
 
 
@@ -67,15 +64,10 @@ def open_sender(settings: Settings, topic: str, partitions: int, **options: obje
         raise KafkaUnavailableError(f"Cannot write to Kafka at {settings.kafka}: {cause}") from None
 
 
-def produce(posts: Iterable[Post], settings: Settings, speed: float | None, report: Callable[[], None]) -> None:
-    """`posts` come in time order. With `speed`, they are sent so many times as fast as they were posted."""
+def produce(batches: Iterable[list[Post]], settings: Settings, report: Callable[[int], None]) -> None:
     options = {"compression_type": "gzip", "linger_ms": 20, "batch_size": 65_536, "max_request_size": 8_000_000}
     with open_sender(settings, settings.topic, NEW_TOPIC_PARTITIONS, **options) as sender:
-        due, previous = time.monotonic(), None
-        for post in posts:
-            if speed and previous:
-                due += min(post.created_at - previous, _LONGEST_GAP).total_seconds() / speed
-                time.sleep(max(due - time.monotonic(), 0))
-            previous = post.created_at
-            sender.send(msgspec.json.encode(post), key=post.id.encode())
-            report()
+        for batch in batches:
+            for post in batch:
+                sender.send(msgspec.json.encode(post), key=post.id.encode())
+            report(len(batch))

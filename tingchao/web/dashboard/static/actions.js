@@ -2,7 +2,9 @@
 // `data-done` says what happened, and `data-undo` is the dataset of a button that takes it back.
 // `data-replaces` is the question to ask if the request would replace something of the same name.
 import { show } from "./navigation.js";
-import { offerUndo, phrase, tell } from "./notice.js";
+import { complain, offerUndo, phrase, tell } from "./notice.js";
+import { OWN_HEADERS } from "./page.js";
+import { askToSignIn, resume } from "./session.js";
 
 const busy = new WeakSet();
 
@@ -16,18 +18,18 @@ async function send(source, form) {
   const names = { ...JSON.parse(source.dataset.names ?? "{}"), ...(picked && { [picker.dataset.picks]: picked.dataset.label }) };
   const [method, url] = filled(request, ids).split(" ");
   const token = form?.querySelector("[data-bearer]")?.value.trim();
-  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  const problem = form?.querySelector(".problem");
-  const complain = (text) => (problem ? (problem.textContent = text) : tell("trouble", text));
+  const headers = { "Content-Type": "application/json", ...OWN_HEADERS, ...(token && { Authorization: `Bearer ${token}` }) };
   busy.add(source);
   document.body.ariaBusy = "true";
   try {
-    const ask = (address) => fetch(address, { method, headers, body: form ? JSON.stringify(fieldsOf(form)) : body });
+    const ask = (address) => fetch(address, { method, headers, body: form && method !== "DELETE" ? JSON.stringify(fieldsOf(form)) : body });
     let response = await ask(replaces ? `${url}&replace=false` : url);
     if (replaces && response.status === 409 && confirm(replaces)) response = await ask(url);
-    if (response.status === 401 && token) return complain(source.dataset.unauthorised);
-    if (!response.ok && response.status !== 401) return complain(phrase("refused") + (await causeOf(response)));
+    if (response.status === 401 && token) return complain(form, source.dataset.unauthorised);
+    if (response.status === 401 && form && askToSignIn(() => send(source, form))) return;
+    if (!response.ok && response.status !== 401) return complain(form, phrase("refused") + (await response.json()).detail);
     form?.closest("dialog")?.close();
+    if ("resumes" in source.dataset) return form.reset(), resume();
     const survivor = response.ok && "thenOpensTopic" in source.dataset && `/topics/${(await response.json()).id}`;
     await show(survivor || then || location, { entry: survivor || then ? "push" : "replace" });
     if (!done || !response.ok) return;
@@ -35,7 +37,7 @@ async function send(source, form) {
     const reverse = JSON.parse(undo);
     offerUndo(filled(done, names), { ...reverse, send: filled(reverse.send, ids), names: JSON.stringify(names) });
   } catch {
-    complain(phrase("unreachable"));
+    complain(form, phrase("unreachable"));
   } finally {
     busy.delete(source);
     document.body.ariaBusy = null;
@@ -51,11 +53,6 @@ function fieldsOf(form) {
     else fields[field.name] = field.type === "number" && !field.value ? null : field.value;
   }
   return fields;
-}
-
-async function causeOf(response) {
-  const { detail } = await response.json();
-  return Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.slice(1).join(".")}: ${msg}`).join("; ") : detail;
 }
 
 document.addEventListener("submit", (event) => {

@@ -47,21 +47,36 @@ async function draw(chart, { data, layout }, width) {
   const selects = hasMouse && chart.closest("[data-selects]") && data.length;
   const dragging = selects ? { dragmode: "select", selectdirection: "h" } : {};
   // With a constant `uirevision`, a line that the reader has hidden stays hidden through updates.
-  await Plotly.react(chart, data, { ...layout, ...dragging, width, uirevision: location.href }, config);
+  const annotations = layout.annotations?.map((label) => ({ ...label, captureevents: Boolean(label.name) }));
+  await Plotly.react(chart, data, { ...layout, ...dragging, annotations, width, uirevision: location.href }, config);
   chart.dataset.width = width;
+  makeLinks(chart);
   if (isNew) {
+    chart.on("plotly_afterplot", () => makeLinks(chart));
+    chart.on("plotly_clickannotation", ({ annotation }) => choose(annotation.name));
+    chart.addEventListener("keydown", ({ key, target }) => key === "Enter" && choose(target.dataset.address));
     chart.on("plotly_click", (click) => openSubject(chart, click.points));
     chart.on("plotly_selected", (selection) => selectPeriod(chart, selection?.range?.x));
   }
 }
+
+/** A label whose name is an address leads there, by mouse, finger or keyboard. */
+function makeLinks(chart) {
+  for (const label of chart.querySelectorAll(".annotation")) {
+    const [{ name } = {}, text] = [chart.layout.annotations[label.dataset.index], label.querySelector(".cursor-pointer")];
+    if (!name || !text) continue;
+    for (const pair of Object.entries({ role: "link", tabindex: 0, "data-address": name })) text.setAttribute(...pair);
+  }
+}
+
+const choose = (address) => address && document.dispatchEvent(new CustomEvent("subjectchosen", { detail: address }));
 
 /** A touch shows a tooltip, and so does a click on several curves at once. */
 function openSubject(chart, points) {
   if (!hasMouse || points.length !== 1 || chart.closest("[data-selects]")) return;
   const [{ data, pointNumber, customdata: topic }] = points;
   const story = data.meta?.[pointNumber];
-  const address = story ? `/stories/${story}` : topic && `/topics/${topic}`;
-  if (address) document.dispatchEvent(new CustomEvent("subjectchosen", { detail: address }));
+  choose(story ? `/stories/${story}` : topic && `/topics/${topic}`);
 }
 
 function selectPeriod(chart, range) {

@@ -29,7 +29,8 @@ function leaveSlider(slider) {
 async function offerChoices(field) {
   const [words, list] = [field.value.trim(), document.getElementById(field.dataset.fills)];
   if (!suggested.has(list)) suggested.set(list, [...list.options]);
-  if (!words) return list.replaceChildren(...suggested.get(list));
+  list.selectedIndex = -1;
+  if (!words) return list.replaceChildren(...suggested.get(list).map((option) => option.cloneNode(true)));
   const path = list.dataset.picks === "story" ? "/api/stories" : "/api/topics";
   const fetched = (url) => fetch(url).then((response) => (response.ok ? response.json() : []));
   const byId = /^\d+$/.test(words) ? [fetched(`${path}/${words}`)] : [];
@@ -37,22 +38,36 @@ async function offerChoices(field) {
   if (field.value.trim() !== words) return;
   const [key, value] = field.dataset.except.split("=");
   const options = (found ?? []).flat().filter((one) => String(one[key]) !== value).map((one) => {
-    const option = new Option(`${one.label} (${one.posts})`, one.id);
-    option.dataset.label = one.label;
+    const mark = one.muted ? phrase("muted") : one.state === "ended" && phrase("ended");
+    const option = new Option(`${one.label} (${one.posts})${mark ? ` · ${mark}` : ""}`, one.id);
+    Object.assign(option.dataset, { label: one.label }, one.muted && { warns: "" });
     return option;
   });
   const nothing = Object.assign(new Option(phrase(found ? "nothingFound" : "unreachable"), ""), { disabled: true });
   list.replaceChildren(...(options.length ? options : [nothing]));
 }
 
-/** A picker may begin with a word to look for, which typing replaces. */
+/** Nothing is left of an earlier visit. A picker may begin with a word to look for, which typing replaces. */
 function openDialog(dialog) {
-  dialog.showModal();
   const field = dialog.querySelector("[data-fills]");
-  if (!field?.value) return;
+  dialog.querySelector("form").reset();
+  dialog.querySelector(".problem").textContent = "";
+  dialog.showModal();
+  if (!field) return;
   field.select();
   offerChoices(field);
 }
+
+/** Once a form has as many boxes ticked as it can take, the others cannot be. */
+function limitTicks(form) {
+  const boxes = [...form.elements].filter((field) => field.type === "checkbox");
+  const isFull = boxes.filter((box) => box.checked).length >= form.dataset.mostTicked;
+  for (const box of boxes) box.disabled = isFull && !box.checked;
+}
+
+const limitAllTicks = () => document.querySelectorAll("[data-most-ticked]").forEach(limitTicks);
+document.addEventListener("pagechange", limitAllTicks);
+limitAllTicks();
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "slider") followSlider(target);
@@ -61,10 +76,11 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.id === "slider") leaveSlider(target);
+  if (target.form?.dataset.mostTicked) limitTicks(target.form);
   if (!("submits" in target.dataset)) return;
   // A date field changes with each digit.
   if (target.type !== "datetime-local") target.form.requestSubmit();
-  else afterPause(() => target.isConnected && !target.validity.badInput && target.form.requestSubmit(), 2 * TYPING_MS);
+  else afterPause(() => target.isConnected && target.validity.valid && target.form.requestSubmit(), 2 * TYPING_MS);
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -75,6 +91,10 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.dataset.fills) {
+    event.preventDefault(); // it searches; only a button commits
+    if (!event.isComposing) afterPause(() => offerChoices(event.target), 0);
+  }
   if (event.key === "Escape") document.querySelector(".menu[open]")?.removeAttribute("open");
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {
     event.preventDefault();

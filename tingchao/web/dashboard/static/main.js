@@ -3,6 +3,7 @@ import "./actions.js";
 import "./controls.js";
 import "./insight.js";
 import "./live.js";
+import "./upload.js";
 import { drawCharts } from "./charts.js";
 import { show } from "./navigation.js";
 

@@ -1,6 +1,7 @@
 // Follows links and forms without a reload, so that Plotly is parsed once and a slow answer can say that it is coming.
-import { phrase, tell, withdraw } from "./notice.js";
-import { announceChange, fetchPage, replace } from "./page.js";
+import { complain, phrase, tell, withdraw } from "./notice.js";
+import { announceChange, fetchPage, hasUnsentInput, replace } from "./page.js";
+import { askToSignIn } from "./session.js";
 
 const PATIENCE_MS = 700;
 let pending = null;
@@ -9,14 +10,16 @@ let shown = new URL(location);
 export const isNavigating = () => pending !== null;
 
 /** `entry` says what becomes of the history: "push", "replace", or "pop" when the browser has moved already. */
-export async function show(address, { entry = "push", toTop = false } = {}) {
+export async function show(address, { entry = "push", toTop = false, form = null } = {}) {
   const url = new URL(address, location);
   pending?.abort();
   const request = (pending = new AbortController());
   const slow = setTimeout(() => tell("busy", phrase("loading")), PATIENCE_MS);
   document.body.ariaBusy = "true";
   try {
-    const { fresh } = await fetchPage(url, request.signal);
+    const { fresh, status } = await fetchPage(url, request.signal);
+    if (entry === "push" && [400, 422].includes(status)) return complain(form, phrase("refused") + fresh.getElementById("cause").textContent);
+    if (status === 401 && form && hasUnsentInput(form) && askToSignIn(() => show(url, { form }))) return;
     if (entry === "push" && url.href !== location.href) {
       history.replaceState({ scrollY }, "");
       history.pushState(null, "", url);
@@ -32,7 +35,7 @@ export async function show(address, { entry = "push", toTop = false } = {}) {
     if (!isSameView) withdraw("undoable");
     scrollTo(0, entry === "pop" ? (history.state?.scrollY ?? 0) : isSameView && !toTop ? was : 0);
     if (url.hash && entry === "push") document.getElementById(url.hash.slice(1))?.scrollIntoView({ block: "nearest" });
-    withdraw("trouble");
+    withdraw("trouble", "refusal");
     announceChange();
   } catch {
     if (!request.signal.aborted) tell("trouble", phrase("unreachable"));
@@ -51,7 +54,7 @@ function addressOf(form, submitter) {
   const url = new URL(form.getAttribute("action") ?? location.pathname, location);
   if ("keepsQuery" in form.dataset) {
     url.search = location.search;
-    for (const name of ["page", ...[...form.elements].map((field) => field.name)]) url.searchParams.delete(name);
+    for (const name of ["page", "ignored", ...[...form.elements].map((field) => field.name)]) url.searchParams.delete(name);
   }
   for (const [name, value] of new FormData(form, submitter)) if (value) url.searchParams.append(name, value);
   if (submitter?.name && !url.searchParams.has(submitter.name)) url.searchParams.set(submitter.name, submitter.value);
@@ -69,7 +72,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   if (event.target.dataset.send || event.submitter?.dataset.send) return;
   event.preventDefault();
-  show(addressOf(event.target, event.submitter));
+  show(addressOf(event.target, event.submitter), { form: event.target });
 });
 
 addEventListener("popstate", () => {

@@ -1,5 +1,6 @@
 """The history of alerts, and one alert with its evidence."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -16,10 +17,11 @@ from tingchao.storage.store import Row
 from tingchao.text.excerpts import Excerpt
 from tingchao.web.alerting import found_alert
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView, View
+from tingchao.web.dashboard.views.view import EVERY_ROW, POST_COLUMNS, Download, PagedView, View
 
+_ANNOTATED_AT_ONCE = 2000
 ALERT_COLUMNS = (
-    "id at kind severity topic story label reason reason_zh posts authors marks watch delivery acknowledged_at"
+    "id at kind severity topic story label reason reason_zh posts authors marks watch muted delivery acknowledged_at"
 )
 
 
@@ -34,7 +36,7 @@ def annotated(site: Site, found: list[Row]) -> list[Row]:
     for alert in found:
         subject = subjects.get(alert["topic"])
         row = alert | vars(handling[alert["id"]]) | {"subject": subject, "label": subject and subject["label"]}
-        row["story"] = subject and subject["story"]
+        row["story"], row["muted"] = subject and subject["story"], bool(subject and subject["muted"])
         row["due"] = _due_channels(
             row | {"field": fields.get(subject["story"]) if subject else None}, watches, site.settings
         )
@@ -49,6 +51,12 @@ def notable_first(site: Site, wanted: alerts.AlertFilter, period: Period | None,
         latest = alerts.history(site.store, wanted, period, limit)
         found += [alert for alert in latest if alert not in found][: limit - len(found)]
     return annotated(site, sorted(found, key=lambda alert: alert["at"], reverse=True))
+
+
+def every_alert(site: Site, wanted: alerts.AlertFilter, period: Period | None) -> Iterator[Row]:
+    found = alerts.history(site.store, wanted, period, EVERY_ROW)
+    for start in range(0, len(found), _ANNOTATED_AT_ONCE):
+        yield from annotated(site, found[start : start + _ANNOTATED_AT_ONCE])
 
 
 def _due_channels(alert: Row, watches: dict[str, Watch], settings: Settings) -> list[str]:
@@ -72,7 +80,7 @@ def _delivery(alert: Row, watches: dict[str, Watch], settings: Settings) -> str:
         "from_file": alert["is_replay"],
         "no_channel": not settings.channels,
         "unwanted": not alert["due"],
-        "silenced": alert["subject"] and alert["subject"]["muted"],
+        "silenced": alert["muted"],
         "too_old": is_old,
     }
     return next((state for state, applies in states.items() if applies), "waiting")
@@ -84,7 +92,13 @@ class AlertsView(PagedView):
     def __init__(self, site: Site, wanted: alerts.AlertFilter, until: datetime | None, page: int) -> None:
         super().__init__(site, page)
         self.wanted, self.until = wanted, until
-        self.downloads = {"alerts": Download(ALERT_COLUMNS, lambda: self._find(MOST_DOWNLOADED, 0))}
+        self._end = int(until.timestamp()) if until else LAST_SECOND
+        self.downloads = {"alerts": Download(ALERT_COLUMNS, lambda: every_alert(site, wanted, Period(0, self._end)))}
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        filters = (name if value is True else value for name, value in vars(self.wanted).items() if value)
+        return *filters, self.until or self.clock
 
     @property
     def is_filtered(self) -> bool:
@@ -92,11 +106,10 @@ class AlertsView(PagedView):
 
     def _find(self, limit: int, offset: int) -> list[Row]:
         """The last day most often fills a page, and then the rest of history is not read."""
-        until = int(self.until.timestamp()) if self.until else LAST_SECOND
         found: list[Row] = []
         for since in (int((self.until or self.clock).timestamp()) - 86_400, 0):
             if len(found) < limit:
-                found = alerts.history(self.store, self.wanted, Period(since, until), limit, offset)
+                found = alerts.history(self.store, self.wanted, Period(since, self._end), limit, offset)
         return annotated(self.site, found)
 
 
@@ -108,8 +121,12 @@ class AlertView(View):
         (self.alert,) = annotated(site, [found_alert(self.store, alert_id)])
         self.downloads = {
             "alerts": Download(ALERT_COLUMNS, lambda: [self.alert]),
-            "posts": Download(POST_COLUMNS, lambda: self._posts.values()),
+            "posts": Download(POST_COLUMNS, lambda: posts.with_topics(self.store, [*self._posts.values()])),
         }
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return (self.alert["id"],)
 
     @property
     def just_after(self) -> datetime:

@@ -1,18 +1,20 @@
 """Explore: how a period's topics lie to each other, and chosen ones side by side."""
 
+import math
 from collections import Counter
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 
-from tingchao.errors import InputError
+from tingchao.errors import ParameterError
 from tingchao.reports import charts
 from tingchao.reports.charts.curves import MOST_SERIES
 from tingchao.storage.read import board, stories, stream, topics
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
+from tingchao.web.dashboard.views.past_board import labels_then, story_names_then
 from tingchao.web.dashboard.views.prevalence import curves_download, series_of
-from tingchao.web.dashboard.views.view import Download
-from tingchao.web.dashboard.views.window import WindowView
+from tingchao.web.dashboard.views.view import EVERY_ROW, Download
+from tingchao.web.dashboard.views.window import MOST_HOURS, WindowView
 
 MOST_COMPARED = MOST_SERIES
 _COMPARED_UNASKED = 4
@@ -31,7 +33,11 @@ class ExploreView(WindowView):
         self, site: Site, at: datetime | None, hours: int | None, chosen: list[int], is_share: bool, is_smooth: bool
     ) -> None:
         super().__init__(site, at, hours)
-        self.chosen, self.is_share, self.is_smooth = chosen, is_share, is_smooth
+        chosen = list(dict.fromkeys(chosen))
+        self.chosen, self.left_out = chosen[:MOST_COMPARED], len(chosen[MOST_COMPARED:])
+        self.is_share, self.is_smooth = is_share, is_smooth
+        if self.chosen and not (at or hours):
+            self._span_the_chosen()
         self.most_compared = MOST_COMPARED
         self.charts = {
             "comparison": self._comparison,
@@ -40,13 +46,13 @@ class ExploreView(WindowView):
             "graph": lambda canvas: charts.topic_word_graph(self._drawn, canvas),
         }
         self.downloads = {
-            "topics": Download("id label story posts authors engagement keywords", lambda: self.topics),
+            "topics": Download("id label story posts authors engagement keywords", lambda: self._leading(EVERY_ROW)),
             "curves": curves_download("topic", lambda: (self.times, self._series, self._traffic)),
         }
 
     @cached_property
     def topics(self) -> list[Row]:
-        return board.leading_topics(self.store, self.period, _TOPICS)
+        return self._leading(_TOPICS)
 
     @cached_property
     def story_names(self) -> dict[int, str]:
@@ -56,7 +62,10 @@ class ExploreView(WindowView):
             sizes[topic["story"]] += topic["posts"]
         ids = [story for story, _ in sizes.most_common(_STORIES + 1)]
         found = stories.described(self.store, ids)
-        return {story: found[story]["label"] for story in ids if story in found}
+        named = [found[story] for story in ids if story in found]
+        if self.at:
+            return story_names_then(self.store, named, self.topics, self.period.until)
+        return {story["id"]: story["label"] for story in named}
 
     @property
     def mapped(self) -> list[Row]:
@@ -68,12 +77,29 @@ class ExploreView(WindowView):
             return self.topics[:_COMPARED_UNASKED]
         found = topics.described(self.store, self.chosen)
         if unknown := [str(topic) for topic in self.chosen if topic not in found]:
-            raise InputError(f"No topic has the id {', '.join(unknown)}.")
-        return list({topic["id"]: topic for topic in found.values()}.values())
+            raise ParameterError(f"No topic has the id {', '.join(unknown)}.", "compare")
+        return self._labelled(list({topic["id"]: topic for topic in found.values()}.values()))
 
     @property
     def offered(self) -> list[Row]:
         return list({topic["id"]: topic for topic in (*self.topics[:_OFFERED], *self.compared)}.values())
+
+    def _leading(self, limit: int) -> list[Row]:
+        return self._labelled(board.leading_topics(self.store, self.period, limit))
+
+    def _labelled(self, found: list[Row]) -> list[Row]:
+        labels = labels_then(self.store, found, self.period.until) if self.at else {}
+        return [topic | {"label": labels.get(topic["id"], topic["label"])} for topic in found]
+
+    def _span_the_chosen(self) -> None:
+        """Topics from a search may be of any time. The period reaches to now if any of them is still live."""
+        ids = [topic["id"] for topic in topics.described(self.store, self.chosen).values()]
+        if found := topics.counted(self.store, ids):
+            if all(topic["state"] == "ended" for topic in found):
+                self.at = min(max(topic["last_bucket"] for topic in found) + timedelta(hours=1), self.clock)
+            first = min(max(topic["first_bucket"], topic["born_at"] - timedelta(days=2)) for topic in found)
+            hours = math.ceil(((self.at or self.clock) - first) / timedelta(hours=1) + 0.1)
+            self._hours = min(max(hours, 1), MOST_HOURS)
 
     @cached_property
     def _drawn(self) -> list[charts.Topic]:
@@ -105,7 +131,7 @@ class ExploreView(WindowView):
     def _map(self, canvas: charts.Canvas) -> charts.Chart:
         count = min(_MAPPED, canvas.width // 10)
         vectors = self.site.matcher.vectors([_gist(topic) for topic in self.topics[:count]])
-        return charts.distance_map(self._drawn[:count], canvas, vectors=vectors)
+        return charts.distance_map(self._drawn[:count], canvas, vectors=vectors, among=self._drawn)
 
 
 def _gist(topic: Row) -> str:

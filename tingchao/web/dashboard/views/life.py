@@ -2,22 +2,23 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 
 from tingchao.core.timeline import Timeline
-from tingchao.errors import InputError
+from tingchao.errors import ParameterError
 from tingchao.reports import charts
 from tingchao.storage.read import posts, stream
 from tingchao.storage.read.periods import BUCKET_SECONDS, Period, moment_of
 from tingchao.storage.read.queries import Selection
 from tingchao.storage.read.scopes import Scope
-from tingchao.storage.read.volume import Tally, volume_of
+from tingchao.storage.read.volume import Volume, figures_of, volume_of
 from tingchao.storage.store import Row
 from tingchao.text.folding import body
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, View
+from tingchao.web.dashboard.views.view import View
 from tingchao.web.dashboard.views.window import MOST_HOURS
 
 RANKED_POSTS = 20  # more than are shown, since some are copies
@@ -33,7 +34,7 @@ class LifeView(View, ABC):
         super().__init__(site)
         self.subject = self._find(asked_id)
         if since and until and until <= since:
-            raise InputError("The period must end after it begins.")
+            raise ParameterError("The period must end after it begins.", "since", "until")
         self.asked_id, self.since, self.until = asked_id, since, until
         self.is_share, self.is_smooth = is_share, is_smooth
 
@@ -75,14 +76,14 @@ class LifeView(View, ABC):
 
     @cached_property
     def timeline(self) -> Timeline:
-        if self.since or self.until:
+        if self.is_period_chosen:
             return Timeline.within(self.period.since, self.period.until, 72)
         return Timeline.over(self.edges[0], self.edges[1] - _BUCKET, self.settings.timezone, 72)
 
     @property
     def _scope(self) -> Period:
         """Of the posts and the words. With no period chosen, it takes in every post."""
-        if self.since or self.until:
+        if self.is_period_chosen:
             return self.period
         return Period.ending(self.subject["last_bucket"] + _BUCKET, self.subject["first_bucket"])
 
@@ -101,23 +102,37 @@ class LifeView(View, ABC):
     def _curve(self, canvas: charts.Canvas) -> charts.Chart:
         totals = self._traffic if self.is_share else None
         draw = partial(charts.prevalence_curves, self._times, canvas=canvas, totals=totals, smooth=self.is_smooth)
-        return charts.with_tones(draw(self._series), draw, self._tallies, canvas)
+        return charts.with_tones(draw(self._series), draw, self.volume.steps(self.timeline), canvas)
+
+    @property
+    def is_period_chosen(self) -> bool:
+        return bool(self.since or self.until)
+
+    @property
+    def _members(self) -> Scope:
+        return Scope.of_topics(self.subject.get("topics") or [self.subject["id"]])
 
     @cached_property
-    def _tallies(self) -> list[Tally]:
-        return volume_of(
-            self.store, Scope.of_topics(self.subject.get("topics") or [self.subject["id"]]), self._steps
-        ).steps(self.timeline)
+    def volume(self) -> Volume:
+        return volume_of(self.store, self._members, self._scope)
+
+    @cached_property
+    def figures(self) -> Row:
+        return figures_of(self.store, self._members, self._scope)
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return self.subject["id"], *(self.edges if self.is_period_chosen else [self.clock])
 
     @property
     def question(self) -> dict[str, object]:
         """The parameters of its viewpoints, its spread and its report."""
         chosen = dict(zip(("since", "until"), map(datetime.isoformat, self.edges), strict=True))
-        return {self.template: self.subject["id"]} | (chosen if self.since or self.until else {})
+        return {self.template: self.subject["id"]} | (chosen if self.is_period_chosen else {})
 
-    def _newest_posts(self, whose: Selection) -> list[Row]:
+    def _newest_posts(self, whose: Selection) -> Iterator[Row]:
         since, until = moment_of(self._scope.since), moment_of(self._scope.until)
-        return posts.search(self.store, replace(whose, since=since, until=until, limit=MOST_DOWNLOADED))
+        return posts.every(self.store, replace(whose, since=since, until=until))
 
     def _distinct(self, **ids: list[str]) -> dict[str, list[Row]]:
         """The first few posts of each list. Copies of one text are shown once."""

@@ -20,7 +20,6 @@ from tingchao.web.dashboard.views.window import WindowView
 
 BOARD_ROWS = 20
 _RIVER_STORIES = 8
-_BEYOND_THE_RIVER = "#8d9bab"
 _FEED_ROWS = 10
 _DAY = 86_400
 _BOARD_COLUMNS = (
@@ -82,7 +81,7 @@ class NowView(WindowView):
     def feed(self) -> list[Row]:
         """Of the period, or of the last day."""
         span = Period(min(self.period.since, self.period.until - _DAY), self.period.until)
-        return notable_first(self.site, alerts.AlertFilter(), span, _FEED_ROWS)
+        return notable_first(self.site, alerts.AlertFilter(unmuted=True), span, _FEED_ROWS)
 
     @cached_property
     def health(self) -> Health:
@@ -93,9 +92,22 @@ class NowView(WindowView):
             is_live = False
         return Health(tracker.trouble, is_live, round(60 * tracker.metrics.rate), tracker.waiting)
 
+    @cached_property
+    def failing_channels(self) -> list[Row]:
+        return alerts.failing_channels(self.store, list(self.settings.channels))
+
+    @property
+    def unread_files(self) -> int:
+        folder = self.site.folder
+        return sum(not problem.has_no_posts for problem in folder.problems) if folder else 0
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return *self.fields, *super().file_name
+
     def colour(self, position: int) -> str:
         """A row's sparkline has the colour of its band in the river."""
-        return theme.colour(position) if position < _RIVER_STORIES else _BEYOND_THE_RIVER
+        return theme.colour(position) if position < _RIVER_STORIES else theme.OTHERS
 
     def _river(self, canvas: charts.Canvas) -> charts.Chart:
         return charts.theme_river(self.times, self._series[: 6 if canvas.is_narrow else _RIVER_STORIES], canvas)

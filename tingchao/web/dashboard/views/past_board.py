@@ -18,19 +18,55 @@ def as_they_stood(store: Store, stories: list[Row], until: int) -> list[Row]:
     """
     topics = [topic for story in stories for topic in story["topics"]]
     events = board.life_events(store, [topic for story in stories for topic in story["all_topic_ids"]], until)
-    labels = board.labels_at(store, [topic["id"] for topic in topics if topic["labelled_by"] == "posts"], until)
+    labels = labels_then(store, topics, until)
     states = _states(store, topics, events, until)
     past = []
     for story in stories:
-        own = [t | {"label": labels.get(t["id"], t["label"]), "state": states[t["id"]]} for t in story["topics"]]
+        own = [t | {"label": labels[t["id"]], "state": states[t["id"]]} for t in story["topics"]]
         then = story | {"topics": own, "state": _state_of_story({topic["state"] for topic in own})}
-        was_whole = len(story["all_topic_ids"]) > 1 and all(topic in events for topic in story["all_topic_ids"])
-        if not was_whole:
+        if not _was_whole(story["all_topic_ids"], events):
             then["summary"] = own[0]["summary"]
             if story["labelled_by"] == "posts":
                 then["label"] = own[0]["label"]
         past.append(then)
     return past
+
+
+def labels_then(store: Store, topics: list[Row], until: int) -> dict[int, str]:
+    taken = board.labels_at(store, [topic["id"] for topic in topics if topic["labelled_by"] == "posts"], until)
+    return {topic["id"]: taken.get(topic["id"]) or topic["label"] for topic in topics}
+
+
+def story_names_then(store: Store, stories: list[Row], topics: list[Row], until: int) -> dict[int, str]:
+    """As on the board. `topics` are those of its period, largest first, with the labels that they had then."""
+    events = board.life_events(store, [topic for story in stories for topic in story["topics"]], until)
+    largest = {topic["story"]: topic["label"] for topic in reversed(topics)}
+    return {
+        story["id"]: story["label"]
+        if story["labelled_by"] != "posts" or _was_whole(story["topics"], events)
+        else largest[story["id"]]
+        for story in stories
+    }
+
+
+def _was_whole(topic_ids: list[int], events: dict[int, list[Row]]) -> bool:
+    return len(topic_ids) > 1 and all(topic in events for topic in topic_ids)
+
+
+def _last_turns(events: list[Row]) -> tuple[int | None, int | None]:
+    """When a topic last came back, and when it ended, if it has. With parts, it lives as long as any of them does."""
+    live, parts, revived_at, faded_at = set[int](), {event["topic"] for event in events}, None, None
+    for event in events:
+        if event["event"] == "faded":
+            live.discard(event["topic"])
+            faded_at = None if live else event["at"]
+        elif event["event"] == "merged":
+            if event["topic"] in live and event["other"] in parts:
+                live = live - {event["topic"]} | {event["other"]}
+        elif event["topic"] not in live:
+            revived_at = event["at"] if faded_at else revived_at
+            live, faded_at = live | {event["topic"]}, None
+    return revived_at, faded_at
 
 
 def _state_of_story(states: set[State]) -> State:
@@ -39,14 +75,13 @@ def _state_of_story(states: set[State]) -> State:
     return "rising" if liveliest == "emerging" and states & {"steady", "fading"} else liveliest
 
 
-def _states(store: Store, topics: list[Row], events: dict[int, Row], until: int) -> dict[int, State]:
+def _states(store: Store, topics: list[Row], events: dict[int, list[Row]], until: int) -> dict[int, State]:
     """Only the latest state is stored, so the Tracker's rule is put to the stored counts."""
     ids, period = [topic["id"] for topic in topics], Period(until - _MEMORY, until)
     timeline = Timeline(period.since, BUCKET_SECONDS, _MEMORY // BUCKET_SECONDS)
     curves = stream.curves(store, ids, timeline, period)
     states = {}
     for topic in topics:
-        life, listed_at = events.get(topic["id"], {}), topic["listed_at"]
         counts = {period.since + (i + 0.5) * BUCKET_SECONDS: n for i, n in enumerate(curves[topic["id"]]) if n}
-        states[topic["id"]] = past_state(counts, listed_at, life.get("revived"), life.get("faded"), until)
+        states[topic["id"]] = past_state(counts, topic["listed_at"], *_last_turns(events.get(topic["id"], [])), until)
     return states

@@ -1,12 +1,11 @@
 """Search: stories by their words, topics by their words or by meaning, and posts by their text."""
 
-import math
-from datetime import datetime, timedelta
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Literal
 
 from tingchao.core.emotions import Tone
-from tingchao.core.text_filter import TextFilter
+from tingchao.core.text_filter import TextFilter, search_words
 from tingchao.core.timeline import Timeline
 from tingchao.core.watch import Watch
 from tingchao.reports import charts
@@ -15,11 +14,13 @@ from tingchao.reports.matching import JUDGED_TOPICS
 from tingchao.storage.read import posts, stories, topics
 from tingchao.storage.read.periods import ALL_TIME, moment_of
 from tingchao.storage.read.queries import Selection
+from tingchao.storage.read.saying import topics_saying
 from tingchao.storage.read.scopes import Scope
 from tingchao.storage.read.volume import Volume, volume_of
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download, PagedView
+from tingchao.web.dashboard.views.explore import MOST_COMPARED
+from tingchao.web.dashboard.views.view import EVERY_ROW, POST_COLUMNS, Download, PagedView
 
 SearchBy = Literal["words", "meaning", "posts"]
 
@@ -29,16 +30,29 @@ _TOPIC_COLUMNS = "id label story field state posts authors first_bucket last_buc
 
 class SearchView(PagedView):
     template = "search"
+    most_compared, most_judged = MOST_COMPARED, JUDGED_TOPICS
 
-    def __init__(self, site: Site, words: str, by: SearchBy, tone: Tone | None, page: int) -> None:
+    def __init__(self, site: Site, words: str, by: SearchBy, tone: Tone | None, page: int, compared: list[int]) -> None:
         super().__init__(site, page)
-        self.words, self.by, self.tone = words, by, tone
-        self.question = {"words": words}
-        if words:
-            name, columns = ("posts", f"{POST_COLUMNS} label") if by == "posts" else ("topics", _TOPIC_COLUMNS)
-            self.downloads = {name: Download(columns, lambda: self._find(MOST_DOWNLOADED, 0))}
+        self.words, self.by, self.tone, self._compared = words, by, tone, compared
+        self.question, self.terms = {"words": words}, search_words(words)
         if words and by == "posts":
-            self.charts = {"curve": self._curve}
+            self.charts, self.downloads = {"curve": self._curve}, {"posts": Download(POST_COLUMNS, self._every_post)}
+        elif words:
+            self.downloads = {"topics": Download(_TOPIC_COLUMNS, lambda: self._find(EVERY_ROW, 0))}
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return self.words, *filter(None, [self.tone, self.by == "meaning" and self.by]), self.clock
+
+    @cached_property
+    def compared(self) -> dict[int, Row]:
+        """Those of the comparison that the search began from."""
+        return {topic["id"]: topic for topic in topics.described(self.store, self._compared[:MOST_COMPARED]).values()}
+
+    @cached_property
+    def saying(self) -> dict[int, int]:
+        return topics_saying(self.store, self.words)
 
     @cached_property
     def volume(self) -> Volume:
@@ -63,12 +77,8 @@ class SearchView(PagedView):
             draw([charts.Series(0, self.words, [step.posts for step in steps])]), draw, steps, canvas
         )
 
-    @cached_property
-    def span(self) -> tuple[datetime, int]:
-        """The end, and the hours, of a period that holds the found topics."""
-        end = max(topic["last_bucket"] for topic in self.found) + timedelta(minutes=5)
-        hours = (end - min(topic["born_at"] for topic in self.found)) / timedelta(hours=1)
-        return end, min(max(math.ceil(hours) + 1, 1), 24 * 30)
+    def _every_post(self) -> Iterator[Row]:
+        return posts.every(self.store, Selection(text=self.words, tone=self.tone))
 
     @cached_property
     def stories(self) -> list[Row]:
@@ -85,14 +95,13 @@ class SearchView(PagedView):
             return []
         if self.by == "posts":
             matches = posts.search(self.store, Selection(text=self.words, tone=self.tone, limit=limit, offset=offset))
-            listed = topics.described(self.store, [post["topic"] for post in matches if post["topic"]])
-            return [p | {key: listed.get(p["topic"], {}).get(key) for key in ("label", "story")} for p in matches]
+            return posts.with_topics(self.store, matches)
         relevances = self._by_meaning() if self.by == "meaning" else self._by_words(offset + limit)
         found = topics.counted(self.store, list(relevances)[offset : offset + limit])
         return [topic | {"relevance": relevances[topic["id"]]} for topic in found]
 
     def _by_words(self, limit: int) -> dict[int, float]:
-        return {topic["id"]: 1.0 for topic in topics.newest(self.store, limit, self.words)}
+        return {topic["id"]: 1.0 for topic in topics.newest(self.store, limit, self.words, self.saying)}
 
     def _by_meaning(self) -> dict[int, float]:
         return {topic: hit.relevance for topic, hit in self.hits.items()}

@@ -8,18 +8,18 @@ from tingchao.reports import charts
 from tingchao.storage.read import alerts, stories, story_lineage, stream, topics
 from tingchao.storage.read.digest import story_digest
 from tingchao.storage.read.queries import Selection
-from tingchao.storage.read.volume import Peak
+from tingchao.storage.read.scope_topics import topics_in
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
-from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, notable_first
+from tingchao.web.dashboard.views.alerts import ALERT_COLUMNS, every_alert, notable_first
 from tingchao.web.dashboard.views.life import RANKED_POSTS, LifeView
 from tingchao.web.dashboard.views.prevalence import curves_download
-from tingchao.web.dashboard.views.view import MOST_DOWNLOADED, POST_COLUMNS, Download
+from tingchao.web.dashboard.views.view import POST_COLUMNS, Download
 from tingchao.web.reading import found_story
 
 _MILESTONES = 12
 _ALERTS = 6
-_TOPIC_COLUMNS = "id label field state first_at began_at posts authors muted summary keywords"
+_TOPIC_COLUMNS = "id label field state first_at began_at posts posts_in_period authors muted summary keywords"
 
 
 class StoryView(LifeView):
@@ -29,23 +29,26 @@ class StoryView(LifeView):
         self, site: Site, story_id: int, since: datetime | None, until: datetime | None, is_share: bool, is_smooth: bool
     ) -> None:
         super().__init__(site, story_id, since, until, is_share, is_smooth)
-        self.story = self.subject
+        self.story, self._own_alerts = self.subject, alerts.AlertFilter(story=self.subject["id"])
         self.charts = {"curve": self._marked_curve}
         self.downloads = {
             "curves": curves_download("story", lambda: (self._times, self._series, self._traffic)),
             "topics": Download(_TOPIC_COLUMNS, lambda: self.developments),
             "posts": Download(POST_COLUMNS, lambda: self._newest_posts(Selection(story=self.story["id"]))),
-            "alerts": Download(ALERT_COLUMNS, lambda: self._alerts(MOST_DOWNLOADED)),
+            "alerts": Download(ALERT_COLUMNS, lambda: every_alert(site, self._own_alerts, None)),
             "lineage": Download("at event story topic other cause", lambda: self._lineage),
         }
 
     @cached_property
     def developments(self) -> list[Row]:
-        return stories.developments(self.store, self.story)
+        found = stories.developments(self.store, self.story)
+        counted = topics_in(self.store, self._members, self.period, len(found)) if self.is_period_chosen else found
+        counts = {topic["id"]: topic["posts"] for topic in counted}
+        return [topic | {"posts_in_period": counts.get(topic["id"], 0)} for topic in found]
 
     @cached_property
     def topics(self) -> list[Row]:
-        return sorted(self.developments, key=lambda topic: (-topic["posts"], topic["id"]))
+        return sorted(self.developments, key=lambda topic: (-topic["posts_in_period"], topic["id"]))
 
     @cached_property
     def milestones(self) -> list[Row]:
@@ -65,10 +68,6 @@ class StoryView(LifeView):
         return stories.first_post(self.store, self.story)
 
     @cached_property
-    def peak(self) -> Peak | None:
-        return stories.peak(self.store, self.story)
-
-    @cached_property
     def posts(self) -> dict[str, list[Row]]:
         """By why they are shown."""
         words = self.story["weighted_keywords"]
@@ -77,7 +76,7 @@ class StoryView(LifeView):
 
     @cached_property
     def alerts(self) -> list[Row]:
-        return self._alerts(_ALERTS)
+        return notable_first(self.site, self._own_alerts, None, _ALERTS)
 
     @cached_property
     def events(self) -> list[Row]:
@@ -90,7 +89,8 @@ class StoryView(LifeView):
         unmerged = {id for id, topic in known.items() if topic["id"] == id}
         edited = unmerged & {event["topic"] for event in lineage if event["cause"] == "analyst"}
         last_edits = {id: edits[-1] for id in edited if (edits := story_lineage.standing_edits(self.store, id))}
-        brought = Counter(event["other"] for event in lineage if event["event"] == "joined" and event["story"] == own)
+        joinings = (event for event in lineage if event["event"] == "joined" and event["story"] == own)
+        brought = Counter(event["other"] for event in joinings if event["topic"] in unmerged)
         events = []
         for event in reversed(lineage):
             topic, phrase = event["topic"], "left" if event["topic"] and event["story"] != own else event["event"]
@@ -107,9 +107,6 @@ class StoryView(LifeView):
 
     def _find(self, asked_id: int) -> Row:
         return found_story(self.reader, asked_id, UTC)
-
-    def _alerts(self, limit: int) -> list[Row]:
-        return notable_first(self.site, alerts.AlertFilter(story=self.story["id"]), None, limit)
 
     @cached_property
     def _lineage(self) -> list[Row]:

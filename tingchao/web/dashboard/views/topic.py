@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from tingchao.reports import charts
-from tingchao.storage.read import stories, story_lineage, stream, topics
+from tingchao.storage.read import merges, stories, story_lineage, stream, topics
 from tingchao.storage.read.digest import Digest, digest
 from tingchao.storage.read.keywords import keyword_weights
 from tingchao.storage.read.queries import Selection
@@ -13,10 +13,11 @@ from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.life import RANKED_POSTS, LifeView
 from tingchao.web.dashboard.views.prevalence import curves_download, series_of
-from tingchao.web.dashboard.views.view import POST_COLUMNS, Download
+from tingchao.web.dashboard.views.view import EVERY_ROW, POST_COLUMNS, Download
 from tingchao.web.reading import found_topic
 
 _WORDS = 45
+_REGIONS = 12
 
 
 class TopicView(LifeView):
@@ -26,12 +27,12 @@ class TopicView(LifeView):
         self, site: Site, topic_id: int, since: datetime | None, until: datetime | None, is_share: bool, is_smooth: bool
     ) -> None:
         super().__init__(site, topic_id, since, until, is_share, is_smooth)
-        self.topic = self.subject
+        self.topic, self.most_regions = self.subject, _REGIONS
         self.charts = {
             "curve": self._curve,
             "keywords": lambda canvas: charts.bars(self._weights, canvas, measure="weight", most=12),
             "cloud": lambda canvas: charts.word_cloud(self._weights, canvas),
-            "regions": lambda canvas: charts.bars(dict(self.digest.regions), canvas),
+            "regions": lambda canvas: charts.bars(dict(self.digest.regions), canvas, most=_REGIONS),
             "lineage": self._lineage,
         }
         self.downloads = {
@@ -39,13 +40,18 @@ class TopicView(LifeView):
             "posts": Download(POST_COLUMNS, lambda: self._newest_posts(Selection(topic=self.topic["id"]))),
             "keywords": _listing("word weight", lambda: self._weights.items()),
             "regions": _listing("region posts", lambda: self.digest.regions),
-            "authors": _listing("author posts engagement", lambda: self.digest.authors),
+            "authors": _listing("author posts engagement", lambda: self._digest(EVERY_ROW).authors),
             "lineage": Download("at event topic other", lambda: self.events),
         }
 
     @cached_property
     def digest(self) -> Digest:
-        return digest(self.store, self.topic, self._scope, RANKED_POSTS)
+        return self._digest(authors=10)
+
+    @cached_property
+    def merged(self) -> list[Row]:
+        """The topics that an analyst can take out again."""
+        return merges.undoable(self.store, self.topic["id"])
 
     @cached_property
     def posts(self) -> dict[str, list[Row]]:
@@ -84,6 +90,9 @@ class TopicView(LifeView):
         others = topics.own_descriptions(self.store, list(ids - {self.topic["id"]}))
         known = {topic["id"]: topic["label"] for topic in (*others.values(), self.topic)}
         return {topic: known.get(topic, f"#{topic}") for topic in ids}  # one may merge before it is first described
+
+    def _digest(self, authors: int) -> Digest:
+        return digest(self.store, self.topic, self._scope, RANKED_POSTS, authors)
 
     def _find(self, asked_id: int) -> Row:
         return found_topic(self.reader, asked_id, UTC)

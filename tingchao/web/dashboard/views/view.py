@@ -11,8 +11,8 @@ from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Drawing, Site
 
 PAGE_ROWS = 30
-MOST_DOWNLOADED = 10_000  # rows; `tingchao export` has no limit
-POST_COLUMNS = "id created_at author region text reposts comments likes topic emotion tone mark"
+EVERY_ROW = 2**31  # as a limit
+POST_COLUMNS = "id created_at author region text reposts comments likes topic label story emotion tone mark"
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class View:
         self.site, self.store, self.reader, self.settings = site, site.store, site.reader, site.settings
         self.charts: dict[str, Drawing] = {}
         self.downloads: dict[str, Download] = {}
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        """What tells its downloads from those of another subject or moment."""
+        return (self.clock,)
 
     @cached_property
     def stream_state(self) -> Row:

@@ -45,8 +45,13 @@ class WatchView(WindowView):
     def __init__(self, site: Site, names: list[str], at: datetime | None, hours: int) -> None:
         super().__init__(site, at, hours)
         self.watches = [stored_watch(self.store, name) for name in dict.fromkeys(names)]
+        self.most_stories = _STORIES
         self.charts = {"curve": self._curve}
         self.downloads = {"curves": Download(" ".join(("watch", "start", *Tally._fields)), self._rows)}
+
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return " ".join(watch.name for watch in self.watches), *super().file_name
 
     @cached_property
     def lags(self) -> dict[str, int]:

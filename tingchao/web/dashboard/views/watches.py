@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from tingchao.core.watch import Watch
 from tingchao.core.watch_draft import WatchDraft
-from tingchao.errors import InputError
+from tingchao.errors import ParameterError
 from tingchao.notify.outbox import channels_of
 from tingchao.reports.aliases import suggested_aliases
 from tingchao.reports.hits import Hit
@@ -49,7 +49,7 @@ class WatchesView(View):
         self.watches, self.form = stored_watches(self.store), form
         if form.edit is not None:
             if form.edit not in self.watches:
-                raise InputError(f"No watch is named {form.edit}.")
+                raise ParameterError(f"No watch is named {form.edit}.", "edit")
             self.form = self._form_of(self.watches[form.edit])
         self.downloads = {"watches": Download(_WATCH_COLUMNS, lambda: map(asdict, self.watches.values()))}
         if form.trial and not self.form.is_blank:

@@ -45,6 +45,10 @@ class WindowView(View):
     def moment(self) -> datetime:
         return moment_of(self.period.until) if self.at else self.clock
 
+    @property
+    def file_name(self) -> tuple[object, ...]:
+        return self.moment, f"{self.hours}h"
+
     @cached_property
     def slider(self) -> tuple[datetime, datetime]:
         """From the first topic to the clock, as far as those are within reach of the moment shown."""

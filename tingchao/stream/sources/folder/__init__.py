@@ -1,0 +1,1 @@
+"""A folder that a crawler writes into, as a Source."""
