@@ -54,16 +54,19 @@ def commit(arrivals=(), moves=(), listed=(), merges=None, **others):
 
 
 def authors_when_listed(topic, tables):
-    """Of the posts until then that arrived in the topic, or that are in it or in its survivor today."""
+    """Of the posts until then that arrived in the topic, or that are today in it, its survivor or a part split off."""
     listed_at = next(e["at"] for e in tables["lineage"] if e["event"] == "born" and e["topic"] == topic)
     merges = {event["topic"]: event["other"] for event in tables["lineage"] if event["event"] == "merged"}
-    survivor = topic
-    while survivor in merges:
-        survivor = merges.pop(survivor)
+    heirs = {topic}
+    for event in tables["lineage"]:
+        if event["event"] == "split" and event["other"] in heirs:
+            heirs.add(event["topic"])
+    while absorbed := heirs & merges.keys():
+        heirs |= {merges.pop(heir) for heir in absorbed}
     authors = {
         post["author"] or post["id"]
         for post, assigned in zip(tables["posts"], tables["assignments"], strict=True)
-        if post["created_at"] <= listed_at and (assigned["first_topic"] == topic or assigned["topic"] == survivor)
+        if post["created_at"] <= listed_at and (assigned["first_topic"] == topic or assigned["topic"] in heirs)
     }
     return len(authors)
 

@@ -35,6 +35,9 @@ def server(browser, tmp_path_factory):
     with Server("--data", directory, **settings) as started:
         started.ids = {topic["label"]: topic["id"] for topic in started.become().get("/api/topics")}
         assert list(started.ids) == NAMES
+        for topic in started.get("/api/topics"):
+            if topic["story"] != topic["id"]:  # the words that they share make them one story
+                started.http.delete(f"/api/stories/{topic['story']}/topics/{topic['id']}").raise_for_status()
         yield started
         assert "Traceback" not in started.log
 
@@ -208,5 +211,6 @@ def test_past_explore_has_the_labels_of_the_past_board(visitor, server):
     visitor.open("/?at=2026-03-02T10:25")
     then = visitor.texts(".board .name a")
     visitor.open(f"/explore?at=2026-03-02T10:25&compare={topic}")
-    assert visitor.texts("#mapped a") == visitor.texts("#stories a") == then
+    assert visitor.texts("#stories a") == then and "老街改造" in visitor.texts("#mapped a")
+    assert "青石巷" not in "".join(then + visitor.texts("#mapped a"))
     assert compared(visitor) == ["老街改造"]

@@ -116,7 +116,7 @@ class Tour:
     def check_figures(self, found):
         assert self.numbers("#total dd")[0] == len(found)
         negative, judged = tones(found)
-        assert self.numbers("#negative") == [judged, round(100 * negative / judged)]
+        assert self.numbers("#negative > *") == [judged, round(100 * negative / judged)]
         assert self.numbers("dt:has-text('Busiest hour')") == [peak(found)]
         assert self.drawn("curve")[0] == len(found)
         expect(self.visitor.page.locator("#viewpoints")).not_to_contain_text("Working it out")
@@ -197,6 +197,7 @@ class Tour:
         assert [numbers([text])[0] for text in self.visitor.texts("#results .entry > .quiet")] == sizes != []
         assert [int(row["posts"]) for row in self.download("topics")] == sizes
         self.open(f"/watch?name={quote(WORD)}")
+        found += [post for post in self.truth.posts if "雲瀾" in post["text"]]  # a watch takes either script
         self.check_figures(found)
         assert total(self.download("curves")) == len(found)
 

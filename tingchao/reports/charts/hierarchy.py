@@ -13,7 +13,7 @@ from tingchao.reports.charts.text import number, shortened, text_width
 
 _ROW = 24
 _INDENT = 26
-_MOST_BRANCHES = 6
+_MOST_BRANCHES, _FEWEST_BRANCHES = 6, 3
 
 
 def story_tree(
@@ -36,6 +36,8 @@ def story_tree(
 
     entries: list[tuple[Topic, float, str]] = []  # with its y and colour
     headed: dict[float, int] = {}  # the story at a y
+    is_crowded = sum(1 + min(len(own), _MOST_BRANCHES) * (len(own) > 1) for own in stories.values()) > most_rows
+    most = _FEWEST_BRANCHES if is_crowded else _MOST_BRANCHES
     labels, branches, rows, y = [], [], [], _ROW / 2
     for story, colour in story_colours(topics).items():
         if y > most_rows * _ROW:
@@ -46,14 +48,14 @@ def story_tree(
         entries.append((Topic(lead.id, name, totals[story], lead.keywords), y, colour))
         heading = parts.label(shortened(name, (bar_start - 12) / 1.05), (2, y), "left")
         labels.append(heading | {"text": f"<b>{heading['text']}</b>"} | parts.link("stories", story))
-        for topic in members[:_MOST_BRANCHES] if len(members) > 1 else []:
+        for topic in members[:most] if len(members) > 1 else []:
             y += _ROW
             entries.append((topic, y, theme.translucent(colour, 0.45)))
             branch = parts.label(shortened(topic.label, bar_start - _INDENT - 10), (_INDENT, y), "left")
             labels.append(branch | parts.link("topics", topic.id))
-        if len(members) > _MOST_BRANCHES:
+        if len(members) > most:
             y += _ROW
-            more = canvas.say("more", count=len(members) - _MOST_BRANCHES)
+            more = canvas.say("more", count=len(members) - most)
             labels.append(parts.label(more, (_INDENT, y), "left", theme.SMALL_SIZE, theme.QUIET))
         branches += [[(9, top + 11), (9, end), (_INDENT - 5, end)] for end in np.arange(y, top, -_ROW).tolist()]
         rows += [

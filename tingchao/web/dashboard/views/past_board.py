@@ -3,7 +3,7 @@
 from tingchao.core.changes import State
 from tingchao.core.timeline import Timeline
 from tingchao.storage.read import board, stream
-from tingchao.storage.read.periods import BUCKET_SECONDS, Period
+from tingchao.storage.read.periods import ALL_TIME, BUCKET_SECONDS, Period
 from tingchao.storage.store import Row, Store
 from tingchao.tracking.states import past_state
 
@@ -20,15 +20,13 @@ def as_they_stood(store: Store, stories: list[Row], until: int) -> list[Row]:
     events = board.life_events(store, [topic for story in stories for topic in story["all_topic_ids"]], until)
     labels = labels_then(store, topics, until)
     states = _states(store, topics, events, until)
-    past = []
+    past, renamed = [], _renamed(store, [topic for story in stories for topic in story["all_topic_ids"]], until)
     for story in stories:
         own = [t | {"label": labels[t["id"]], "state": states[t["id"]]} for t in story["topics"]]
+        was_whole = _was_whole(story["all_topic_ids"], events)
         then = story | {"topics": own, "state": _state_of_story({topic["state"] for topic in own})}
-        if not _was_whole(story["all_topic_ids"], events):
-            then["summary"] = own[0]["summary"]
-            if story["labelled_by"] == "posts":
-                then["label"] = own[0]["label"]
-        past.append(then)
+        then["label"] = _name_then(story, renamed, own[0]["label"], was_whole=was_whole)
+        past.append(then if was_whole else then | {"summary": own[0]["summary"]})
     return past
 
 
@@ -39,14 +37,28 @@ def labels_then(store: Store, topics: list[Row], until: int) -> dict[int, str]:
 
 def story_names_then(store: Store, stories: list[Row], topics: list[Row], until: int) -> dict[int, str]:
     """As on the board. `topics` are those of its period, largest first, with the labels that they had then."""
-    events = board.life_events(store, [topic for story in stories for topic in story["topics"]], until)
+    ids = [topic for story in stories for topic in story["topics"]]
+    events, renamed = board.life_events(store, ids, until), _renamed(store, ids, until)
     largest = {topic["story"]: topic["label"] for topic in reversed(topics)}
     return {
-        story["id"]: story["label"]
-        if story["labelled_by"] != "posts" or _was_whole(story["topics"], events)
-        else largest[story["id"]]
+        story["id"]: _name_then(story, renamed, largest[story["id"]], was_whole=_was_whole(story["topics"], events))
         for story in stories
     }
+
+
+def _renamed(store: Store, topic_ids: list[int], until: int) -> dict[str, str]:
+    """For each of today's labels from posts, the one that its topic had then."""
+    then, now = (board.labels_at(store, topic_ids, moment) for moment in (until, ALL_TIME.until))
+    return {now[topic]: label for topic, label in then.items()}
+
+
+def _name_then(story: Row, renamed: dict[str, str], largest: str, *, was_whole: bool) -> str:
+    """A name from the posts is the label of one of its topics, perhaps after their subject."""
+    name: str = story["label"]
+    if story["labelled_by"] != "posts":
+        return name
+    subject, colon, label = name.partition("：")
+    return renamed.get(name, subject + colon + renamed.get(label, label)) if was_whole else largest
 
 
 def _was_whole(topic_ids: list[int], events: dict[int, list[Row]]) -> bool:
