@@ -2,17 +2,20 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its real servers and processes
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
-TINGCHAO = [sys.executable, "-m", "tingchao"]
+TINGCHAO = [sys.executable, "-P", "-m", "tingchao"]
+_RELEASE = Path(__file__).parents[1] / ".venv-release"
 FILES = {"as posted": "posts", "mixed": "posts-mixed", "untagged": "posts-untagged"}
 
 
@@ -22,14 +25,32 @@ class Cost:
     peak_megabytes: float
 
 
+def release():
+    """The environment in which the same command runs release 0.1.0."""
+    if not (_RELEASE / "tingchao").is_dir():
+        sys.exit("Install the release to compare with: make release")
+    return {"PYTHONPATH": str(_RELEASE)}
+
+
 def measure(command, **environment):
-    started = time.perf_counter()
+    started, peak = time.perf_counter(), 0.0
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    while process.returncode is None:
+        peak = max(peak, memory_of(process.pid))
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.25)
     if process.returncode:
         sys.exit(f"{command} failed")
-    return Cost(time.perf_counter() - started, megabytes(usage.ru_maxrss))
+    return Cost(time.perf_counter() - started, peak)
+
+
+def memory_of(pid):
+    """The megabytes of a process and all below it, with shared pages counted once. Only Linux tells them."""
+    with suppress(OSError, TypeError):  # it has just ended
+        own = int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) * 1024 / 1e6
+        children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
+        return own + sum(map(memory_of, children.split()))
+    return 0.0
 
 
 def exported(data, what):
@@ -53,10 +74,6 @@ def _scored(stream, script, truth, data, *tables):
             export.write_bytes(exported(data, export.name))
         scorer = [sys.executable, stream.resolve().parent / script, truth, *exports]
         return json.loads(subprocess.check_output(scorer))
-
-
-def megabytes(max_rss):
-    return max_rss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def print_table(header, rows):

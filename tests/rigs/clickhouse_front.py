@@ -108,13 +108,14 @@ class Handler(BaseHTTPRequestHandler):
         self.engine.query(
             "SET " + ", ".join(f"{n} = '{v}'" for n, v in ({"insert_deduplication_token": ""} | settings).items())
         )
-        statement, is_insert, rows = body.partition(b" FORMAT Native\n")
-        if not (is_insert and statement.startswith(b"INSERT")):
+        whole = fields["query"].encode() + b"\n" + body if "query" in fields else body
+        if not (insert := re.match(rb"(INSERT [^\n]*) FORMAT (Native|Arrow)\n", whole)):
             return self.engine.query(fields.get("query", "") + body.decode(), "TabSeparated", params=parameters).bytes()
         with tempfile.NamedTemporaryFile(dir=sys.argv[1]) as file:
-            file.write(rows)
+            file.write(whole[insert.end() :])
             file.flush()
-            return self.engine.query(f"{statement.decode()} FROM INFILE '{file.name}' FORMAT Native").bytes()
+            statement, form = map(bytes.decode, insert.groups())
+            return self.engine.query(f"{statement} FROM INFILE '{file.name}' FORMAT {form}").bytes()
 
     def read_body(self):
         chunks = [self.rfile.read(int(self.headers.get("Content-Length", 0)))]

@@ -78,7 +78,7 @@ class Process:
 
 class Tingchao(Process):
     def __init__(self, *arguments, **environment):
-        super().__init__(sys.executable, "-m", "tingchao", *arguments, **environment)
+        super().__init__(sys.executable, "-P", "-m", "tingchao", *arguments, **environment)
 
 
 class Server(Tingchao):

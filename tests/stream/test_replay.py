@@ -149,7 +149,7 @@ def kill_during_insert(process, directory, nth):
     seen = set()
     while len(seen) < nth:
         assert process.poll() is None
-        seen |= set(directory.glob("tingchao.tmp/*.native"))
+        seen |= {*directory.glob("tingchao.tmp/*.native"), *directory.glob("tingchao.tmp/*.raw")}
         time.sleep(0.001)
     process.send_signal(signal.SIGKILL)
     assert process.wait() == -signal.SIGKILL

@@ -15,6 +15,7 @@ from tingchao.core.settings import Settings
 from tingchao.demo.stream import invented_records
 from tingchao.errors import TingchaoError
 from tingchao.ingest.records import PostMaker
+from tingchao.ingest.spool import packed
 
 # Whatever real data, feeds and channels are set up.
 _APART: dict[str, object] = {"clickhouse": None, "retention_days": None, "kafka": None, "encoded": False}
@@ -22,7 +23,7 @@ _APART |= {"follow": None, "channels": {}, "brief_at": None}
 
 
 def run_demo(settings: Settings, data: Path) -> None:
-    track(_invented_posts(), settings.model_copy(update=_APART | {"data": data}), top=20)
+    track(packed(_invented_posts()), settings.model_copy(update=_APART | {"data": data}), top=20)
 
 
 def play(settings: Settings, data: Path | None, speed: float) -> NoReturn:

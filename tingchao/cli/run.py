@@ -1,6 +1,5 @@
 """`run` and `demo`: read, track with a progress bar, and report."""
 
-import sys
 import time
 from collections.abc import Iterable
 from contextlib import closing
@@ -8,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tingchao.cli.board import show_stories
+from tingchao.cli.loading import load_tracker, loading_during
 from tingchao.cli.output import command, console, counted, note, progress_bar
-from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError, TingchaoError
-from tingchao.ingest.spool import Spool
+from tingchao.ingest.spool import Packed, Spool
 from tingchao.models.llm.client import Llm, is_configured
 from tingchao.notify.outbox import Dispatcher
 from tingchao.stream.access import open_store, open_writer
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from tingchao.stream.durable import DurableTracker
 
 
-def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, notify: bool = False) -> None:
+def track(records: Iterable[Packed], settings: Settings, top: int, *, notify: bool = False) -> None:
     if notify and not settings.channels:
         raise InputError("--notify needs a channel. Add one to tingchao.toml, as docs/alerts.md shows.")
     llm = Llm(settings) if is_configured(settings) else None
@@ -32,15 +31,17 @@ def track(records: Iterable[Post | Reject], settings: Settings, top: int, *, not
     failure: TingchaoError | None = None
     try:
         with console(stderr=True).status("Reading"):
-            spool = Spool(records, defers_failure=True)
+            (spool := Spool(defers_failure=True)).add_packed(loading_during(records))
         if (failure := spool.failure) and not (spool.post_count or spool.reject_count):
             spool.close()
             raise failure
     except InputError as error:
         if not notify:
             raise
-        spool, failure = Spool(()), error  # an expired cookie leaves such files, and the silence must still be told
+        spool, failure = Spool(), error  # an expired cookie leaves such files, and the silence must still be told
     with closing(spool), open_store(settings, create=True) as store:
+        if not isinstance(store, Remote):
+            load_tracker()
         with open_writer(store, settings) as writer:
             try:
                 done = _track_with_bar(spool, writer, settings, is_replay=not notify)
@@ -64,10 +65,9 @@ def _track_with_bar(
         task = bar.add_task("Tracking", total=spool.post_count)
 
         def report(progress: Progress) -> None:
-            is_loading = progress.is_refitting and "umap" not in sys.modules
-            activity = "Loading UMAP (a minute or two, the first time)" if is_loading else "Tracking"
+            activity = "Refitting with UMAP" if progress.is_refitting else "Tracking"
             completed = progress.new + progress.known + progress.clashing
-            bar.update(task, description=activity, completed=completed, refresh=is_loading)
+            bar.update(task, description=activity, completed=completed)
 
         return track_spool(spool, writer, settings, report, is_replay=is_replay)
 

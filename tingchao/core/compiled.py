@@ -1,13 +1,18 @@
 """Compiles a function with numba, and keeps the machine code on disk for as long as it is current."""
 
 import hashlib
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numba
 import numpy as np
 from numba import njit
 from numba.extending import is_jitted
+
+from tingchao.core.process import is_tuned
 
 Result = TypeVar("Result")
 
@@ -25,6 +30,28 @@ def compiled(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., 
         return dispatcher
 
     return decorate
+
+
+def is_cached(function: Any) -> bool:
+    """Whether a compiled function's present machine code is on disk."""
+    return any(Path(function.stats.cache_path).glob(f"*.{function.py_func.__qualname__}-*.nbi"))
+
+
+@contextmanager
+def compiling_on_demand() -> Iterator[None]:
+    """For importing UMAP, which with pynndescent compiles some sixty functions at once. A refit calls a dozen.
+
+    It drops the signatures that make numba do so. That would outlast the import, so a user's program is spared it.
+    """
+
+    def lazily(*arguments: Any, **options: Any) -> Any:
+        return njit(*filter(inspect.isfunction, arguments), **options)
+
+    numba.njit = lazily if is_tuned() else njit
+    try:
+        yield
+    finally:
+        numba.njit = njit
 
 
 def _fingerprint(module: dict[str, Any]) -> str:

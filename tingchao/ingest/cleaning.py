@@ -6,6 +6,7 @@ Every repetition in these patterns is bounded or runs once, so cleaning takes li
 import html
 import re
 
+from tingchao.text.patterns import RarePattern
 from tingchao.text.reposts import NAME, STOCK_PHRASE
 
 # Weibo draws icons with plain letters: O is a link, L a video, 2 a place, c and d fold the text.
@@ -19,7 +20,6 @@ _MEASURES = (
     "日(?![照喀本])|周(?!口)|万(?![宁州])|包(?!头)"
 )
 _PLACE = rf"2(?!{_MEASURES})"
-_MAY_START = r"(?=[ht:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\[])"  # spares most characters the whole list below
 _PLATFORM_TEXTS = "|".join(
     [
         r"(?:https?|(?=://[\w\-]{1,30}\.))://[!\"$-~]+",
@@ -57,7 +57,7 @@ _PLATFORM_TEXTS = "|".join(
         rf"(?<=[#。！？?》|])L{_NOT_A_TITLE}(?=[一-鿿]{{2}}\S{{3}})",
     ]
 )
-_PLATFORM_TEXT = re.compile(f"{_MAY_START}(?:{_PLATFORM_TEXTS})", re.MULTILINE)
+_PLATFORM_TEXT = RarePattern(r"ht:/回@RO网L我抱?展收.…2评查转原抽发分（(赞\[", _PLATFORM_TEXTS, re.MULTILINE)
 _CAPTION = re.compile(
     "|".join(
         [
@@ -69,7 +69,7 @@ _CAPTION = re.compile(
         ]
     )
 )
-_CAPTION_WORD = re.compile(f"{_VIDEO}|显示地图")  # captions begin with any name, so are looked for only where this is
+_CAPTION_WORD = RarePattern("微秒快酷共显", f"{_VIDEO}|显示地图")  # a caption, which can begin with any name, has one
 # A bare city ends the text, and stands apart or before the zero-width space that Weibo adds, which GBK turns into "?".
 _CITY = re.compile(
     rf"(?:(?<=[\s。！？!?~～…#】）]){_PLACE}[一-鿿]{{2,5}}|(?<![\dA-Za-z.第]){_PLACE}[一-鿿]{{2,5}}(?=\s?[?\u200b]))"
@@ -89,7 +89,7 @@ _LAYOUT_TAG = re.compile(
     r"<br ?/?>|</span>|<span class=['\"](?:url-icon|surl-text|expand)['\"]>|<img\s(?=[^<>]{0,500}sina)[^<>]{0,1000}>"
 )
 _SUPER_TOPIC = re.compile(r"\ue627([^\s#]{1,30})超话")
-_PADDING_IN_BRACKETS = re.compile(r"(?<=【) | (?=】)")
+_PADDING_IN_BRACKETS = re.compile(" (?:(?<=【 )|(?=】))")
 
 
 def clean(raw_text: str) -> str:
@@ -101,11 +101,12 @@ def clean(raw_text: str) -> str:
     if not raw_text:
         return ""
     text = _LAYOUT_TAG.sub(" ", _LINK_TAG.sub("", raw_text)) if _IS_HTML.search(raw_text) else raw_text
-    text = _SUPER_TOPIC.sub(r"#\1#", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+    text = _SUPER_TOPIC.sub(r"#\1#", text) if "\ue627" in text else text
     if "2" in text[-12:] and (city := _CITY.search(text, max(len(text) - 12, 0))) and not _FIRST_ITEM.search(text):
         text = text[: city.start()]
     text = _INVISIBLE.sub("", text).replace("[超话]", "").replace("[话题]#", "#").replace("[地点]#", "#").strip()
-    text = _CAPTION.sub(" ", text) if _CAPTION_WORD.search(text) else text
+    text = _CAPTION.sub(" ", text) if _CAPTION_WORD.occurs_in(text) else text
     text = STOCK_PHRASE.sub(" ", _PLATFORM_TEXT.sub(" ", text))
     return _PADDING_IN_BRACKETS.sub("", " ".join(text.split())).replace("【】", "").strip()
 

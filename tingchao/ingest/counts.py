@@ -16,6 +16,8 @@ def parse_count(value: object) -> int | None:
     >>> [parse_count(value) for value in (7, "1,204", "1.2万", "100万+", "1.204E+03", "转发", "赞[3]", "", -1)]
     [7, 1204, 12000, 1000000, 1204, 0, 3, None, None]
     """
+    if value is None:
+        return None
     if type(value) is int and value >= 0:
         return min(value, _LARGEST)
     text = unicodedata.normalize("NFKC", str(value).strip()[:40]).lower().lstrip("\ue604\ue605\ue606 '")

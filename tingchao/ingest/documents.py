@@ -68,7 +68,7 @@ def _read(path: Path, hints: Hints, tell: Tell) -> list[Post | Reject]:
         if not all("\t" in line or line.startswith("{") for line in opening):
             tell(f"{path}: plain text, a document to a line")
             return [_plain(f"{path.name}:{number}", line) for number, line in lines.items()]
-    return _read_whole(path, replace(hints, columns=replace(hints.columns, needed=("text",))), tell)
+    return _read_whole(path, replace(hints, columns=hints.columns._replace(needed=("text",))), tell)
 
 
 def _read_whole(path: Path, hints: Hints, tell: Tell) -> list[Post | Reject]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
 
@@ -34,7 +34,11 @@ class Deduplicated:
 
 def deduplicate(posts: list[Post], look_up: LookUp) -> Deduplicated:
     """The first copy wins. Another post under a known id, as when each sheet numbers its rows, is a reject."""
-    known = look_up(list(dict.fromkeys(post_id for post in posts for post_id in _possible_ids(post))))
+    possible = list(map(_possible_ids, posts))
+    known = look_up(list(dict.fromkeys(chain.from_iterable(possible))))
+    own = {post.id for post in posts}
+    if not known and len(own) == len(posts) and all(own.isdisjoint(others[1:]) for others in possible if others[1:]):
+        return Deduplicated(list(posts), verdicts=list(posts))
     deduplicated = Deduplicated()
     for post in posts:
         if post.id in known and _is_twin(post, known[post.id]):
@@ -58,7 +62,9 @@ def deduplicate(posts: list[Post], look_up: LookUp) -> Deduplicated:
 
 
 def _possible_ids(post: Post) -> list[str]:
-    ids = [post.id, *post.aliases, *(near for near, _, _ in ids_nearby(post))]
+    ids = [post.id]
+    if post.aliases or "-" in post.id:
+        ids += [*post.aliases, *(near for near, _, _ in ids_nearby(post))]
     return [*ids, _twin_id(post)] if may_be_rounded(post.id) else ids
 
 

@@ -6,14 +6,13 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 Layout = dict[str, list[str]]  # for each field that is present, its columns, best first
 _Keys = dict[str, str]  # each column's name in the form that is compared
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """What a file must have to be read, and the columns that the user named."""
 
     named: tuple[tuple[str, str], ...] = ()  # a field, and its column

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain, takewhile
 
 from tingchao.errors import InputError
@@ -92,7 +91,7 @@ def with_posts(rows: Iterator[Row], wanted: Wanted) -> Iterator[Row]:
             break
     if keys:
         named = tuple(pair for pair in wanted.named if pair[0] in wanted.needed)
-        check_columns(list(keys), replace(wanted, named=named))
+        check_columns(list(keys), wanted._replace(named=named))
     return chain(opening, rows)
 
 

@@ -22,6 +22,8 @@ def best_id(written: str, bid: str, url: str) -> str:
     >>> best_id("5.33E+15", "RcybOeRDa", ""), best_id("", "", "https://weibo.com/99/RcybOeRDa?refer_flag=1")
     ('5329913643542752', '5329913643542752')
     """
+    if written.isalnum() and not (bid or url or "e" in written or "E" in written):
+        return written
     if found := _DECORATED.fullmatch(written):
         written = found[2] or found[1].replace(",", "")
     elif found := _SCIENTIFIC.fullmatch(written):
@@ -55,7 +57,7 @@ def may_be_row_number(post_id: str) -> bool:
 
 def may_be_rounded(post_id: str) -> bool:
     """A spreadsheet keeps 15 digits, and writes a zero for the 16th."""
-    return bool(_NUMERIC.fullmatch(post_id)) and post_id.endswith("0")
+    return post_id.endswith("0") and bool(_NUMERIC.fullmatch(post_id))
 
 
 def time_in(post_id: str) -> datetime | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -39,7 +40,7 @@ def is_document(head: list[str]) -> bool:
 
 def line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if line.isspace() or not line:
             continue
         try:
             value = _DECODER.decode(line)
@@ -52,12 +53,20 @@ def line_rows(lines: Iterator[str], wanted: Wanted) -> Iterator[Row]:
             yield from _rows_in(value, number, line, wanted, must_be_post=True)
 
 
-def _rows_in(value: Any, line: int, raw: str, wanted: Wanted, *, must_be_post: bool) -> Iterator[Row]:
+@lru_cache(maxsize=256)
+def _is_plain_post(keys: tuple[str, ...], kinds: tuple[type, ...], wanted: Wanted) -> bool:
+    """Whether every record of this shape is a post itself, so that nothing inside it need be looked at."""
+    plain = tuple(key for key, kind in zip(keys, kinds, strict=True) if kind not in _NESTED)
+    return plain[:1] == keys[:1] and _is_surely_post(find_fields(plain, wanted))
+
+
+def _rows_in(value: Any, line: int, raw: str, wanted: Wanted, *, must_be_post: bool) -> list[Row]:
+    if isinstance(value, dict) and _is_plain_post(tuple(value), tuple(map(type, value.values())), wanted):
+        return [Row(line, raw, value)]
     records = _table_in(value, wanted) or list(_records_in(value, wanted))
-    for record in records:
-        yield Row(line, raw if record is value else json.dumps(record, ensure_ascii=False), record)
     if must_be_post and not records:
-        yield Row(line, raw, value if isinstance(value, dict) else "not a JSON object")
+        return [Row(line, raw, value if isinstance(value, dict) else "not a JSON object")]
+    return [Row(line, raw if each is value else json.dumps(each, ensure_ascii=False), each) for each in records]
 
 
 def _table_in(value: Any, wanted: Wanted) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from tingchao.core.post import Post, Reject
 from tingchao.errors import InputError
@@ -21,7 +20,7 @@ def read_objects(lines: Iterable[str], source: str, hints: Hints, *, has_header:
     """
     wanted = hints.columns
     if not has_header:
-        wanted = replace(wanted, named=tuple(pair for pair in wanted.named if pair[0] in wanted.needed))
+        wanted = wanted._replace(named=tuple(pair for pair in wanted.named if pair[0] in wanted.needed))
     try:
         rows = [_row(position, line) for position, line in enumerate(lines)]
         if columns := {key: None for row in rows if not isinstance(row.record, str) for key in flattened(row.record)}:

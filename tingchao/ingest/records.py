@@ -17,7 +17,7 @@ from tingchao.ingest.fields import POSTS, Layout, Layouts, Wanted, find_fields, 
 from tingchao.ingest.ids import best_id, time_in
 from tingchao.ingest.made_ids import IdMaker, ids_by_ends, ids_by_minute
 from tingchao.ingest.texts import find_original, whole_text, without_signature
-from tingchao.ingest.times import Clues, DateOrder, UndecidedTimeError, UnknownOrderError, parse_time, relative_unit
+from tingchao.ingest.times import Clues, DateOrder, UndecidedTimeError, UnknownOrderError, parse_time, plain_time, relative_unit
 from tingchao.ingest.values import Record, as_name, as_text, field_values, flattened, is_blank, storable
 from tingchao.ingest.verification import is_verified
 from tingchao.ingest.written_ids import other_id, url_in, written_ids
@@ -151,17 +151,17 @@ class PostMaker:
         text = without_signature(text, author)
         raw_text = raw_text or text
         original = find_original(fields, raw_text)
-        repost_of = other_id(fields.get("repost_of")) or original.id
+        repost_of = ("repost_of" in fields and other_id(fields["repost_of"])) or original.id
         if repost_of and not parent and "parent" not in layout:
             parent = other_id(fields.get("previous_repost")) or ("" if links(raw_text) else repost_of)
         is_own_name = original.author == author and not (original.text or repost_of)
         return Post(
             post_id,
             created_at,
-            with_original(clean(text), clean(original.text)),
+            with_original(clean(text), clean(original.text)) if original.text else clean(text),
             raw_text,
             author or None,
-            _REGION_LEAD.sub("", as_name(fields, "region")) or None,
+            _REGION_LEAD.sub("", as_name(fields, "region")) or None if "region" in fields else None,
             parse_count(fields.get("reposts")),
             parse_count(fields.get("comments")),
             parse_count(fields.get("likes")),
@@ -169,7 +169,7 @@ class PostMaker:
             parent or None,
             None if is_own_name else original.author or None,
             parse_count(fields["followers"]) if "followers" in fields else None,
-            is_verified(fields),
+            is_verified(fields) if "verified" in fields or "verified_type" in fields else None,
             tuple(alias for alias in dict.fromkeys(aliases) if alias != post_id) if aliases else (),
         )
 
@@ -184,6 +184,8 @@ class PostMaker:
                 crawled_at = self._order.parse(str(fields["crawled_at"]), Clues(date_order=self.hints.date_order))
             except ValueError as error:
                 doubt = error if isinstance(error, UndecidedTimeError) else None
+        if moment := plain_time(time):
+            return moment, crawled_at
         try:
             return self._order.parse(time, Clues(time_in(post_id), crawled_at, self.hints.date_order)), crawled_at
         except UndecidedTimeError as error:

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
 
 from dateutil import parser as english
 
@@ -124,8 +126,27 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
     >>> parse_time("12月31日 23:38", Clues(crawled_at=parse_time("2026-01-02"))).isoformat()
     '2025-12-31T15:38:00+00:00'
     """
+    return plain_time(value) or _checked(value, lambda: _read(_tidied(value), clues))
+
+
+def plain_time(value: str) -> datetime | None:
+    """As `parse_time`, for the two spellings that large feeds have and that need no clues: ISO 8601, and Weibo's."""
+    return _plain_time(value) if len(value) <= _LONGEST else None
+
+
+@lru_cache(maxsize=4096)  # a dense stream has many posts in each second
+def _plain_time(value: str) -> datetime | None:
+    written = value
+    if (found := _API.fullmatch(value)) and (month := _MONTHS.get(found[1])):
+        written = f"{found[4]}-{month:02}-{found[2]}T{found[3].replace(' ', '')}"
+    elif not _ISO.fullmatch(value):
+        return None
+    return _checked(value, lambda: datetime.fromisoformat(written))
+
+
+def _checked(value: str, read: Callable[[], datetime]) -> datetime:
     try:
-        moment = _zoned(_read_quickly(value) or _read(_tidied(value), clues))
+        moment = _zoned(read())
     except UndecidedTimeError as error:
         raise type(error)(f"time {value[:40]!r} {error}") from None
     except (ValueError, ArithmeticError):
@@ -134,14 +155,8 @@ def parse_time(value: str, clues: Clues = _NO_CLUES) -> datetime:
         raise ValueError(f"time {value[:40]!r} is before {_EARLIEST.year}")
     if moment > datetime.now(UTC) + _LATEST_FROM_NOW:
         raise ValueError(f"time {value[:40]!r} is more than a year in the future")
-    return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
-
-
-def _read_quickly(value: str) -> datetime | None:
-    """The two spellings that large feeds have: ISO 8601, and that of Weibo's API."""
-    if (found := _API.fullmatch(value)) and (month := _MONTHS.get(found[1])):
-        return datetime.fromisoformat(f"{found[4]}-{month:02}-{found[2]}T{found[3].replace(' ', '')}")
-    return datetime.fromisoformat(value) if _ISO.fullmatch(value) else None
+    moment = moment.astimezone(UTC)
+    return moment.replace(microsecond=moment.microsecond // 1000 * 1000) if moment.microsecond else moment
 
 
 def _tidied(value: str) -> str:

@@ -17,7 +17,7 @@ _WHOLE_VALUES = {"original"}  # the fields that may hold a record
 
 def storable(text: str) -> str:
     """Half an emoji, left where a crawler cut a text short, has no UTF-8 form."""
-    return _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def flattened(record: Record) -> dict[str, object]:
@@ -26,8 +26,8 @@ def flattened(record: Record) -> dict[str, object]:
     for key, value in record.items():
         if isinstance(value, dict):
             flat[key] = value = unwrapped(value)
-        if isinstance(value, dict):
-            flat.update((f"{key}.{inner}", unwrapped(item)) for inner, item in value.items())
+            for inner, item in value.items() if isinstance(value, dict) else ():
+                flat[f"{key}.{inner}"] = unwrapped(item) if isinstance(item, dict) else item
     return flat
 
 
@@ -42,7 +42,7 @@ def field_values(flat: Record, layout: Layout, blanks: Set[str] = PLACEHOLDERS) 
     """Each field from its best column that holds a plain value, or else whatever the best one holds."""
     values: dict[str, object] = {}
     for name, columns in layout.items():
-        if isinstance(best := flat[columns[0]], str) and best and best not in blanks:
+        if (isinstance(best := flat[columns[0]], str) and best and best not in blanks) or type(best) is int:
             values[name] = best
             continue
         present = [value for column in columns if (value := flat[column]) is not None and value == value]  # not NaN
@@ -61,17 +61,18 @@ def is_blank(value: object) -> bool:
 
 
 def as_text(fields: Record, name: str) -> str | None:
-    value = fields.get(name)
+    if (value := fields.get(name)) is None:
+        return None
     if isinstance(value, _NOT_TEXT):
         raise ValueError(f"{name} is a {type(value).__name__}, not text")
-    return None if value is None else storable(str(value))
+    return storable(str(value))
 
 
 def as_name(fields: Record, name: str) -> str:
     """A short value, such as an id or an author. Empty where there is none."""
-    if name not in fields or (name != "id" and isinstance(fields[name], _NOT_TEXT)):
+    if (given := fields.get(name)) is None or (name != "id" and isinstance(given, _NOT_TEXT)):
         return ""
-    value = (as_text(fields, name) or "").strip()
+    value = (storable(given) if isinstance(given, str) else as_text(fields, name) or "").strip()
     if len(value) > MAX_NAME_LENGTH:
         raise ValueError(f"{name} is longer than {MAX_NAME_LENGTH} characters")
     return "" if value in PLACEHOLDERS else value

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tingchao.core.compiled import compiled
+from tingchao.core.compiled import compiled, compiling_on_demand
 
 NOISE = -1
 NEIGHBOURS = 15
 MIN_CLUSTER_SIZE = 8
 MIN_POINTS = 2 * NEIGHBOURS  # with fewer, everything is everything's neighbour
 _DIMENSIONS = 5
+_LARGE = 1100
 _EPOCHS = 100
 QUICK_EPOCHS = 30  # enough where the layout only proposes
 
@@ -42,6 +43,13 @@ def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
     unused_points = np.zeros((len(neighbours[0]), 1), np.float32)
     with _without_notices():
         return np.asarray(_umap(neighbours, init="random", n_epochs=epochs).fit(unused_points).embedding_)
+
+
+def load_clustering() -> None:
+    """Imports and compiles all that a refit needs. UMAP lays out small and large samples by different code."""
+    for count in (2 * MIN_POINTS, _LARGE):
+        points = np.random.default_rng(0).random((count, 1), np.float32)
+        fit_hdbscan(layout(nearest_neighbours(abs(points - points.T)), QUICK_EPOCHS))
 
 
 def fit_hdbscan(coordinates: np.ndarray, least_size: int = MIN_CLUSTER_SIZE, *, prediction_data: bool = False) -> Any:
@@ -74,7 +82,8 @@ class Predictor:
 
 
 def _umap(neighbours: Neighbours, **options: object) -> Any:
-    from umap import UMAP
+    with compiling_on_demand():
+        from umap import UMAP
 
     return UMAP(
         n_neighbors=NEIGHBOURS,

@@ -1,6 +1,7 @@
 """Encoders turn texts into vectors."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -53,7 +54,7 @@ def load_encoder(name: str, folder: Path | None = None, dimensions: int | None =
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(matrix, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.einsum("...i,...i", matrix, matrix))[..., None]
     return np.asarray(matrix / np.maximum(lengths, 1e-9), np.float32)
 
 
@@ -94,11 +95,12 @@ class StaticEncoder:
         # Rows are read when first met: Chinese text needs a tenth of the 384 MB table.
         self._row_of = np.full(len(frequencies), -1)
         self._rows = np.empty((len(frequencies), dimensions), np.float32)
-        self._rows_read = 0
+        self._rows_read, self._reading = 0, threading.Lock()
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         tokens, ends = self._pieces.cut(texts)
-        self._read_rows(np.unique(tokens[self._row_of[tokens] < 0]))
+        with self._reading:
+            self._read_rows(np.unique(tokens[self._row_of[tokens] < 0]))
         return unit_rows(pooled(self._row_of[tokens], ends, self._rows[: self._rows_read]))
 
     def token_ids(self, texts: Sequence[str]) -> list[list[int]]:

@@ -1,7 +1,7 @@
 """Raw vectors of unrelated posts all look alike. Centring and whitening them removes what they share."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -9,6 +9,8 @@ from threadpoolctl import ThreadpoolController
 from tingchao.models.encoders import unit_rows
 
 _thread_pools = cache(ThreadpoolController)  # finding them takes as long as a fit
+# Products of such vectors of whole numbers are exact in float32. Otherwise a row's last bits depend on the other rows.
+_LENGTH = 4000
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ class Whitening:
         return cls(vectors.mean(axis=0, dtype=np.float32))
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
-        centred = vectors.astype(np.float64) - self.mean  # in float32, a row's last bits depend on the other rows
-        return unit_rows(centred if self.matrix is None else centred @ self.matrix)
+        centred = unit_rows(vectors.astype(np.float32) - self.mean)
+        return centred if self.matrix is None else unit_rows(np.rint(centred * _LENGTH) @ self._whole_numbers)
+
+    @cached_property
+    def _whole_numbers(self) -> np.ndarray:
+        assert self.matrix is not None
+        return np.asarray(np.rint(self.matrix * (_LENGTH / np.linalg.norm(self.matrix, axis=0).max())), np.float32)
 
 
 def whitened(vectors: np.ndarray, whitening: Whitening | None) -> np.ndarray:

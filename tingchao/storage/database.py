@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from clickhouse_connect.driver import Client
@@ -19,6 +19,9 @@ from tingchao.errors import BusyError, InputError, StorageError
 from tingchao.storage import compatibility
 from tingchao.storage.migrations.upgrade import create_schema, stored_format, upgrade
 from tingchao.storage.store import Row, quoted
+
+if TYPE_CHECKING:
+    from tingchao.core.batch import Batch
 
 DEFAULT_DATABASE = "tingchao"
 SCRATCH_FOLDER = "tingchao.tmp"
@@ -51,13 +54,16 @@ class Database:
         with self._client() as client:
             client.command(statement, parameters)
 
-    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+    def insert(self, table: str, rows: "Sequence[Sequence[object]] | Batch") -> None:
         self.check_writable()
+        token = {"insert_deduplication_token": uuid.uuid4().hex}
         with self._client() as client:
+            if not isinstance(rows, Sequence):
+                client.insert_arrow(table, rows.arrow, settings=token)
+                return
             if table not in self._columns:  # or the client asks for them at every insert
                 context = client.create_insert_context(table)
                 self._columns[table] = {"column_names": context.column_names, "column_types": context.column_types}
-            token = {"insert_deduplication_token": uuid.uuid4().hex}
             client.insert(table, rows, **self._columns[table], settings=token)
 
     def prepare(self, *, create: bool) -> None:

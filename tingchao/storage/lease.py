@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from tingchao.errors import BusyError, StorageError
 from tingchao.storage.store import DirectStore, Store
 
-BEAT_SECONDS = 2
-EXPIRY_SECONDS = 10
+BEAT_SECONDS = 1
+EXPIRY_SECONDS = 5
 
 
 class HeldError(BusyError):
@@ -64,7 +64,8 @@ def take_lease(database: DirectStore, address: str = "", *, after: Lease | None 
 def _claim(database: DirectStore, address: str, after: Lease | None) -> Lease:
     gates, committed = _gates(database), _last_epoch(database)
     if gates and not database.is_embedded and (after is None or after.epoch != max(gates)):
-        query = "SELECT argMax(address, beat) AS holder, now() - toDateTime(max(beat)) AS age FROM {gate:Identifier}"
+        query = """SELECT argMax(address, beat) AS holder, dateDiff('ms', max(beat), now64(3)) / 1000 AS age
+            FROM {gate:Identifier}"""
         latest = database.rows(query, gate=_gate(max(gates)))[0]
         if min(latest["age"], gates[max(gates)]) <= EXPIRY_SECONDS:
             raise HeldError(latest["holder"])

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from urllib.parse import quote
+
+if TYPE_CHECKING:
+    from tingchao.core.batch import Batch
 
 Row = dict[str, Any]
 Key = TypeVar("Key", str, int)
@@ -39,6 +42,9 @@ class DirectStore(Store, Protocol):
     """One that this process reaches by itself, and not through `serve`."""
 
     is_embedded: bool
+
+    def insert(self, table: str, rows: "Sequence[Sequence[object]] | Batch") -> None:
+        """It also takes columns by their names, which is far quicker."""
 
     def check_writable(self) -> None:
         """Raises ReadOnlyError if a server's user may not write."""

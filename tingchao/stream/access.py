@@ -60,7 +60,7 @@ def open_writer(
                 break
             except HeldError as error:
                 store = _reach_or_wait(error.address, attempt, error, stack) or store
-                if error.address and isinstance(store, Database) and time.monotonic() - started > 3 * EXPIRY_SECONDS:
+                if error.address and isinstance(store, Database) and time.monotonic() - started > 6 * EXPIRY_SECONDS:
                     url = error.address.partition("#")[0]
                     raise TingchaoError(f"The tracker cannot be reached at {url}. Run this where it can.") from None
         from tingchao.storage.write.writer import Writer

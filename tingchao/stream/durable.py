@@ -30,6 +30,7 @@ from tingchao.storage.write.checkpoints import store_checkpoint
 from tingchao.storage.write.placements import Recount
 from tingchao.storage.write.writer import Commit, KeyedPositions, StreamState, Writer
 from tingchao.stream.anchoring import anchored
+from tingchao.stream.annotating import Annotating
 from tingchao.stream.backfill import judged_pages
 from tingchao.stream.commands import completed, following
 from tingchao.stream.profile import Profile, open_encoder
@@ -40,7 +41,6 @@ from tingchao.tracking.tracker import LogEntry, Tracker, TrackerState
 
 LOG_ENTRIES = 2000
 _LEAST_DESCRIBED, _DEFERRED_IN_REPLAY = 4, 500
-_SAMPLE = "#云澜暴雨#地铁停运"
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,9 @@ class DurableTracker:
     def annotators(self) -> list[Annotator]:
         return standard_annotators(self.encoder, load_classifier(self._settings))
 
+    def annotating(self) -> Annotating:
+        return Annotating(lambda: self.annotators, self._settings, self.profile)
+
     @cached_property
     def _relevance(self) -> Relevance:
         return Relevance(self.encoder, self._segmenter)
@@ -122,10 +125,7 @@ class DurableTracker:
 
     def warm_up(self) -> None:
         """Loads the model and the compiled code, and writes any first checkpoint, so that no post waits for that."""
-        sample = [Post(str(number), datetime.now(UTC), _SAMPLE, _SAMPLE) for number in range(10)]
-        scratch = Tracker(TrackerState.new(self.profile.method, len(self.profile.probe)), self._segmenter)
-        for entry in (NewPosts.of(annotate(Batch.of(sample), self.annotators)), Describe()):
-            scratch.apply(entry)
+        rehearse(self.profile, self.annotators, self._segmenter)
         if self._needs_checkpoint_first:
             self.plan_checkpoint()()
 
@@ -267,3 +267,12 @@ class DurableTracker:
         for recount in risen:
             gains[topics.get(recount.id, 0)] += recount.gain
         return dict(gains)
+
+
+def rehearse(profile: Profile, annotators: list[Annotator], segmenter: Segmenter) -> None:
+    """Tracks two small topics with a Tracker that is thrown away."""
+    texts = [f"#云澜暴雨{subject}#地铁停运" for subject in ("致地铁停运", "后学校停课") for _ in range(10)]
+    sample = [Post(str(number), datetime.now(UTC), text, text) for number, text in enumerate(texts)]
+    scratch = Tracker(TrackerState.new(profile.method, len(profile.probe)), segmenter)
+    for entry in (NewPosts.of(annotate(Batch.of(sample), annotators)), Describe()):
+        scratch.apply(entry)

@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+from operator import is_
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import HealthSample, Tick
+from tingchao.core.entries import Describe, HealthSample, Tick
 from tingchao.core.post import Post, Reject
-from tingchao.models.annotators import annotate
+from tingchao.core.process import release_memory
+from tingchao.core.time import HOUR
 from tingchao.storage.read.queries import Reader
+from tingchao.stream.annotating import Annotating, batch_of
+from tingchao.stream.assistant import ASSISTANT
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.progress import Progress
 from tingchao.tracking.lane import Lane
@@ -19,9 +24,11 @@ from tingchao.tracking.lane import Lane
 BATCH_POSTS = 200
 COMMIT_POSTS = 4000
 RECOVERY_SECONDS = 20.0
-_ANNOTATED_AT_ONCE = 3 * BATCH_POSTS
+_ANNOTATED_AT_ONCE = 5 * BATCH_POSTS
+_DESCRIBED_IN_REFIT = 30  # known topics, beside the new ones
+_LARGE_COMMIT, _DENSE_FACTOR = 4000, 3
 
-T = TypeVar("T")
+_Pieces = list[tuple[list[Post], Future[Batch]]]
 
 
 def replay(
@@ -32,8 +39,8 @@ def replay(
 ) -> Progress:
     """`posts` come in time order. If it is killed, the same call again goes on from the last commit."""
     progress, began = Progress(), durable.tracker.now
-    with ThreadPoolExecutor(1, "store") as pool:
-        storing, storing_ids = pool.submit(lambda: None), set[str]()
+    with ThreadPoolExecutor(1, "store") as pool, closing(durable.annotating()) as annotating:
+        storing, storing_ids, ahead = pool.submit(lambda: None), set[str](), _Pieces()
         for chunk, later in pairwise(chain(_chunks(posts), [list[Post]()])):
             ids = {post.id for post in chunk}
             if not ids.isdisjoint(storing_ids):
@@ -41,15 +48,22 @@ def replay(
             deduplicated = durable.admit(chunk)
             progress.known += len(deduplicated.recrawls)
             progress.clashing += len(deduplicated.clashes)
-            _track(deduplicated.new, durable, progress, report)
+            verdicts = deduplicated.verdicts if ahead else deduplicated.new
+            pieces = _admitted(ahead or _started(deduplicated.new, annotating), verdicts, durable)
+            # While most posts are new, the next chunk is annotated before it is known which of its own are.
+            ahead = _started(later, annotating) if 2 * len(deduplicated.new) > len(chunk) else []
+            for piece in pieces:
+                _track(piece, durable, progress, report)
             storing.result()
             storing, storing_ids = pool.submit(durable.plan_commit(is_replay=True, defer_keywords=bool(later))), ids
             if later and durable.is_checkpoint_due(RECOVERY_SECONDS):
                 storing.result()
                 storing = pool.submit(durable.plan_checkpoint())
             report(progress)
+            release_memory()
         storing.result()
-    for rejected in _chunks(rejects):
+    remaining = iter(rejects)
+    while rejected := list(islice(remaining, COMMIT_POSTS)):
         durable.admit([], rejected)
         durable.commit(is_replay=True)
     while lane := durable.tracker.stranded_lane:
@@ -73,53 +87,47 @@ def check_feed(durable: DurableTracker, progress: Progress, rejects: int) -> Non
     durable.commit(is_replay=True)
 
 
-def _track(posts: list[Post], durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
-    tracker = durable.tracker
-    # Counting from the stream's first post puts refits where they would fall had all files come in one run.
-    for piece in _annotated_ahead(_cut(posts, _ANNOTATED_AT_ONCE, tracker.present_posts), durable):
-        times, start = piece["time"], 0
-        while start < len(piece):
-            size, before = tracker.batch_size(times[start:], BATCH_POSTS), tracker.present_posts
-            durable.place(piece.slice(start, start + size))
-            progress.new, start = progress.new + size, start + size
-            progress.current += tracker.present_posts - before
-            report(progress)
-            while lane := tracker.lane_to_refit(BATCH_POSTS):
-                _refit(lane, durable, progress, report)
+def _track(piece: Batch, durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
+    tracker, times, start = durable.tracker, piece["time"], 0
+    while start < len(piece):
+        # Counting from the stream's first post puts refits where they would fall had all files come in one run.
+        size, before = tracker.batch_size(times[start:], BATCH_POSTS), tracker.present_posts
+        durable.place(piece.slice(start, start + size))
+        progress.new, start = progress.new + size, start + size
+        progress.current += tracker.present_posts - before
+        report(progress)
+        while lane := tracker.lane_to_refit(BATCH_POSTS):
+            _refit(lane, durable, progress, report)
 
 
-def _annotated_ahead(pieces: list[Sequence[Post]], durable: DurableTracker) -> Iterator[Batch]:
-    """Annotating mostly leaves the interpreter free, so the next piece is done while this one is placed."""
-    if not pieces:
-        return
-    annotators = durable.annotators
+def _started(posts: list[Post], annotating: Annotating) -> _Pieces:
+    pieces = (posts[start : start + _ANNOTATED_AT_ONCE] for start in range(0, len(posts), _ANNOTATED_AT_ONCE))
+    return [(piece, annotating.submit(piece)) for piece in pieces]
 
-    def annotated(piece: Sequence[Post]) -> Batch:
-        return annotate(Batch.of(piece), annotators)
 
-    with ThreadPoolExecutor(1, "annotate") as pool:
-        ahead = pool.submit(annotated, pieces[0])
-        for later in pieces[1:]:
-            batch, ahead = ahead.result(), pool.submit(annotated, later)
+def _admitted(pieces: _Pieces, verdicts: Sequence[Post | Reject | None], durable: DurableTracker) -> Iterator[Batch]:
+    """Of pieces that were annotated before their posts had these verdicts. One that was changed is done again."""
+    remaining = iter(verdicts)
+    for posts, annotated in pieces:
+        batch, own = annotated.result(), list(islice(remaining, len(posts)))
+        if all(map(is_, posts, own)):
             yield batch
-        yield ahead.result()
-
-
-def _cut(items: Sequence[T], size: int, before: int) -> list[Sequence[T]]:
-    """At every multiple of `size`, had so many items come `before` these.
-
-    >>> _cut("abcdef", 4, before=3)
-    ['a', 'bcde', 'f']
-    """
-    return [items[max(start, 0) : start + size] for start in range(-(before % size), len(items), size) if items]
+        elif new := {row: verdict for row, verdict in enumerate(own) if isinstance(verdict, Post)}:
+            ready = [(batch, row) if post is posts[row] else None for row, post in new.items()]
+            yield batch_of(list(new.values()), ready, durable.annotators)
 
 
 def _refit(lane: Lane, durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
     report(replace(progress, is_refitting=True))
-    durable.apply(durable.tracker.plan_refit(lane)())
+    describe = partial(durable.apply, Describe(_DESCRIBED_IN_REFIT))  # or a commit would have to wait for that
+    durable.apply(ASSISTANT.refit(durable.tracker.plan_refit(lane), meanwhile=describe))
 
 
-def _chunks(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
+def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    """Each is one commit. In a dense stream those are larger, since a commit costs as much as a thousand posts."""
+    remaining = iter(posts)
     while chunk := list(islice(remaining, COMMIT_POSTS)):
+        for _ in range(_DENSE_FACTOR - 1):
+            if len(chunk) >= _LARGE_COMMIT and (chunk[-1].created_at - chunk[0].created_at).total_seconds() < HOUR / 2:
+                chunk += islice(remaining, COMMIT_POSTS)
         yield chunk

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from opencc import OpenCC
 
@@ -24,6 +25,10 @@ def fold(text: str) -> str:
     >>> fold("颱風ＡＰＰ")
     '台风app'
     """
+    return _folded_lately(text) if len(text) <= 2 * OPENING_LENGTH else _folded(text)
+
+
+def _folded(text: str) -> str:
     for wide, narrow in _WIDE_PUNCTUATION:  # most texts are then in normal form, which is far quicker to confirm
         if wide in text:
             text = text.replace(wide, narrow)
@@ -31,8 +36,11 @@ def fold(text: str) -> str:
     return (str(_SIMPLIFIER.convert(text)) if _MAY_BE_TRADITIONAL.search(text) else text).lower()
 
 
+_folded_lately = lru_cache(maxsize=8192)(_folded)  # several annotators, and then a topic, read each post
+
+
 def hashtags(text: str) -> list[str]:
-    return list(dict.fromkeys(tag.strip() for tag in HASHTAG.findall(text) if tag.strip()))
+    return list(dict.fromkeys(filter(None, map(str.strip, HASHTAG.findall(text))))) if "#" in text else []
 
 
 def body(text: str) -> str:

@@ -39,7 +39,7 @@ def spaced_posts(texts: Iterable[str], segmenter: Segmenter) -> str:
     return _BETWEEN_POSTS.join(map(_with_letters_joined, map(segmenter.spaced, texts)))
 
 
-@lru_cache(maxsize=32_768)
+@lru_cache(maxsize=16_384)
 def _with_letters_joined(spaced: str) -> str:
     return _LETTERED.sub(lambda found: " " + found[0].replace(" ", ""), spaced)
 

@@ -4,26 +4,28 @@ import re
 from typing import Literal
 
 from tingchao.text.folding import body, fold, hashtags, terms
+from tingchao.text.patterns import RarePattern
 
 Mark = Literal["advert", "stuffed"]
 
 # Any one of these asks the reader to buy, to make contact or to enter a lottery.
-_SOLICITING = re.compile(
-    r"(?=[加\+➕私薇威扣q领下点戳链附复关转评抽招诚代刷带跟内出欢快赶])(?:"
+_SOLICITING = RarePattern(
+    r"加\+➕私薇威扣q领下点戳链附复关转评抽招诚代刷带跟内出欢快赶",
     r"(?:加|\+|➕)我?\s?(?:v|vx|wx|微信?|薇|威信?|qq|q群)\s?(?:[:号]|[a-z\d_-]{5})|(?:薇信|威信|扣扣):|qq?群:?\s?\d{6}"
     r"|私(?:信|聊|我)我?(?:下单|购买|领取?|咨询|询价|了解|获取|进群)|领券(?:下单|购买|立减|后)"
     r"|(?:点击?|戳)(?:下方|主页|评论区)?链接(?:下单|购买|领|抢)|链接(?:在|见|放)(?:评论|置顶)|附🔗|复制(?:口令|这条信息)"
     r"|(?:关注|转发|评论|转评赞|评\+赞)[^。!\n]{0,30}(?:[抽揪捞]\s?[\d一两二三四五六十]+\s?[位个名人]|送出?[\d一两三五十]+[份件台个])"
     r"|(?:招|诚招)(?:代理|兼职)|刷单(?:返|赚|兼职)|带你(?:们|加倍)*(?:赚|回本|翻倍)|内线[群裙]|出金已?(?:顺利|成功)?到账"
-    r"|欢迎(?:选购|订购|抢购|垂询|来电咨询)|[快赶][来快紧](?:抢购|下单|入手|报名))"
+    r"|欢迎(?:选购|订购|抢购|垂询|来电咨询)|[快赶][来快紧](?:抢购|下单|入手|报名)",
 )
 # Each is also used in news and in complaints, so it takes several.
-_SELLING = re.compile(
+_SELLING = RarePattern(
+    r"包秒限特优折\d一二三四五六七八九券到活立满买福好现代可抢下购旗直扫私咨报名仅免等快速别手点",
     r"包邮|秒杀|限时|特价|特惠|优惠券?|折扣|[\d一二三四五六七八九]折|券后|到手价|活动价|立减|满\d+减|买一送一|福利|好价|现货|代购|代出"
-    r"|可刀|抢购|下单|购买链接|旗舰店|直播间|扫码|私信|咨询|报名|名额|仅需|仅售|免费[领送]|等你来|快来|速来|别错过|手慢无|点击"
+    r"|可刀|抢购|下单|购买链接|旗舰店|直播间|扫码|私信|咨询|报名|名额|仅需|仅售|免费[领送]|等你来|快来|速来|别错过|手慢无|点击",
 )
 _FEWEST_SELLING = 3
-_TRADING_TIP = re.compile("[多空]单|做[多空]|止[损盈]|实盘|带单|跟单|跟上|点位|[入进]场|出金|落袋|低多|高空|回踩")
+_TRADING_TIP = re.compile("多单|空单|做[多空]|止[损盈]|实盘|带单|跟单|跟上|点位|入场|进场|出金|落袋|低多|高空|回踩")
 _FEWEST_TIPS = 2
 _REPORTING = re.compile("记者|辟谣|回应|反映|警方|不实|投诉|诈骗")  # news of an offer quotes it too
 # The platform's own campaigns and channels, which ride along with any subject.
@@ -50,7 +52,7 @@ def mark_of(text: str, *, is_negative: bool = False) -> Mark | None:
 
 def _is_advert(opening: str) -> bool:
     selling, tips = set(_SELLING.findall(opening)), set(_TRADING_TIP.findall(opening))
-    has_signs = len(selling) >= _FEWEST_SELLING or len(tips) >= _FEWEST_TIPS or _SOLICITING.search(opening)
+    has_signs = len(selling) >= _FEWEST_SELLING or len(tips) >= _FEWEST_TIPS or _SOLICITING.occurs_in(opening)
     return bool(has_signs and not _REPORTING.search(opening))
 
 

@@ -4,9 +4,12 @@ import re
 from typing import NamedTuple
 
 from tingchao.text.folding import HAN, HASHTAG
+from tingchao.text.patterns import RarePattern
 
 NAME = r"[\w\-·]{1,30}"
-STOCK_PHRASE = re.compile(r"(?<!\S)(?:[转轉][发發]微博|快转微博|[Rr]epost|分享[图圖]片|分享视频)[。.?]?(?!\S)")
+STOCK_PHRASE = RarePattern(
+    "转轉快Rr分", r"(?<!\S)(?:[转轉][发發]微博|快转微博|[Rr]epost|分享[图圖]片|分享视频)[。.?]?(?!\S)"
+)
 EMOTICON = re.compile(rf"\[[{HAN}a-zA-Z]{{1,8}}\]|[\u2600-\u27bf\U0001f300-\U0001faff]")
 
 _LINK_START = r"//\s?(?:<a [^<>]{0,2000}>)?[@＠]"
@@ -19,9 +22,10 @@ _ORIGINAL_HEAD = re.compile(
 _REASON = re.compile("转发理由[:：]")
 # An emoticon that a page drew as a picture stays.
 _MARKUP = re.compile(r"<img\s[^<>]{0,500}?alt=.?(\[[^\]<>]{1,12}\])[^<>]{0,500}>|</?(?:a|span|br|img)\b[^<>]{0,2000}>")
-_NOT_SAID = re.compile(
-    rf"(?=[ht回@O网展收查评转\u200b\ue000-\uf8ff])(?:(?:https?://|t\.cn/)[!-~]+|(?:回复\s?)?@{NAME}[:：]?|O?网页链接"
-    r"|[展收][开起]全文[cd]?|查看图片|评论配图|转发理由[:：]|[\u200b\ue000-\uf8ff])"
+_NOT_SAID = RarePattern(
+    "ht回@O网展收查评转\u200b\ue000-\uf8ff",
+    rf"(?:https?://|t\.cn/)[!-~]+|(?:回复\s?)?@{NAME}[:：]?|O?网页链接"
+    r"|[展收][开起]全文[cd]?|查看图片|评论配图|转发理由[:：]|[\u200b\ue000-\uf8ff]",
 )
 _CAPTION = re.compile(rf"(?<![\w\-·]){NAME}的微博视频")
 _MORE_THAN_FILLER = re.compile(rf"[^\W\da-zA-Z_]|{EMOTICON.pattern}|[a-zA-Z]\W{{1,3}}[a-zA-Z]")
@@ -89,7 +93,7 @@ def own_words(raw_text: str, original_author: str | None = None) -> str:
     ''
     """
     raw_text = _CAPTION.sub(" ", raw_text) if "微博视频" in raw_text else raw_text
-    passed_on = (link.words for link in links(raw_text) if link.author != original_author)
+    passed_on = [link.words for link in links(raw_text) if link.author != original_author] if "//" in raw_text else ()
     for words in (unquoted(raw_text), *passed_on):
         words = _MARKUP.sub(r"\1", words) if "<" in words else words
         said = STOCK_PHRASE.sub("", _NOT_SAID.sub(" ", HASHTAG.sub(" ", words))).strip()

@@ -26,7 +26,7 @@ class Segmenter:
         self.own_words = frozenset(own_words)
         self._stop_words = STOP_WORDS | set(map(fold, stop_words))
         # A topic's sample is read again each time that it gains a post.
-        self.spaced = lru_cache(maxsize=32_768)(self._cut)
+        self.spaced = lru_cache(maxsize=16_384)(self._cut)
         self.is_content = lru_cache(maxsize=65_536)(self._has_content)
 
     def find_names(self, texts: Iterable[str]) -> list[str]:

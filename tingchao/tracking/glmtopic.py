@@ -234,8 +234,9 @@ class GlmTopicMethod(msgspec.Struct, tag="glmtopic", dict=True):
     def ended(self, topic: Topic) -> None:
         pass  # one centre is all that is kept of any topic
 
-    def dropped(self, topic: Topic) -> None:
-        self.centres.pop(topic.id, None)
+    def dropped(self, *topics: Topic) -> None:
+        for topic in topics:
+            self.centres.pop(topic.id, None)
 
     def snapshot(self, topic: Topic) -> dict[str, np.ndarray]:
         numbers = [member.number for member, own in zip(self.members, self.topics, strict=True) if own == topic.id]

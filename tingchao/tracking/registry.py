@@ -29,8 +29,8 @@ class MemberIndex(Protocol):
     def ended(self, topic: Topic) -> None:
         """The topic keeps only its last few posts, which are enough to know it again."""
 
-    def dropped(self, topic: Topic) -> None:
-        """The group has left memory."""
+    def dropped(self, *topics: Topic) -> None:
+        """These groups have left memory."""
 
 
 @dataclass
@@ -64,7 +64,8 @@ class TopicRegistry:
         self.changes.assignments[member.id] = Assignment(member.id, member.time, topic_id, topic_id)
         if topic:
             topic.add(member)
-            self._note_change(topic, [member])
+            if topic.born_at is not None:
+                self._note_change(topic, [member])
 
     def attach(self, reply: Member, topic_id: int) -> Topic | None:
         """Counts a reply in the group that its anchor is in, if that is still in memory."""
@@ -143,7 +144,7 @@ class TopicRegistry:
         self.stories.hold(topic, topic.story)
 
     def is_ready(self, topic: Topic) -> bool:
-        return topic.size >= self.min_authors and not topic.is_listed and topic.authors >= self.min_authors
+        return topic.born_at is None and topic.size >= self.min_authors and topic.authors >= self.min_authors
 
     def routine_posts(self, topic: Topic) -> int:
         """How many posts can join it before one might list or revive it."""
@@ -198,22 +199,19 @@ class TopicRegistry:
     def expire(self, posts_seen: int) -> None:
         """Drops from memory the candidates that nobody joined, and the archive beyond its cap."""
         candidates = _stalest_first([t for t in self.topics.values() if t.born_at is None])
-        excess = len(candidates) - LIFECYCLE.max_candidates
-        expired = [
+        excess, now, window = max(len(candidates) - LIFECYCLE.max_candidates, 0), self.now, REFITS.window
+        expired = candidates[:excess] + [
             topic
-            for rank, topic in enumerate(candidates)
-            if rank < excess
-            or (
-                abs(self.now - topic.touched_at) > REFITS.window
-                and posts_seen - topic.touched_number > LIFECYCLE.candidate_posts
-            )
+            for topic in candidates[excess:]
+            if not -window <= now - topic.touched_at <= window
+            and posts_seen - topic.touched_number > LIFECYCLE.candidate_posts
         ]
-        archived = sorted((topic for topic in self.topics.values() if topic.ended_at), key=_claim_to_archive)
+        archived = sorted([topic for topic in self.topics.values() if topic.ended_at], key=_claim_to_archive)
         oldest = archived[: -LIFECYCLE.max_archived_topics]
         self.departed |= {topic.id: topic for topic in oldest}
         for topic in expired + oldest:
             del self.topics[topic.id]
-            self.index.dropped(topic)
+        self.index.dropped(*expired, *oldest)
         if oldest:
             self.stories.expire()
 

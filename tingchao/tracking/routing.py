@@ -108,7 +108,7 @@ class Router:
 
     def _hand_out(self, rows: Batch, accepted: Accepted, waited: int) -> Batch | None:
         self._keep_waiting(rows)
-        present = _taken(rows, list(accepted))
+        present = rows if list(accepted) == list(range(len(rows))) and rows else _taken(rows, list(accepted))
         if present is None:
             return None
         return present.with_columns(now=np.array(list(accepted.values())), has_waited=np.array(list(accepted)) < waited)

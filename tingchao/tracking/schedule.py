@@ -1,5 +1,7 @@
 """When a refit is due, and how much of the stream it looks at. Both follow volume as well as time."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +34,12 @@ class RefitSchedule:
         )
         is_late = abs(now - self.last_at) >= (self.busy_period if is_busy else self.period)
         return is_late or self.posts >= min(REFITS.young_growth * self.earlier_posts, REFITS.most_posts)
+
+    def undue_posts(self, now: float, times: Sequence[float]) -> int:
+        """How many of these posts, which come next, are sure to leave a refit not yet due."""
+        room = max(min(REFITS.young_growth * self.earlier_posts, REFITS.most_posts), REFITS.fewest_posts) - self.posts
+        waited = np.array([now, *times[: max(room - 1, 0)], math.inf]) - self.last_at
+        return max(int(((waited < 0) | (waited >= self.busy_period)).argmax()) - 1, 0)
 
     def restart(self, now: float) -> None:
         self.usual_unplaced_share = self.unplaced / max(self.posts, 1)

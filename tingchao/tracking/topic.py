@@ -117,8 +117,10 @@ class Topic(msgspec.Struct, gc=False):
         self.size += 1
         if is_reply:
             self._set_aside([member])
-        elif len(self.recent) < RECENT_POSTS and (not self.recent or self.recent[-1].number < member.number):
+        elif not self.recent or self.recent[-1].number < member.number:
             self.recent.append(member)
+            if len(self.recent) > RECENT_POSTS:
+                self._set_aside([self.recent.pop(0)])
         else:
             self._hold([member])
         (fast, slow, volume), more = self.counts, _decayed((1.0, 1.0, 1.0), self.touched_at - member.time)
@@ -197,8 +199,10 @@ class Topic(msgspec.Struct, gc=False):
 
     def _set_aside(self, members: list[Member]) -> None:
         # Keeping the lowest hashes samples evenly, needs no random state, and survives merges.
-        if members:
-            self.earlier = sorted(self.earlier + members, key=lambda m: crc32(m.id.encode()))[: LIFECYCLE.earlier_posts]
+        for member in members:
+            if len(self.earlier) < LIFECYCLE.earlier_posts or _lot(member) < _lot(self.earlier[-1]):
+                self.earlier = sorted([*self.earlier, member], key=_lot)[: LIFECYCLE.earlier_posts]
+        if len(self.earlier_authors) < LIFECYCLE.earlier_authors:
             self._note_authors([member.author for member in members])
 
     def _note_authors(self, authors: list[int]) -> None:
@@ -210,6 +214,10 @@ class Topic(msgspec.Struct, gc=False):
 
     def counts_at(self, at: float) -> tuple[float, ...]:
         return _decayed(self.counts, at - self.touched_at)
+
+
+def _lot(member: Member) -> int:
+    return crc32(member.id.encode())
 
 
 def _decayed(counts: tuple[float, ...], age: float) -> tuple[float, ...]:

@@ -184,7 +184,9 @@ class Tracker:
 
     def batch_size(self, times: Sequence[float], every: int) -> int:
         """How many of the next posts to place so as to miss no chance of `lane_to_refit(every)`."""
-        return self.state.router.batch_size(times, self.present_posts, every)
+        state = self.state
+        undue = 0 if state.history or state.router.waits else state.present.schedule.undue_posts(self.now, times)
+        return max(undue, state.router.batch_size(times, self.present_posts, every))
 
     def lane_to_refit(self, every: int = 1) -> Lane | None:
         """The present is refitted only at multiples of `every` of its own posts, which no other posts can shift."""

@@ -24,11 +24,13 @@ def run(
     Run again with newer files, it continues the same topics. No post is counted twice.
     """
     from tingchao.cli.output import note
-    from tingchao.cli.run import track
-    from tingchao.ingest.files import read_files
+    from tingchao.cli.reading import read_aside
     from tingchao.ingest.records import Hints
 
-    track(read_files(files, Hints.of(settings), note), settings, top, notify=notify)
+    records = read_aside(files, Hints.of(settings), note)
+    from tingchao.cli.run import track  # only now, so that reading has begun
+
+    track(records, settings, top, notify=notify)
 
 
 @app.command()

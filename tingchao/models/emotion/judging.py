@@ -15,8 +15,9 @@ from tingchao.text.folding import HAN, fold
 from tingchao.text.reposts import EMOTICON, own_words
 
 _TONE_OF: dict[str, str] = {str(label): tone for label, tone in TONE_OF.items()} | {tone: tone for tone in TONES}
-_HAN = re.compile(f"[{HAN}]")
-_FOREIGN = re.compile(rf"[\u3041-\u30fa\uac00-\ud7a3]|[^\W\d_{HAN}]+")  # a syllable of kana or hangul, or a word
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_FOREIGN = re.compile(rf"[\u3041-\u30fa\uac00-\ud7a3]|[^{HAN}\W\d_]+")  # a syllable of kana or hangul, or a word
+_MAY_BE_FOREIGN = re.compile(rf"[^{HAN}\W\d_]")
 _KANA = re.compile("[\u3041-\u30fa]")
 _load_once = lru_cache(maxsize=1)(HuggingFaceClassifier)  # `serve` opens it again after each outage
 
@@ -40,10 +41,12 @@ def judged_words(raw_text: str, original_author: str | None = None) -> str:
     ['太赞了', '😭', '', '', '']
     """
     words = fold(own_words(raw_text, original_author)[:JUDGED_LENGTH])
-    if not _FOREIGN.search(words):
+    if not _MAY_BE_FOREIGN.search(words):
+        return words
+    if not _KANA.search(words) and 2 * sum(map(len, _HAN_RUN.findall(words))) >= len(words) and "[" not in words:
         return words
     letters, emoticons = EMOTICON.subn("", words)
-    chinese, foreign = len(_HAN.findall(letters)), len(_FOREIGN.findall(letters))
+    chinese, foreign = sum(map(len, _HAN_RUN.findall(letters))), len(_FOREIGN.findall(letters))
     is_chinese = (chinese or min(emoticons, 1)) >= foreign and len(_KANA.findall(letters)) <= 1 + chinese // 5
     return words if is_chinese else ""
 

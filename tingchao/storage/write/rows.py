@@ -1,11 +1,14 @@
 """Posts and the Tracker's changes as the rows of tables.sql, without their last column, the commit's number."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from tingchao.core.batch import Batch
+import numpy as np
+import pyarrow as pa
+
+from tingchao.core.batch import Batch, Column
 from tingchao.core.changes import Alert, StoryDescription, StoryEvent, TopicDescription, WindowKeywords
 from tingchao.core.post import Reject
 from tingchao.storage.store import ticks
@@ -14,20 +17,26 @@ from tingchao.storage.write.cache import WriterCache
 
 Rows = Iterator[tuple[object, ...]]
 
-_UNKNOWN = {"String": "", "Int64": -1, "Int8": -1}  # by a column's type
+INSERT_ROWS = 50_000
+TIME = pa.timestamp("ms", "UTC")
+_UNKNOWN = {"String": pa.scalar(""), "Int64": pa.scalar(-1), "Int8": pa.scalar(-1, pa.int8())}  # by a column's type
 
 
-def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> Rows:
+def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> Batch:
     """`columns` are the table's, with their types. Each is filled from the batch's column of that name."""
-    numbers = range(stored_before, stored_before + len(posts))
-    made = {"created_at": list(map(ticks, posts["time"])), "block": [number // BLOCK_POSTS for number in numbers]}
+    blocks = np.arange(stored_before, stored_before + len(posts)) // BLOCK_POSTS
+    given = posts.with_columns(created_at=time_column(posts.array("time")), block=blocks).columns
+    filled = {
+        name: given[name].cast(unknown.type).fill_null(unknown) if (unknown := _UNKNOWN.get(kind)) is not None else given[name]
+        for name, kind in columns.items()
+        if name in given
+    }
+    return Batch(pa.record_batch(filled))
 
-    def values(name: str) -> Sequence[object]:
-        given = made[name] if name in made else posts[name] if name in posts else [None] * len(posts)
-        unknown = _UNKNOWN.get(columns[name])
-        return given if unknown is None else [unknown if value is None else value for value in given]
 
-    return zip(*map(values, columns), strict=True)
+def time_column(seconds: np.ndarray) -> Column:
+    """As `ticks` rounds them."""
+    return pa.array(np.rint(seconds * 1000).astype(np.int64), TIME)
 
 
 def topic_rows(topics: Iterable[TopicDescription], cache: WriterCache, clock: int, commit: int) -> Rows:

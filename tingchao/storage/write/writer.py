@@ -4,20 +4,24 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields
-from itertools import chain, islice
+from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from tingchao.core.batch import Batch
 from tingchao.core.changes import NO_TOPIC, Changes
 from tingchao.core.post import Copy, Post, Reject
 from tingchao.errors import StorageError
 from tingchao.storage.lease import Lease
-from tingchao.storage.store import COMMITTED, WANTED_POSTS, Store, in_chunks, look_up, ticks
+from tingchao.storage.store import COMMITTED, WANTED_POSTS, DirectStore, in_chunks, look_up, ticks
 from tingchao.storage.word_index import BLOCK_POSTS, first_unindexed, index_blocks
 from tingchao.storage.write.cache import WriterCache
 from tingchao.storage.write.checkpoints import last_checkpoint, read_checkpoint
-from tingchao.storage.write.placements import IS_LISTED, Placements, Recount
+from tingchao.storage.write.placements import Placements, Recount
 from tingchao.storage.write.replies import anchors_in, with_replies
 from tingchao.storage.write.rows import (
+    INSERT_ROWS,
     alert_rows,
     keyword_rows,
     post_rows,
@@ -29,8 +33,8 @@ from tingchao.storage.write.rows import (
 from tingchao.storage.write.unmerging import former_parts, returning_posts
 
 KeyedPositions = dict[tuple[str, str], str]  # as JSON, by source and key; empty for one that is dropped
+_Rows = Iterable[Any]  # tuples, or else batches
 
-_INSERT_ROWS = 50_000
 _INSERTS_AT_ONCE = 4  # each spends much of its time waiting for the disk
 _INDEXED_AT_ONCE = 8  # blocks
 _MINUTE = 60_000
@@ -90,7 +94,7 @@ class Commit:
 class Writer:
     """Writes under one lease. After a StorageError, take a new lease and open a new Writer."""
 
-    def __init__(self, store: Store, lease: Lease) -> None:
+    def __init__(self, store: DirectStore, lease: Lease) -> None:
         self.store, self._lease = store, lease
         self.last = self._segment = lease.epoch << 32
         last = next(iter(store.rows(_LAST_COMMIT)), {})
@@ -180,7 +184,7 @@ class Writer:
         self.store.execute(_COMMIT, commit=number, **asdict(stream_state) | asdict(self._totals) | times | lease)
         self.last, self.stream_state = number, stream_state
 
-    def _tables(self, commit: Commit, merged: Mapping[int, int], now: int) -> dict[str, Iterable[Sequence[object]]]:
+    def _tables(self, commit: Commit, merged: Mapping[int, int], now: int) -> dict[str, _Rows]:
         """Each table's rows, the slowest first. Brings the cache and the totals up to date."""
         changes, posts, cache, totals = commit.changes, commit.posts, self._cache, self._totals
         promoted = set(cache.unlisted(changes.topics))
@@ -194,7 +198,7 @@ class Writer:
         if self._has_replies and assignments:
             assignments = with_replies(self.store, assignments, ids, anchors, self.topics_of)
         placements = Placements(cache, assignments, commit.recounts, commit.judged)
-        arrivals = list(placements.arrivals(posts))
+        arrivals = placements.arrivals(posts)
         rejects = {reject_key(reject): reject for reject in commit.rejects}
         for key in self._committed("SELECT key, commit FROM reject_rows WHERE key IN {keys:Array(String)}", rejects):
             del rejects[key]
@@ -203,9 +207,9 @@ class Writer:
         query = "SELECT id AS key, commit FROM alert_rows WHERE NOT is_message AND id IN {keys:Array(String)}"
         for key in self._committed(query, [key for key, alert in alerts.items() if alert.topic not in promoted]):
             del alerts[key]
-        tables: dict[str, Iterable[Sequence[object]]] = {
-            "placement_rows": chain(arrivals, placements.revisions(self.store, ids, list({*promoted, *merged}))),
-            "post_rows": post_rows(posts, self._post_columns, totals.stored),
+        tables: dict[str, _Rows] = {
+            "post_rows": [post_rows(posts, self._post_columns, totals.stored)],
+            "placement_rows": placements.with_revisions(arrivals, self.store, list({*promoted, *merged})),
             "reply_rows": [(anchor, key, ticks(assignments[key].created_at)) for key, anchor in anchors.items()],
             "tracker_log": [(self._segment, position, entry) for position, entry in enumerate(commit.log)],
             "topic_rows": topics,
@@ -223,7 +227,7 @@ class Writer:
             "reject_rows": [(key, r.source, r.line, r.reason, r.raw, now) for key, r in rejects.items()],
         }
         totals.stored += len(posts)
-        totals.unplaced += sum(not arrival[IS_LISTED] for arrival in arrivals)
+        totals.unplaced += arrivals.arrow["is_listed"].false_count
         totals.rejects += len(rejects)
         totals.highest_id = max([totals.highest_id, *ids])
         return tables
@@ -231,10 +235,13 @@ class Writer:
     def _committed(self, query: str, keys: Iterable[str]) -> set[str]:
         return {row["key"] for row in look_up(self.store, query, keys) if self._cache.is_committed(row["commit"])}
 
-    def _insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+    def _insert(self, table: str, rows: _Rows) -> None:
         number, remaining = self.last + 1, iter(rows)
-        while numbered := [(*row, number) for row in islice(remaining, _INSERT_ROWS)]:
-            self.store.insert(table, numbered)
+        for first in remaining:
+            if not isinstance(first, Batch):
+                self.store.insert(table, [(*row, number) for row in (first, *islice(remaining, INSERT_ROWS - 1))])
+            elif first:
+                self.store.insert(table, first.with_columns(commit=np.full(len(first), number)))
 
 
 def _first_count(post: Post) -> Recount:

@@ -1,17 +1,12 @@
 """Runs refits in a process of their own, since UMAP holds the interpreter for seconds."""
 
 import logging
-import multiprocessing
 import os
-import signal
-import threading
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 
-import numpy as np
-
-from tingchao.models.clustering import MIN_POINTS, fit_hdbscan, layout, nearest_neighbours
+from tingchao.core.helpers import Channel, Helper
+from tingchao.models.clustering import load_clustering
 from tingchao.tracking.method import Proposal
 
 logger = logging.getLogger(__name__)
@@ -32,16 +27,16 @@ class Refitter:
     def submit(self, job: Callable[[], Proposal], owner: object) -> None:
         self._is_idle, self._owner = False, owner
         try:
-            self._pipe.send(job)
+            self._helper.send(job)
         except OSError:
-            self._process.kill()
+            self._helper.process.kill()
 
     def collect(self, owner: object) -> tuple[Proposal, float] | None:
         """A finished refit and its seconds. One that was planned by another `owner`, before a recovery, is dropped."""
         try:
-            if not self._pipe.poll():
+            if not self._helper.has_message:
                 return None
-            result: tuple[Proposal, float] | None = self._pipe.recv()
+            result: tuple[Proposal, float] | None = self._helper.receive()
         except (EOFError, OSError):
             self._is_idle = False
             if time.monotonic() - self._started_at > _RESTART_SECONDS:
@@ -57,37 +52,17 @@ class Refitter:
         self._owner = None
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self._pipe.close()
+        self._helper.close()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")  # a fork cannot share the embedded database
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs,), name="refit", daemon=True)
-        self._process.start()
-        theirs.close()
+        self._helper, self._owner = Helper(_work), None
         self._is_idle, self._started_at = False, time.monotonic()
-        self._owner = None
 
 
-def _work(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _work(channel: Channel) -> None:
     os.nice(10)
-    multiprocessing.set_start_method("fork", force=True)  # or numba's lock is a named one, which a kill would leak
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    points = np.random.default_rng(0).random((2 * MIN_POINTS, 1), np.float32)
-    fit_hdbscan(layout(nearest_neighbours(abs(points - points.T))))  # loads and compiles UMAP before it is needed
-    try:
-        pipe.send(None)
-        while True:
-            job, started = pipe.recv(), time.monotonic()
-            pipe.send((job(), time.monotonic() - started))
-    except (EOFError, OSError):
-        return
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+    load_clustering()
+    channel.send(None)
+    while True:
+        job, started = channel.receive(), time.monotonic()
+        channel.send((job(), time.monotonic() - started))

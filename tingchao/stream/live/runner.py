@@ -10,14 +10,13 @@ from typing import TypeVar
 
 import msgspec
 
-from tingchao.core.batch import Batch
 from tingchao.core.entries import Command, Erase, HealthSample, Loss, Tick
 from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.errors import InputError
-from tingchao.models.annotators import Annotator, annotate
 from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.writer import KeyedPositions
+from tingchao.stream.annotating import Annotated, batch_of
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
@@ -25,7 +24,7 @@ from tingchao.stream.replies import Replies
 from tingchao.stream.sources.base import Json, Outcome, Poll, Record, Source
 
 TICK_SECONDS = 30.0
-_RECOVERY_SECONDS = 8.0
+_RECOVERY_SECONDS = 4.0
 _IDLE_SECONDS = 0.02
 _DRAINING_POSTS = 250  # so that the last batch does not overrun the time to stop in
 _JUDGED_RECORDS = 100
@@ -173,7 +172,7 @@ class LiveRunner:
         rejects = [record.value for record in records if isinstance(record.value, Reject)]
         verdicts = iter(self.durable.admit(posts, rejects).verdicts)
         new: list[Post] = []
-        annotations: list[tuple[Batch, int] | None] = []
+        annotations: list[Annotated | None] = []
         outcomes: list[Outcome] = []
         for record in records:
             if isinstance(record.value, Reject):
@@ -185,7 +184,7 @@ class LiveRunner:
             else:
                 outcomes.append("clashing" if verdict else "known")
         if new:
-            self.durable.place(_batch_of(new, annotations, self.durable.annotators))
+            self.durable.place(batch_of(new, annotations, self.durable.annotators))
             self._placed_at = time.monotonic()
         return outcomes
 
@@ -247,13 +246,3 @@ class LiveRunner:
 
 def _raw(poll: Poll) -> msgspec.Raw:
     return msgspec.Raw(msgspec.json.encode(poll.position))
-
-
-def _batch_of(posts: list[Post], annotations: list[tuple[Batch, int] | None], annotators: list[Annotator]) -> Batch:
-    """With the columns that encoders have added. The posts that came without them are annotated here."""
-    if not any(annotations):
-        return Batch.of(posts)
-    if bare := [post for post, ready in zip(posts, annotations, strict=True) if not ready]:
-        late, rows = annotate(Batch.of(bare), annotators), iter(range(len(bare)))
-        annotations = [ready or (late, next(rows)) for ready in annotations]
-    return Batch.of(posts).with_columns(**Batch.gather(list(filter(None, annotations))).columns)

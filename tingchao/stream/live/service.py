@@ -4,20 +4,25 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tingchao.core.settings import Settings
 from tingchao.errors import StorageError, TingchaoError
+from tingchao.models.annotators import standard_annotators
+from tingchao.models.emotion.judging import load_classifier
 from tingchao.storage.database import Database
 from tingchao.storage.lease import HeldError, Lease, take_lease
+from tingchao.storage.read.queries import Reader
 from tingchao.storage.write.writer import Writer
-from tingchao.stream.durable import DurableTracker
+from tingchao.stream.durable import DurableTracker, rehearse
 from tingchao.stream.live.metrics import Metrics
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.live.runner import LiveRunner
-from tingchao.stream.profile import Profile
+from tingchao.stream.profile import Profile, open_encoder
 from tingchao.stream.replies import UnavailableError
 from tingchao.stream.sources.base import Source
+from tingchao.text.words import Segmenter
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +49,7 @@ class LiveTracker:
         self._database, self._settings, self._address = database, settings, address
         self._runner: LiveRunner | None = None
         self._lease: Lease | None = None
+        self._is_warm = False
 
     @property
     def runner(self) -> LiveRunner:
@@ -87,9 +93,10 @@ class LiveTracker:
                         self._lead(self._lease, open_sources, refitter)
                 except HeldError:
                     self._become("on standby")
+                    self._get_ready()
                 except StorageError as error:
                     self._become(_WAITING, error)
-                self.stopping.wait(_RETRY_SECONDS)
+                self.stopping.wait(_RETRY_SECONDS / 2)
         finally:
             refitter.close()
 
@@ -111,6 +118,14 @@ class LiveTracker:
             self.metrics.leader.set(0)
             runner.close()
         runner.finish()
+
+    def _get_ready(self) -> None:
+        """Loads what a takeover would otherwise wait for, once the leader has stored which model it uses."""
+        with suppress(TingchaoError):  # leading would say so
+            if not self._is_warm and (state := Reader(self._database).stream_state()).get("encoder"):
+                self._is_warm, model = True, {"encoder": state["encoder"], "dimensions": state["dimensions"] or None}
+                profile, encoder = open_encoder(self._settings.model_copy(update=model), None)
+                rehearse(profile, standard_annotators(encoder, load_classifier(self._settings)), Segmenter())
 
     def _drain(self, runner: LiveRunner) -> None:
         """What is not stored in time comes again after the next start."""

@@ -87,7 +87,7 @@ def collapsed(documents: list[Document]) -> list[Document]:
 
 
 def _records_of(frame: pd.DataFrame, hints: Hints) -> Iterator[Post | Reject]:
-    hints = replace(hints, columns=replace(hints.columns, needed=("text",)), keeps_undated=True)
+    hints = replace(hints, columns=hints.columns._replace(needed=("text",)), keeps_undated=True)
     cells = frame.rename(columns=str).astype(object)
     try:
         check_columns(list(cells.columns), hints.columns)

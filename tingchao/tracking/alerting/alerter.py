@@ -25,16 +25,18 @@ class Alerter:
     health: Health = field(default_factory=Health)
 
     def post_arrived(self, post: Member, engagement: int, topic: Topic | None, registry: TopicRegistry) -> None:
-        self.surges.advance(registry.now, registry.topics.values())
-        if topic and topic.is_listed and post.tone and not post.is_marked:
-            topic.alerts.note_tone(min(post.time, registry.now), post.tone)
-        if registry.now - post.time < SURGES.late and not post.is_marked:  # a backlog that comes at once is no surge
-            self.surges.count(topic, 1, engagement)
-        self.pushes.bar.rhythm.count(registry.now)
-        if topic and topic.is_listed:
-            self.pushes.count(topic, min(post.time, registry.now))
+        now, listed = registry.now, topic if topic and topic.born_at is not None else None
+        self.surges.advance(now, registry.topics.values())
+        if now - post.time < SURGES.late and not post.is_marked:  # a backlog that comes at once is no surge
+            self.surges.count(listed, 1, engagement)
+        self.pushes.bar.rhythm.count(now)
+        if listed:
+            time = post.time if post.time < now else now
+            self.pushes.count(listed, time)
+            if post.tone and not post.is_marked:
+                listed.alerts.note_tone(time, post.tone)
         if not registry.is_history:  # a silence that this post ends is over, so it is stored and not pushed
-            registry.changes.alerts += self.health.observe_post(registry.now)
+            registry.changes.alerts += self.health.observe_post(now)
 
     def post_settled(
         self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, *, is_checked: bool
@@ -42,9 +44,10 @@ class Alerter:
         """After the post's topic has been promoted or revived, if it was due."""
         if self.watching.watches:
             self.watching.post_settled(post, serial, topic, registry, is_checked=is_checked)
-        if topic and topic.is_listed and not topic.has_ended:
+        if topic and topic.born_at is not None and topic.ended_at is None:
             self._check_surge(topic, post.time, registry)
-            self._check_growth(topic, post.time, registry)
+            if topic.alerts.review_in <= 0:
+                self._check_growth(topic, post.time, registry)
 
     def topic_born(self, topic: Topic, at: float, registry: TopicRegistry, *, is_news: bool) -> None:
         """One that is no news is mostly more of a known topic. It is still told if it grows fast."""
@@ -98,10 +101,9 @@ class Alerter:
         registry.changes.alerts.append(alert)
 
     def _check_growth(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
-        if topic.alerts.review_in <= 0:
-            if push := self.pushes.review(topic, registry):
-                _queue_push(push, at, registry)
-            self._check_mood(topic, at, registry)
+        if push := self.pushes.review(topic, registry):
+            _queue_push(push, at, registry)
+        self._check_mood(topic, at, registry)
 
     def _check_mood(self, topic: Topic, at: float, registry: TopicRegistry) -> None:
         mood = topic.alerts.mood

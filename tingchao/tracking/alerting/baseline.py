@@ -46,12 +46,14 @@ class Baseline:
         return self.level.get() * self._growth(whole_stream)
 
     def is_exceeded(self, whole_stream: int, *, least: int, factor: float) -> bool:
+        if self.current < least or self.current < factor * self.level.get():  # as for nearly every post
+            return False
         expected = self.expected(whole_stream)
         # A quiet stream tells little of a topic's share, and a sudden flood magnifies that doubt.
         spread = max(
             math.sqrt(self.variance.get() + SURGES.least_variance) * self._growth(whole_stream), math.sqrt(expected)
         )
-        return self.current >= max(least, factor * expected, expected + SURGES.spreads * spread)
+        return self.current >= max(factor * expected, expected + SURGES.spreads * spread)
 
     def absorb(self, other: "Baseline") -> None:
         self.current += other.current

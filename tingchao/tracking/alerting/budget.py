@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from tingchao.core.changes import Severity
 from tingchao.core.time import DAY
@@ -10,7 +11,8 @@ from tingchao.tracking.alerting.rhythm import Rhythm
 from tingchao.tracking.parameters import PUSHES
 
 
-class Budget(NamedTuple):
+@dataclass(frozen=True)
+class Budget:
     """The Tracker has one, and so has each channel. A message gives its place back a day after it went.
 
     >>> budget = Budget(10, [0.0] * 7, DAY / 4, Rhythm(shares=[1 / 24] * 24))
@@ -42,6 +44,12 @@ class Budget(NamedTuple):
     def _reserve(self) -> int:
         return min(PUSHES.reserve, self.daily // 4)
 
+    @cached_property
+    def _shares(self) -> list[float]:
+        """Of a day's traffic, until each message gives its place back."""
+        passed = self.rhythm.days_until(self.now)
+        return [self.rhythm.days_until(at + DAY) - passed for at in (*self.sent, self.now)]
+
     def _rate_from(self, left: int) -> float:
-        shares = (self.rhythm.share(self.now, at + DAY) for at in (*self.sent, self.now))
-        return min((max(left + back, 0) / share for back, share in enumerate(shares) if share > 0), default=math.inf)
+        rates = [(room if room > 0 else 0) / share for room, share in enumerate(self._shares, left) if share > 0]
+        return min(rates, default=math.inf)

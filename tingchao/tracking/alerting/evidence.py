@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
 from tingchao.core.changes import Alert, AlertKind, Severity
 from tingchao.core.time import HOUR
@@ -61,7 +62,7 @@ def _dated(said: Reason, latest: float, now: float) -> Reason:
 def marks(topic: Topic) -> list[str]:
     """These are marked and never hidden: syndicated news and a busy newsroom look the same."""
     held = topic.held
-    openings = Counter(opening for member in held if (opening := "".join(filter(str.isalpha, body(member.text)))[:20]))
+    openings = Counter(filter(None, ("".join(islice(filter(str.isalpha, body(member.text)), 20)) for member in held)))
     loudest = Counter(member.author for member in held).most_common(3)
     found = {
         "copy-paste": sum(count for _, count in openings.most_common(2) if count >= 4) >= 0.7 * len(held),

@@ -25,13 +25,16 @@ class Mood(msgspec.Struct, gc=False):
     told_at: float | None = None
 
     def add(self, time: float, tone: str) -> None:
-        is_negative = float(tone == "negative")
-        self.absorb(Mood((1.0, is_negative, 1.0, is_negative), time))
+        self.absorb(Mood((1.0, 1.0, 1.0, 1.0) if tone == "negative" else (1.0, 0.0, 1.0, 0.0), time))
 
     def absorb(self, other: "Mood") -> None:
-        own, more = self.counts_at(other.at), other.counts_at(self.at)
+        if other.at > self.at:
+            own, more, self.at = self.counts_at(other.at), other.counts, other.at
+        else:
+            own, more = self.counts, other.counts_at(self.at)
         self.counts = own[0] + more[0], own[1] + more[1], own[2] + more[2], own[3] + more[3]
-        self.at, self.told_at = max(self.at, other.at), max(self.told_at or 0.0, other.told_at or 0.0) or None
+        if other.told_at:
+            self.told_at = max(self.told_at or 0.0, other.told_at)
 
     def was_told(self, now: float) -> bool:
         return self.told_at is not None and abs(now - self.told_at) < HOSTILITY.quiet_after

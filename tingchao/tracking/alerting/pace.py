@@ -18,8 +18,11 @@ class Burst(msgspec.Struct, gc=False):
     at: float = 0.0
 
     def add(self, time: float, counts: tuple[float, float]) -> None:
-        own, more = self.counts_at(time), _decayed(counts, self.at - time)
-        self.counts, self.at = (own[0] + more[0], own[1] + more[1]), max(self.at, time)
+        if time > self.at:
+            own, more, self.at = _decayed(self.counts, time - self.at), counts, time
+        else:
+            own, more = self.counts, _decayed(counts, self.at - time)
+        self.counts = own[0] + more[0], own[1] + more[1]
 
     def counts_at(self, time: float) -> tuple[float, float]:
         return _decayed(self.counts, time - self.at)

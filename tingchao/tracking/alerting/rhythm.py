@@ -37,13 +37,14 @@ class Rhythm:
 
     def share(self, start: float, end: float) -> float:
         """Of a usual day's posts. It is above 1 for more than a day."""
-        return self._days_until(end) - self._days_until(start)
+        return self.days_until(end) - self.days_until(start)
 
     def seen(self, now: float) -> float:
         """How much of a whole day's traffic the stream has shown."""
         return min(self.share(self.since, max(now, self.since + PUSHES.burst_half_life)), 1.0)
 
-    def _days_until(self, time: float) -> float:
+    def days_until(self, time: float) -> float:
+        """Since the epoch, counted in a usual day's posts."""
         days, seconds = divmod(time, DAY)
         hours, part = divmod(seconds / HOUR, 1)
         return days + sum(self.shares[: int(hours)]) + part * self.shares[int(hours)]

@@ -11,7 +11,7 @@ from tingchao.core.compiled import compiled
 from tingchao.text.terms import TERM_SPACE
 from tingchao.tracking.parameters import LIFECYCLE, PLACEMENT, SKETCHES, JoinScores
 from tingchao.tracking.placement import index
-from tingchao.tracking.placement.features import compare, term_product
+from tingchao.tracking.placement.features import compare, product_of_change, term_product
 from tingchao.tracking.placement.free_list import FreeList
 from tingchao.tracking.placement.homes import claim, could_claim, home_of_post, home_of_tag, no_homes
 from tingchao.tracking.placement.records import EXEMPLAR, GROUP, LATEST, TERMS, weight_of
@@ -145,10 +145,8 @@ class Exemplars:
             self.free_slots.extend([freed])
 
     def slots(self, topic: int) -> list[int]:
-        if topic not in self._row_of:
-            return []
-        group = self.groups[self._row_of[topic]]
-        slots: list[int] = group["slots"][: group["count"]].tolist()
+        row = self._row_of.get(topic, 0)
+        slots: list[int] = self.groups["slots"][row, : self.groups["count"].item(row)].tolist()
         return slots
 
     def mass(self, topic: int) -> int:
@@ -187,11 +185,15 @@ class Exemplars:
         self._retire(slots[: -LIFECYCLE.archived_posts], topic)
         self._set_members(topic, slots[-LIFECYCLE.archived_posts :])
 
-    def forget(self, topic: int) -> None:
-        if row := self._row_of.pop(topic, 0):
+    def forget(self, topics: list[int]) -> None:
+        rows = np.array([row for topic in topics if (row := self._row_of.pop(topic, 0))], np.int64)
+        for row in rows[self.groups["sketch"][rows] > 0].tolist():
             self._drop_sketch(row)
-            self.free_slots.extend(_empty(row, self.records, self.vectors, self.groups, self._centres, self._latest))
-            self.free_rows.extend([row])
+        self._free(self.groups["slots"][rows][np.arange(RECENT_POSTS) < self.groups["count"][rows, None]].tolist())
+        for name in ("count", "posts", "mass"):
+            self.groups[name][rows] = 0
+        self._latest["number"][rows] = self._centres[rows] = 0
+        self.free_rows.extend(rows)
 
     def blank(self, topic: int, authors: dict[int, int]) -> None:
         """The exemplars of these numbers get these authors. They keep their place, and resemble nothing."""
@@ -344,10 +346,10 @@ def best_row(
 ) -> int:
     """0 if no group scores enough."""
     rows = index.shortlist(slot, records, latest, postings, tally)
-    features = compare(slot, rows, records, vectors, groups, centres, sketches, sketch_vectors, scratch)
-    found = scores(features, hidden, hidden_bias, output, output_bias, gate)
     if not len(rows):
         return 0
+    features = compare(slot, rows, records, vectors, groups, centres, sketches, sketch_vectors, scratch)
+    found = scores(features, hidden, hidden_bias, output, output_bias, gate)
     row = int(rows[found.argmax()])
     return row if found.max() >= score_to_join(records[slot].body_length, groups[row].posts, least) else 0
 
@@ -368,22 +370,20 @@ def append_exemplar(
     scratch: np.ndarray,
 ) -> int:
     """Returns the slot that it freed, or -1."""
-    group, freed = groups[row], -1
+    group, freed = groups[row], np.int64(-1)
     if group.count == RECENT_POSTS:
-        freed, oldest = group.slots[0], group.slots[:1]
-        group.mass -= 2 * term_product(oldest, group.slots, records, scratch) - _own_product(records[freed])
+        freed, group.count = np.int64(group.slots[0]), group.count - 1
+        for k in range(group.count):
+            group.slots[k] = group.slots[k + 1]
+    if group.count:
+        group.mass += 2 * product_of_change(slot, freed, group.slots[: group.count], records, scratch)
+    if freed >= 0:
+        group.mass -= _own_product(records[freed])
         for k in range(centres.shape[1]):
             centres[row, k] -= vectors[freed, k]
         add_exemplar(freed, group.sketch, records, vectors, sketches, sketch_vectors)
         _wipe(freed, records, vectors)
-        group.count -= 1
-        for k in range(group.count):
-            group.slots[k] = group.slots[k + 1]
     group.slots[group.count] = slot
-    if group.count:
-        group.mass += 2 * term_product(
-            group.slots[group.count : group.count + 1], group.slots[: group.count], records, scratch
-        )
     group.topic, group.mass, group.count = topic, group.mass + _own_product(records[slot]), group.count + 1
     for k in range(centres.shape[1]):
         centres[row, k] += vectors[slot, k]
@@ -398,19 +398,6 @@ def append_exemplar(
 def _index_group(row: int, records: np.ndarray, groups: np.ndarray, postings: np.ndarray) -> None:
     for slot in groups[row].slots[: groups[row].count]:
         index.index(slot, PLACEMENT.archive_terms, records, postings)
-
-
-@compiled()
-def _empty(
-    row: int, records: np.ndarray, vectors: np.ndarray, groups: np.ndarray, centres: np.ndarray, latest: np.ndarray
-) -> np.ndarray:
-    """Returns the slots that it freed."""
-    group = groups[row]
-    slots: np.ndarray = group.slots[: group.count].copy()
-    for slot in slots:
-        _wipe(slot, records, vectors)
-    group.count = group.posts = group.mass = latest[row].number = centres[row] = 0
-    return slots
 
 
 @compiled()

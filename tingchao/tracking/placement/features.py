@@ -185,7 +185,7 @@ def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarr
         prefetch(exemplars, slot)
     sieve = np.zeros(_SIEVE, np.bool_)
     for slot in slots:
-        _spread(exemplars[slot], sieve, scratch)
+        _spread(exemplars[slot], 1, sieve, scratch)
     product = 0
     for slot in other_slots:
         product += _gather(exemplars[slot], sieve, scratch)
@@ -194,12 +194,28 @@ def term_product(slots: np.ndarray, other_slots: np.ndarray, exemplars: np.ndarr
     return product
 
 
+@compiled()
+def product_of_change(added: int, removed: int, slots: np.ndarray, exemplars: np.ndarray, scratch: np.ndarray) -> int:
+    """The dot product of a sum of term vectors with one more, less another. `removed` may be -1."""
+    for slot in slots:
+        prefetch(exemplars, slot)
+    sieve, product = np.zeros(_SIEVE, np.bool_), 0
+    _spread(exemplars[added], 1, sieve, scratch)
+    if removed >= 0:
+        _spread(exemplars[removed], -1, sieve, scratch)
+    for slot in slots:
+        product += _gather(exemplars[slot], sieve, scratch)
+    _clear(exemplars[added], scratch)
+    _clear(exemplars[max(removed, 0)], scratch)
+    return product
+
+
 @compiled(inline="always")
-def _spread(exemplar: np.record, sieve: np.ndarray, scratch: np.ndarray) -> None:
+def _spread(exemplar: np.record, sign: int, sieve: np.ndarray, scratch: np.ndarray) -> None:
     for k in range(exemplar.length):
         term = np.uint64(term_of(exemplar.terms[k]))
         sieve[term & np.uint64(_SIEVE - 1)] = True
-        scratch[term] += weight_of(exemplar.terms[k])
+        scratch[term] += sign * weight_of(exemplar.terms[k])
 
 
 @compiled(inline="always")

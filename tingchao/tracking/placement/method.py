@@ -111,9 +111,8 @@ class FusedMethod(msgspec.Struct, tag="fused"):
         return quantised(self.whitening.apply(vectors) if self.whitening else np.zeros_like(vectors))
 
     def _listed_near(self, slots: list[int], registry: TopicRegistry) -> list[Topic]:
-        nearby = Counter(self.exemplars.shortlists(slots[-LISTING.asking_posts :]))
-        others = (registry.topics[topic] for topic, _ in nearby.most_common())
-        return [topic for topic in others if topic.is_listed][: LISTING.rivals]
+        nearby = Counter(self.exemplars.shortlists(slots[-LISTING.asking_posts :])).most_common()
+        return [topic for id, _ in nearby if (topic := registry.topics[id]).born_at is not None][: LISTING.rivals]
 
     def _turn(self, parent: Topic, registry: TopicRegistry) -> Topic:
         """Earlier copies of the run's posts leave with it, or a chain of reposts would be cut in two."""
@@ -266,10 +265,10 @@ class FusedMethod(msgspec.Struct, tag="fused"):
     def ended(self, topic: Topic) -> None:
         self.exemplars.archive(topic.id)
 
-    def dropped(self, topic: Topic) -> None:
-        if topic.is_listed:
+    def dropped(self, *topics: Topic) -> None:
+        for topic in [topic for topic in topics if topic.born_at is not None]:
             self.exemplars.drop_homes(topic.id)
-        self.exemplars.forget(topic.id)
+        self.exemplars.forget([topic.id for topic in topics])
 
     def snapshot(self, topic: Topic) -> dict[str, np.ndarray]:
         slots, homes = self.exemplars.slots(topic.id), self.exemplars.homes_of(topic.id)

@@ -42,14 +42,14 @@ def place_routine(
     min_authors: int,
 ) -> Stop:
     stacks = exemplars.free_slots.stack, exemplars.free_rows.stack, exemplars.quotas, exemplars.homes
-    end = Stop(*_place(start, stop, least, min_authors, *posts, *stacks, *exemplars.arrays, *scorer))
+    end = Stop(*place_compiled(start, stop, least, min_authors, *posts, *stacks, *exemplars.arrays, *scorer))
     if end.position > start:
         exemplars.note_rows(posts.topics[start : end.position].tolist(), posts.rows[start : end.position].tolist())
     return end
 
 
 @compiled(nogil=True)
-def _place(
+def place_compiled(
     start: int,
     stop: int,
     least: JoinScores,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -80,6 +80,7 @@ class TopicProfiles:
         return groups[len(topics) :]
 
 
+@lru_cache(maxsize=4096)  # a growing topic is read again and again
 def _parts(text: str) -> list[str]:
     """The body, and the hashtags."""
     pieces = HASHTAG.split(text)

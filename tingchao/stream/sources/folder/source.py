@@ -106,7 +106,7 @@ class FolderSource(Source):
 
     def _give(self, due: dict[Path, tuple[Bookmark, Stamp]], gone: list[str], unfinished: dict[str, Step]) -> None:
         earlier, bookmarks, steps = self._progress, self._follower.bookmarks, dict[str, Step]()
-        with closing(Spool(())) as spool:
+        with closing(Spool()) as spool:
             for path, (start, stamp) in due.items():
                 if self._stopping.is_set():
                     return

@@ -21,7 +21,7 @@ from faust.types import TP
 from tingchao.core.settings import Settings
 from tingchao.stream.sources.kafka.bookmarks import Bookmark, Gap, Position
 from tingchao.stream.sources.kafka.connection import client_options
-from tingchao.stream.sources.kafka.internals import use_pausing_consumer
+from tingchao.stream.sources.kafka.internals import use_batch_consumer
 from tingchao.stream.sources.kafka.probes import explained, holds, partitions_of, try_reading
 
 logger = logging.getLogger(__name__)
@@ -135,17 +135,21 @@ class TopicConsumer:
         app = self._app(group, folder)
         failures: list[Exception] = []
 
-        async def read(stream: Any) -> None:
-            async for event in stream.events():
-                try:
+        def take(records: list[Any], end: int | None) -> None:
+            try:
+                for record in records:
                     if not failures and not self._stopping.is_set():
-                        message, end = event.message, app.monitor.tp_end_offsets[event.message.tp]
-                        self._hand_on(message.partition, message.offset, message.value or b"", end)
-                except Exception as error:  # Faust would restart the agent past this message
-                    failures.append(error)
+                        self._hand_on(record.partition, record.offset, record.value or b"", end)
+            except Exception as error:  # Faust would go on past these messages
+                failures.append(error)
 
+        async def subscribe(stream: Any) -> None:
+            async for _ in stream:
+                pass
+
+        use_batch_consumer(app, self._full_partitions, take)
         topic = app.topic(self.topic, value_serializer="raw", key_serializer="raw", acks=False, allow_empty=True)
-        app.agent(topic)(read)
+        app.agent(topic)(subscribe)
         consumer: Any = app.consumer
         starting = asyncio.create_task(app.start())
         try:
@@ -215,5 +219,4 @@ class TopicConsumer:
             topic_disable_leader=True,
             web_enabled=False,
         )
-        use_pausing_consumer(app, self._full_partitions)
         return app

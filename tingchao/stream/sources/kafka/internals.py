@@ -11,7 +11,10 @@ from faust.types import TP
 
 from tingchao.stream.sources.kafka.bookmarks import Gap
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.08
+_WORTH_A_FETCH = 500  # messages; after fewer, more are let gather
+
+Take = Callable[[list[Any], int | None], None]  # one partition's records, and its end offset
 
 
 def client_of(consumer: Any) -> Any:
@@ -19,20 +22,30 @@ def client_of(consumer: Any) -> Any:
     return consumer._client
 
 
-def use_pausing_consumer(app: Any, full_partitions: Callable[[], set[int]]) -> None:
-    app.transport.Consumer = type("Consumer", (_PausingConsumer,), {"full_partitions": staticmethod(full_partitions)})
+def use_batch_consumer(app: Any, full_partitions: Callable[[], set[int]], take: Take) -> None:
+    callbacks = {"full_partitions": staticmethod(full_partitions), "take": staticmethod(take)}
+    app.transport.Consumer = type("Consumer", (_BatchConsumer,), callbacks)
 
 
-class _PausingConsumer(Consumer):  # type: ignore[misc]
-    """Faust's consumer, changed so that it can pause, and tells of the messages that Kafka has deleted."""
+class _BatchConsumer(Consumer):  # type: ignore[misc]
+    """Faust's consumer, changed so that it gives whole fetches, can pause, and tells of what Kafka has deleted."""
 
     full_partitions: Callable[[], set[int]]
+    take: Take
 
     async def _getmany(self, active_partitions: set[TP], timeout: float) -> Any:
+        """A message's way through a Faust stream costs more than all else that is done with a post."""
+        fetched = await self._fetch(active_partitions, timeout)
+        for tp, records in fetched.items():
+            self.take(records, self.highwater(tp))
+        if sum(map(len, fetched.values())) < _WORTH_A_FETCH:
+            await asyncio.sleep(_POLL_SECONDS)
+        return {}
+
+    async def _fetch(self, active_partitions: set[TP], timeout: float) -> Any:
         """Faust's own `pause_partitions` throws away what it has already fetched. This just does not fetch."""
         full = self.full_partitions()
         if not (wanted := {tp for tp in active_partitions if tp.partition not in full}):
-            await asyncio.sleep(_POLL_SECONDS)
             return {}
         try:
             return await super()._getmany(wanted, _POLL_SECONDS if full else timeout)
@@ -42,7 +55,7 @@ class _PausingConsumer(Consumer):  # type: ignore[misc]
             return {error.args[0]: [await self._skip_to_oldest(error.args[0], None)]}
 
     async def _skip_to_oldest(self, tp: TP, wanted: int | None) -> Any:
-        """The gap goes through Faust as a record, so that it keeps its place behind those fetched before it."""
+        """The gap is given as a record, so that it keeps its place behind those fetched before it."""
         oldest = (await self.earliest_offsets(tp))[tp]
         await self.seek_wait({tp: oldest})
         return ConsumerRecord(tp.topic, tp.partition, oldest, 0, 0, None, Gap(wanted, oldest), None, 0, 0, ())
