@@ -19,10 +19,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import TINGCHAO, measure, print_table, release
+from rigs.broker import Broker
 from rigs.processes import Server
-from volume import endless, write
+from volume import SKIPPED, endless, write
 
-SKIPPED = 300_000  # the stream begins thinly
 WATCHES = [["旺旺"], ["胖东来"], ["华为"], ["王俊凯"], ["自然灾害"], ["食品安全"], ["楼市"]]
 WATCHES += [["--words", "台风,暴雨,洪水"], ["--words", "退款,投诉"], ["--words", "涨价,降价"]]
 DASHBOARDS, POLL_SECONDS, SLOWEST_POLL_SECONDS = 30, 4, 30
@@ -42,7 +42,7 @@ def look_on(server, delay, is_over):
     while not is_over.wait(delay):
         started = time.monotonic()
         server.http.get("/api/status")
-        if charts := re.findall(r'id="chart-([a-z]+)"', server.http.get("/").text):
+        if charts := re.findall(r'id="chart-([a-z]+)"', server.http.get("/", headers={"X-Tingchao-Refresh": "1"}).text):
             server.http.get("/?" + "&".join(f"draw={chart}:800" for chart in charts))
         delay = min(max(POLL_SECONDS, 4 * (time.monotonic() - started)), SLOWEST_POLL_SECONDS)
 
@@ -60,18 +60,41 @@ def serve_seconds(file, data, dashboards):
         return time.monotonic() - started
 
 
-def bytes_a_post(records, data, seconds, environment):
+def bytes_a_post(records, data, seconds, options, environment, send):
+    """After half a minute, in which the first posts are each stored at once."""
+
     def written():
         return int(re.search(r"^write_bytes: (\d+)", Path(f"/proc/{server.process.pid}/io").read_text(), re.M)[1])
 
-    with Server("--data", data, **environment) as server, ThreadPoolExecutor(30) as pool:
+    with Server("--data", data, *options, **environment) as server, ThreadPoolExecutor(30) as pool:
         server.become()
-        before = written()
-        for record in records[:seconds]:
-            pool.submit(server.post, [json.dumps(record | {"created_at": datetime.now(UTC).isoformat()})])
+        for second, record in enumerate(records[: 30 + seconds], -30):
+            if second == 0:
+                before = written()
+            pool.submit(send, server, json.dumps(record | {"created_at": datetime.now(UTC).isoformat()}))
             time.sleep(1)
-        server.reach(seconds)
-        return (written() - before) / seconds
+        after = written()
+        server.reach(30 + seconds)
+        return (after - before) / seconds
+
+
+def slow_streams(records, folder, seconds):
+    with Broker(folder) as broker, broker.producer() as producer, ThreadPoolExecutor(4) as pool:
+
+        def over_kafka(name, environment):
+            options = "--kafka", broker.address, "--topic", broker.new_topic(1, name)
+            send = lambda _, line: producer.send(name, line.encode())  # noqa: E731
+            return pool.submit(bytes_a_post, records, folder / name, seconds, options, environment, send)
+
+        def over_http(name, environment):
+            send = lambda server, line: server.post([line])  # noqa: E731
+            return pool.submit(bytes_a_post, records, folder / f"http-{name}", seconds, (), environment, send)
+
+        ways = {"From Kafka": over_kafka, "Over HTTP, a request for each": over_http}
+        found = {way: [start("now", {}), start("release", release())] for way, start in ways.items()}
+        for way, pair in found.items():
+            now, then = (each.result() / 1000 for each in pair)
+            yield way, f"{now:.1f}", f"{then:.1f}", f"{now / then:.2f}"
 
 
 def main():
@@ -94,11 +117,8 @@ def main():
         }
         rows = [[name, f"{own:.1f}", f"{other:.1f}", f"{other / own:.2f}"] for name, (own, other) in pairs.items()]
         print_table(["", "Seconds", "Against", "Share of the rate"], rows)
-        with ThreadPoolExecutor() as pool:
-            places, environments = (folder / "slow", folder / "slow-release"), ({}, release())
-            now, then = pool.map(lambda data, env: bytes_a_post(records, data, arguments.seconds, env), places, environments)
-    row = ["One post a second", f"{now / 1000:.1f}", f"{then / 1000:.1f}", f"{now / then:.2f}"]
-    print_table(["", "KB written for a post", "Release", "Ratio"], [row])
+        header = ["One post a second", "KB written for a post", "Release", "Ratio"]
+        print_table(header, list(slow_streams(records, folder, arguments.seconds)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Scores what is pushed at Weibo's real volumes, beside a plain counter of hashtags.
 
-python benchmarks/pushes.py WEIBO/bench [--scale 0.1] [--posts FILE] [--data DIR]
+python benchmarks/pushes.py WEIBO/bench [--data DIR]
 
-It builds the stream with the full_volume.py that stands beside the folder, and tracks it with `tingchao run`. With
---posts and --data it keeps the stream and the data directory there, and uses whichever of them exists already.
+It tracks the full-volume stream with `tingchao run`, unless --data names a directory that holds it already.
 The counter pushes a hashtag once, when it has so many posts in ten minutes. It is given the lowest such number that
 keeps every day within the budget, which only hindsight can know.
 """
@@ -22,6 +21,7 @@ from pathlib import Path
 from measure import TINGCHAO, exported, measure, print_table
 from tingchao.text.folding import hashtags
 from tingchao.tracking.parameters import MESSAGES, PUSHES
+from volume import full_volume
 
 WINDOW = 600
 
@@ -68,18 +68,13 @@ def _message(posts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--scale", type=float, default=1.0, help="of the volume, for a stream that is built")
-    parser.add_argument("--posts", type=Path)
     parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
     folder, scorer = arguments.folder, [sys.executable, arguments.folder.resolve().parent / "full_volume.py"]
     with tempfile.TemporaryDirectory() as scratch:
-        stream, data = arguments.posts or Path(scratch, "posts.jsonl"), arguments.data or Path(scratch, "data")
-        if not stream.exists():
-            subprocess.run([*scorer, "build", folder, stream, str(arguments.scale)], check=True)
+        stream, data = full_volume(folder), arguments.data or Path(scratch, "data")
         if not data.exists():
-            cost = measure([*TINGCHAO, "run", stream, "--data", data])
-            print(f"`run` took {cost.seconds:,.0f} s and {cost.peak_megabytes:,.0f} MB.\n")
+            measure([*TINGCHAO, "run", stream, "--data", data])
         rows = {"Tingchao": scored(scorer, folder, exported(data, "assignments"), exported(data, "messages"))}
         threshold, *results = counted(stream)
         rows[f"Hashtag counter, at {threshold} posts in ten minutes"] = scored(scorer, folder, *results)

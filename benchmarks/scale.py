@@ -1,149 +1,109 @@
-"""A million invented posts in one day, tracked and stored: cost, memory and restarts along the way, and what is found.
+"""Memory and restarts over five million posts of the full-volume stream, and what the Tracker alone costs.
 
-    python benchmarks/scale.py [--posts 1000000]
+    python benchmarks/scale.py WEIBO/bench [--posts 5000000] [--alone 200000]
 
-Making the posts is not counted. The peer is sentence-transformers, so this needs the extra `transformers`.
+For the second, the encoders' work is done beforehand, as `tingchao encode` would do it on other machines.
 """
 
 import argparse
-import resource
-import statistics
-import sys
+import os
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import Future
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
-from firehose import Firehose
-from measure import TINGCHAO, measure, megabytes, print_table
-from stores import database_at, durable_at
-from streams import annotated, as_lines, encoder, write_json_lines
+from measure import TINGCHAO, measure, memory_of, print_table
+from stores import durable_at
+from tingchao.core.batch import Batch
 from tingchao.core.process import tune_process
-from tingchao.ingest.files import read_json
-from tingchao.ingest.records import NO_HINTS
-from tingchao.storage.write.writer import Writer
+from tingchao.ingest.records import PostMaker
+from tingchao.models.annotators import annotate
 from tingchao.stream import durable, replay
+from tingchao.stream.annotating import Annotating
+from tingchao.stream.assistant import ASSISTANT
 from tingchao.tracking import tracker
+from volume import SKIPPED, endless, write
 
-RATE = 1_000_000 / 86_400
-STORY_POSTS, STORY_SPAN = 50, 40_000  # about an hour
-RESTARTS = (2, 6, 10)  # after these tenths
-SAMPLE = 2000
+PARTS = 5
+RESTARTS = (2, 5)  # after these parts
 STAGES = {
-    "Place and alert": [(tracker.Tracker, "_place")],
-    "Refit": [(replay, "_refit")],
-    "Keywords and labels": [(tracker, "describe_topics")],
-    "Commit": [(Writer, "commit"), (Writer, "stored_copies")],
-    "Pack the log, and checkpoint": [(durable, "pack"), (durable, "store_checkpoint")],
+    "Place and alert": (tracker.Tracker, "_place"),
+    "Adopt refits": (tracker.Tracker, "_adopt"),
+    "Keywords and labels": (tracker, "describe_topics"),
+    "Look for copies": (durable.DurableTracker, "admit"),
+    "Pack the log and checkpoints": (durable, "pack"),
 }
 
 
-class Stopwatch:
-    def __init__(self):
-        self.seconds = Counter()
+def flatness(records, total, folder):
+    """For each part, its peak memory and then any restart's seconds. A restart is a whole `run` of one post."""
+    size, done, peaks, restarts, looked_at = total // PARTS, 0, [0.0] * PARTS, [""] * PARTS, 0.0
 
-    def timed(self, stage, function):
+    def report(progress):
+        nonlocal looked_at
+        if time.monotonic() - looked_at > 0.5:
+            part, looked_at = min(done + progress.new // size, stop - 1), time.monotonic()
+            peaks[part] = max(peaks[part], memory_of(os.getpid()))
+
+    for stop in RESTARTS:
+        with durable_at(folder / "data") as opened:
+            replay.replay(map(PostMaker().make, islice(records, (stop - done) * size)), [], opened, report)
+        del opened
+        files = (write(folder / "one.jsonl", [next(records)]) for _ in range(3))
+        seconds = sorted(measure([*TINGCHAO, "run", file, "--data", folder / "data"]).seconds for file in files)
+        done, restarts[stop - 1] = stop, f"{seconds[1]:.1f}"
+    return [
+        [f"{(n + 1) * size:,}", f"{peaks[n]:,.0f}", f"{peaks[n] / peaks[1]:.2f}", restarts[n]] for n in range(PARTS)
+    ]
+
+
+def alone(posts, folder):
+    """The µs that a post takes in each stage, and in all."""
+    seconds, row_of = Counter(), {post.id: row for row, post in enumerate(posts)}
+
+    def timed(stage, function):
         def wrapped(*arguments):
             started = time.perf_counter()
             result = function(*arguments)
-            self.seconds[stage] += time.perf_counter() - started
+            seconds[stage] += time.perf_counter() - started
             return result
 
         return wrapped
 
+    def look_up(_, piece):
+        (found := Future()).set_result(batch.take([row_of[post.id] for post in piece]))
+        return found
 
-def track(firehose, total, folder, watch):
-    """A row for each tenth: its seconds, the peak memory so far, and then any restart's seconds."""
-    tenths, done, take = [], 0, watch.timed("making", firehose.take)
-    for stop in RESTARTS:
-        marks = []
-
-        def report(progress, marks=marks):
-            if progress.new >= len(marks) * total // 10:
-                marks.append(time.perf_counter() - watch.seconds["making"])
-                if len(marks) > 1:
-                    tenths.append(
-                        [marks[-1] - marks[-2], megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss), ""]
-                    )
-
-        with durable_at(folder / "data") as opened:
-            opened.warm_up()
-            report(replay.Progress())
-            posts = (post for _ in range((stop - done) * total // 10_000) for post in take(1000))
-            replay.replay(posts, [], opened, report)
-            tenths[-1][0] += time.perf_counter() - watch.seconds["making"] - marks[-1]  # the last commit
-        del opened
-        done, file = stop, write_json_lines(folder / "one.jsonl", firehose.take(1))
-        tenths[-1][-1] = f"{measure([*TINGCHAO, 'run', file, '--data', folder / 'data']).seconds:.1f}"
-    return tenths
-
-
-def stock_rate(posts):
-    """In a process of its own, so that torch adds nothing to the memory here."""
-    with tempfile.TemporaryDirectory() as folder:
-        script, rate = Path(__file__).with_name("transformer.py"), Path(folder, "rate")
-        measure([sys.executable, script, write_json_lines(Path(folder, "posts.jsonl"), posts), "--stock-rate-to", rate])
-        return float(rate.read_text())
-
-
-def findings(firehose, planted, data):
-    with database_at(data) as store:
-        listed = {row["id"]: row["topic"] for row in store.stream("SELECT id, topic FROM placements WHERE is_listed")}
-        alerted = {post for row in store.rows("SELECT post_ids FROM alerts") for post in row["post_ids"]}
-        live = store.rows("SELECT countIf(state != 'ended') AS live FROM topics")[0]["live"]
-        pushed = store.rows("SELECT count() AS pushed FROM messages WHERE severity != 'low'")[0]["pushed"]
-    stories = [firehose.stories[story] for story in planted]
-    held = [max(Counter(filter(None, map(listed.get, story))).values(), default=0) for story in stories]
-    in_stories = {post for story in firehose.stories.values() for post in story}
-    return {
-        "Chatter": f"{1 - len(in_stories) / firehose.count:.0%}",
-        "Chatter in listed topics": f"{len(listed.keys() - in_stories) / (firehose.count - len(in_stories)):.1%}",
-        "Topics, and of them live at the end": f"{len(set(listed.values())):,}, {live:,}",
-        "Untagged stories of 50 posts alerted on": f"{sum(not alerted.isdisjoint(s) for s in stories)} of {len(held)}",
-        "Of their posts in one topic: median, least": f"{statistics.median(held):.0f}, {min(held)}",
-        "Messages of default severity": pushed,
-        "Disk for a post, bytes": f"{sum(file.stat().st_size for file in data.rglob('*')) / firehose.count:,.0f}",
-    }
+    with durable_at(folder / "alone") as opened, ExitStack() as patches:
+        batch = Batch.concat(
+            [annotate(Batch.of(posts[n : n + 1000]), opened.annotators) for n in range(0, len(posts), 1000)]
+        )
+        patches.enter_context(patch.object(Annotating, "submit", look_up))
+        for stage, (owner, name) in STAGES.items():
+            patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        timed("All, with the waits for refits and commits", replay.replay)(posts, [], opened)
+    return {stage: 1e6 * spent / len(posts) for stage, spent in seconds.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--posts", type=int, default=1_000_000)
-    total, firehose, watch = parser.parse_args().posts, Firehose(RATE), Stopwatch()
-    starts = range(STORY_SPAN // 4, total - STORY_SPAN, total // 20)
-    planted = [
-        firehose.plant([s + firehose.rng.random() * STORY_SPAN for _ in range(STORY_POSTS)], tagged=0) for s in starts
-    ]
-    sample = Firehose(RATE).take(SAMPLE)
-    peer = stock_rate(sample)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--posts", type=int, default=5_000_000)
+    parser.add_argument("--alone", type=int, default=200_000)
+    arguments = parser.parse_args()
     tune_process()
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as patches:
-        for stage, places in STAGES.items():
-            for owner, name in places:
-                patches.enter_context(patch.object(owner, name, watch.timed(stage, getattr(owner, name))))
-        tenths = track(firehose, total, Path(folder), watch)
-        found = findings(firehose, planted, Path(folder, "data"))
-    rows = [
-        [number, f"{total / 10 / seconds:,.0f}", f"{seconds / tenths[1][0]:.2f}", f"{peak:,.0f}", restart]
-        for number, (seconds, peak, restart) in enumerate(tenths, 1)
-    ]
-    print_table(["Tenth", "Posts/s", "Time against the second", "Peak MB so far", "Restart, s"], rows)
-    rate = total / sum(seconds for seconds, *_ in tenths)
-    speeds = {
-        "Posts/s": f"{rate:,.0f}",
-        "Times the rate of stock sentence-transformers": f"{rate / peer:.0f} ({peer:.0f} posts/s)",
-    }
-    print_table(["", ""], (speeds | found).items())
-    alone = Stopwatch()
-    annotated(sample, encoder("static"))
-    alone.timed("Read and clean", read_json)("\n".join(as_lines(sample)).encode(), "", NO_HINTS, SAMPLE)
-    alone.timed("Encode", annotated)(sample, encoder("static"))
-    costs = {stage: seconds / SAMPLE for stage, seconds in alone.seconds.items()} | {
-        s: watch.seconds[s] / total for s in STAGES
-    }
-    print_table(["Stage", "µs a post"], [[stage, f"{1e6 * cost:.0f}"] for stage, cost in costs.items()])
+    ASSISTANT.start()
+    with tempfile.TemporaryDirectory() as folder:
+        rows = flatness(endless(arguments.folder), arguments.posts, Path(folder))
+        print_table(["Posts so far", "Peak MB", "Against the second part", "Restart, s"], rows)
+        records = islice(endless(arguments.folder), SKIPPED, SKIPPED + arguments.alone)
+        costs = alone(list(map(PostMaker().make, records)), Path(folder))
+    rows = [[stage, f"{cost:.0f}"] for stage, cost in sorted(costs.items(), key=lambda pair: pair[1])]
+    print_table(["The Tracker alone", "µs a post"], [*rows, ["Posts a second", f"{1e6 / max(costs.values()):,.0f}"]])
 
 
 if __name__ == "__main__":

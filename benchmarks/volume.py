@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 KEPT = Path(__file__).parents[1] / ".bench"  # so that each script need not build and track it again
+SKIPPED = 300_000  # by a short benchmark, since the stream begins thinly
 _LAP = timedelta(days=3)
 
 

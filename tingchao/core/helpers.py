@@ -50,7 +50,9 @@ class Channel:
 class Helper(Channel):
     """Runs `work(channel, *arguments)`. A fork starts at once, but cannot be made once the database is open."""
 
-    def __init__(self, work: Callable[..., None], *arguments: object, start: Literal["spawn", "fork"] = "spawn") -> None:
+    def __init__(
+        self, work: Callable[..., None], *arguments: object, start: Literal["spawn", "fork"] = "spawn"
+    ) -> None:
         own, theirs = socket.socketpair()
         super().__init__(own)
         context: Any = multiprocessing.get_context(start)

@@ -68,7 +68,7 @@ def records_of(rows: Iterable[Row], source: str, maker: PostMaker, decoding: Dec
 
 def read_json(body: bytes, source: str, hints: Hints, most_records: int) -> list[Post | Reject]:
     """The records of a request or message. Raises InputError when it is a document that cannot be read."""
-    text = pieces(io.StringIO(body.decode("utf-8-sig", errors="replace"), newline=""))
+    text = pieces(io.StringIO(body.decode(errors="replace"), newline=""))
     rows = islice(json_rows(head_of(text), text, hints.columns), most_records + 1)
     records = list(PostMaker(hints).make_all(rows, source, may_refuse=False))
     if len(records) > most_records:

@@ -23,6 +23,10 @@ _TOO_DEEP = f"JSON nested too deeply; the limit is {MAX_NESTING} levels"
 
 def json_rows(head: list[str], rest: Iterator[str], wanted: Wanted) -> Iterator[Row]:
     """`head` and `rest` are the text's pieces. A broken line is a reject; a broken document raises InputError."""
+    if len(head) == 1 and head[0].startswith("{") and len(head[0]) < MAX_RECORD_LENGTH:  # as most messages are
+        rows = list(line_rows(iter([head[0].rstrip()]), wanted))
+        if not any(isinstance(row.record, str) for row in rows):
+            return iter(rows)
     if is_document([piece for piece in head if piece.strip()]):
         return _Document(chain(head, rest), wanted).rows()
     return line_rows(whole_lines(chain(head, rest)), wanted)

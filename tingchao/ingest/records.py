@@ -17,7 +17,15 @@ from tingchao.ingest.fields import POSTS, Layout, Layouts, Wanted, find_fields, 
 from tingchao.ingest.ids import best_id, time_in
 from tingchao.ingest.made_ids import IdMaker, ids_by_ends, ids_by_minute
 from tingchao.ingest.texts import find_original, whole_text, without_signature
-from tingchao.ingest.times import Clues, DateOrder, UndecidedTimeError, UnknownOrderError, parse_time, plain_time, relative_unit
+from tingchao.ingest.times import (
+    Clues,
+    DateOrder,
+    UndecidedTimeError,
+    UnknownOrderError,
+    parse_time,
+    plain_time,
+    relative_unit,
+)
 from tingchao.ingest.values import Record, as_name, as_text, field_values, flattened, is_blank, storable
 from tingchao.ingest.verification import is_verified
 from tingchao.ingest.written_ids import other_id, url_in, written_ids

@@ -1,6 +1,7 @@
 """Who began it and who made it big."""
 
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tingchao.storage.read.periods import Period
@@ -38,9 +39,11 @@ class Spread:
 
 
 def spread_of(store: Store, scope: Scope, period: Period) -> Spread:
-    census = census_of(store, scope, period)
-    reposts = reposts_in(store, scope, period) if census.reposts else []
-    sources, accounts = (find(store, scope, period, _LISTED) for find in (cited_sources, leading_accounts))
+    with ThreadPoolExecutor(2) as pool:
+        found = pool.map(lambda find: find(store, scope, period, _LISTED), (cited_sources, leading_accounts))
+        census = census_of(store, scope, period)
+        reposts = reposts_in(store, scope, period) if census.reposts else []
+        sources, accounts = found
     return Spread(census, sources, accounts, _amplifiers(reposts), _depths(reposts))
 
 

@@ -88,6 +88,10 @@ CREATE VIEW memberships AS
 SELECT topic, argMax(l.story, (commit, position)) AS story FROM story_lineage_rows AS l
 WHERE topic != 0 AND $committed GROUP BY topic;
 
+CREATE VIEW topic_edits AS
+SELECT topic AS id, ifNull(argMax(name, commit), '') AS given, ifNull(argMax(e.muted, commit), false) AS muted
+FROM edit_rows AS e WHERE $committed GROUP BY id;
+
 -- A label is the analyst's, else the LLM's, else the one taken from the posts.
 CREATE VIEW descriptions AS
 SELECT id,
@@ -104,10 +108,7 @@ FROM (
     FROM topic_rows AS r WHERE NOT is_history AND $committed GROUP BY id
 ) AS t LEFT JOIN (
     SELECT topic AS id, argMax((name, description, keywords), at) AS written FROM label_rows WHERE outcome = 'labelled' GROUP BY id
-) AS l USING (id) LEFT JOIN (
-    SELECT topic AS id, ifNull(argMax(name, commit), '') AS given, ifNull(argMax(e.muted, commit), false) AS muted
-    FROM edit_rows AS e WHERE $committed GROUP BY id
-) AS edited USING (id) LEFT JOIN (
+) AS l USING (id) LEFT JOIN (SELECT * FROM topic_edits) AS edited USING (id) LEFT JOIN (
     -- A merged topic is in its survivor's story.
     SELECT arrayJoin(arrayPushBack(parts, topic)) AS id, story AS joined FROM (SELECT * FROM memberships) AS own
     LEFT JOIN (SELECT survivor AS topic, groupArray(m.topic) AS parts FROM merges AS m GROUP BY survivor) AS merged USING (topic)

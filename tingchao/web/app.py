@@ -1,5 +1,6 @@
 """The web application of `tingchao serve`."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 
 from fastapi import FastAPI, HTTPException, Response
@@ -39,6 +40,8 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     app = FastAPI(title="Tingchao", version=version("tingchao"), docs_url=None, redoc_url=None)
     reader, matcher = Reader(database), Matcher(database, settings)
     sessions = Sessions(settings.token.get_secret_value(), database) if settings.token else None
+    site = Site(database, settings, tracker, matcher)
+    app.add_middleware(AfterEdits, call=site.shared_pages.clear)
     app.add_middleware(BodyLimit)
     app.add_middleware(Guard, settings=settings, private_key=private_key, sessions=sessions)
     app.add_middleware(BrowserPolicy)
@@ -48,7 +51,7 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
     app.include_router(reporting_routes(database, settings, matcher))
     app.include_router(private_routes(tracker, database, settings))
     app.include_router(alerting_routes(tracker, database, settings))
-    app.include_router(dashboard_routes(Site(database, settings, tracker, matcher)))
+    app.include_router(dashboard_routes(site))
     app.include_router(asset_routes())
     if sessions:
         app.include_router(session_routes(sessions))
@@ -79,6 +82,21 @@ def create_app(tracker: LiveTracker, database: Database, settings: Settings, pri
         return Response(generate_latest(tracker.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return app
+
+
+class AfterEdits:
+    """Makes a call before the answer to any request that may have changed more than the stream's posts."""
+
+    def __init__(self, app: ASGIApp, call: Callable[[], None]) -> None:
+        self._app, self._call = app, call
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def answer(message: Message) -> None:
+            self._call()
+            await send(message)
+
+        is_edit = scope.get("method", "GET") not in ("GET", "HEAD") and not scope["path"].endswith("/posts")
+        await self._app(scope, receive, answer if is_edit else send)
 
 
 class BodyLimit:

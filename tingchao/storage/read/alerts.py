@@ -22,8 +22,8 @@ _CONDITIONS = {
     "notable": "(severity != 'low' OR kind != 'emerging')",
     "unacknowledged": f"id NOT IN (SELECT alert FROM {_ACKNOWLEDGED})",
     "unmuted": """ifNull(topic, 0) NOT IN (
-        SELECT id FROM descriptions WHERE muted AND id NOT IN (SELECT topic FROM merges)
-        UNION ALL SELECT topic FROM merges WHERE survivor IN (SELECT id FROM descriptions WHERE muted))""",
+        SELECT id FROM topic_edits WHERE muted AND id NOT IN (SELECT topic FROM merges)
+        UNION ALL SELECT topic FROM merges WHERE survivor IN (SELECT id FROM topic_edits WHERE muted))""",
     "failed": "id IN (SELECT message FROM deliveries GROUP BY message, channel HAVING NOT max(is_sent))",
 }
 
@@ -54,9 +54,10 @@ def history(store: Store, wanted: AlertFilter, period: Period | None, limit: int
     given = {name: value for name, value in asdict(wanted).items() if value not in (None, False)}
     where = " AND ".join([IN_PERIOD.format("at") if period else "1", *(_CONDITIONS[name] for name in given)])
     query = f"""SELECT * FROM (
-            SELECT {_ALERT}, NULL AS dated, NULL AS is_replay FROM alerts WHERE {where}
-            UNION ALL SELECT {_ALERT}, dated, is_replay FROM messages WHERE {where}
-        ) ORDER BY at DESC, id, dated NULLS LAST LIMIT 1 BY id LIMIT {{limit:UInt32}} OFFSET {{offset:UInt32}}"""
+            SELECT {_ALERT}, NULL AS dated, NULL AS is_replay FROM alerts
+            UNION ALL SELECT {_ALERT}, dated, is_replay FROM messages
+        ) WHERE {where}
+        ORDER BY at DESC, id, dated NULLS LAST LIMIT 1 BY id LIMIT {{limit:UInt32}} OFFSET {{offset:UInt32}}"""
     return store.rows(query, limit=limit, offset=offset, **given, **(period.bounds if period else {}))
 
 

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from tingchao.storage.read.periods import POST_IN_PERIOD, Period
 from tingchao.storage.store import Row, Store
 
-_MEMBERS = f"placements WHERE is_listed AND topic IN {{topics:Array(UInt64)}} AND {POST_IN_PERIOD}"
+_WHOSE = f"is_listed AND topic IN {{topics:Array(UInt64)}} AND {POST_IN_PERIOD}"
 
 # One pass over the topic's posts. Below 60 characters a post gains nothing by being short, or a bare hashtag would win.
 _DIGEST = f"""
-WITH arrayCount(word -> positionCaseInsensitiveUTF8(text, word) > 0, {{words:Array(String)}})
+WITH countEqual(arrayMap(place -> place > 0, multiSearchAllPositions(lower(text), {{words:Array(String)}})), 1)
         / sqrt(greatest(lengthUTF8(text), 60)) AS typicality, text != '' AND mark IS NULL AS is_quotable,
     toInt64(ifNull(reposts, 0)) AS shares, toInt64(ifNull(comments, 0) + ifNull(likes, 0)) AS reactions
 SELECT groupArraySortedIf({{most:UInt32}})((typicality = 0 OR mark IS NOT NULL, created_at, id), text != '').3 AS first,
     groupArraySortedIf({{most:UInt32}})((-typicality, id), is_quotable).2 AS typical,
     groupArraySortedIf({{most:UInt32}})((-shares, -reactions, id), is_quotable AND shares + reactions > 0).3 AS shared,
     sumMapIf([assumeNotNull(region)], [toUInt64(1)], region IS NOT NULL) AS by_region,
-    sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions], author IS NOT NULL) AS by_author
-FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM {_MEMBERS})) AS p
-JOIN (SELECT * FROM {_MEMBERS}) AS e USING (created_at, id)"""
+    sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions], {{authors:UInt32}} > 0 AND author IS NOT NULL)
+        AS by_author
+FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE {_WHOSE})) AS p
+JOIN (SELECT * FROM placements WHERE {_WHOSE}) AS e USING (created_at, id)"""
 _RANKED = f"""
 SELECT first, typical, shared,
     arraySort(r -> (-r.2, r.1), arrayZip(by_region.1, by_region.2)) AS regions, length(by_author.1) AS named_authors,
@@ -50,7 +51,7 @@ def digest(store: Store, topic: Row, period: Period, most_posts: int, authors: i
 
 
 def story_digest(
-    store: Store, topic_ids: list[int], words: list[str], period: Period, most_posts: int, authors: int = 10
+    store: Store, topic_ids: list[int], words: list[str], period: Period, most_posts: int, authors: int = 0
 ) -> Digest:
     (row,) = store.rows(_RANKED, topics=topic_ids, words=words, most=most_posts, authors=authors, **period.bounds)
     return Digest(**row)

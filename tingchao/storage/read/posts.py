@@ -15,7 +15,7 @@ from tingchao.storage.word_index import shortlist
 
 _FIRST_BLOCKS, _MOST_BLOCKS = 16, 1024
 _NO_BLOCK = 2**32 - 1
-_POSTS_AT_ONCE = 2000
+_POSTS_AT_ONCE = 10_000
 _PARENTS = parents_query("id IN {keys:Array(String)}")
 _FOUND = TABLES["posts"]._replace(select="SELECT created_at, id FROM post_texts")
 _FOUND_IN_BLOCKS = TABLES["posts"]._replace(

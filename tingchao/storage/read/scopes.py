@@ -64,7 +64,9 @@ class Scope:
 
     def posts(self, members: str | None = None) -> str:
         """A subquery of those rows, or of some of them, together with their rows of `post_texts`."""
-        keys = self._keys if self.written and not members else f"SELECT created_at, id FROM {members or self.members}"
+        # These have all that the posts have ever been in, which the join then narrows. They are far quicker to find.
+        ever = f"SELECT created_at, id FROM placement_rows WHERE {POST_IN_PERIOD} AND {self.placed}"
+        keys = f"SELECT created_at, id FROM {members}" if members else self._keys if self.written else ever
         return f"""(SELECT * FROM (
             SELECT * FROM post_texts
             WHERE {POST_IN_PERIOD} AND (created_at, id) IN ({keys})

@@ -27,7 +27,9 @@ def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> B
     blocks = np.arange(stored_before, stored_before + len(posts)) // BLOCK_POSTS
     given = posts.with_columns(created_at=time_column(posts.array("time")), block=blocks).columns
     filled = {
-        name: given[name].cast(unknown.type).fill_null(unknown) if (unknown := _UNKNOWN.get(kind)) is not None else given[name]
+        name: given[name].cast(unknown.type).fill_null(unknown)
+        if (unknown := _UNKNOWN.get(kind)) is not None
+        else given[name]
         for name, kind in columns.items()
         if name in given
     }

@@ -19,6 +19,7 @@ from tingchao.storage.write.writer import KeyedPositions
 from tingchao.stream.annotating import Annotated, batch_of
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.live.metrics import Metrics
+from tingchao.stream.live.pacing import Pacing
 from tingchao.stream.live.refitter import Refitter
 from tingchao.stream.replies import Replies
 from tingchao.stream.sources.base import Json, Outcome, Poll, Record, Source
@@ -54,6 +55,7 @@ class LiveRunner:
         self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self._checkpoint: Future[None] | None = None
         self._closed_at = self._checked_at = self._placed_at = self._advanced_at = self._caught_up_at = time.monotonic()
+        self._pacing = Pacing(settings.slow_batch_seconds, self._closed_at)
         self._records = self._rejects = 0  # since the Tracker was last told
         durable.warm_up()
         with ExitStack() as started:
@@ -89,7 +91,7 @@ class LiveRunner:
         self._run_commands()
         now = time.monotonic()
         limit = min(self._settings.batch_posts, _DRAINING_POSTS) if is_draining else self._settings.batch_posts
-        if not is_draining and limit > self.waiting and now - self._closed_at < self._settings.batch_seconds:
+        if not is_draining and limit > self.waiting and not self._is_batch_due(now):
             time.sleep(_IDLE_SECONDS)
             return
         polls = self._poll(limit)
@@ -98,6 +100,7 @@ class LiveRunner:
             time.sleep(_IDLE_SECONDS)
             return
         self._closed_at = now
+        self._pacing.spend(now, sum(len(poll.records) for poll in polls.values()))
         # A commit's alerts are pushed or not as a whole, so a replay has a commit to itself.
         for is_replay in sorted({poll.is_replay for poll in polls.values()}, reverse=True) or [False]:
             with self._metrics.batch_seconds.time():
@@ -120,6 +123,12 @@ class LiveRunner:
         """After an orderly stop, leaves a checkpoint."""
         self._await_checkpoint()
         self.durable.close()
+
+    def _is_batch_due(self, now: float) -> bool:
+        if now - self._closed_at < self._settings.batch_seconds:
+            return False
+        is_awaited = any(source.buffered for source in self._sources if source.is_awaited)
+        return is_awaited or self._pacing.allows(now, self.waiting)
 
     def _stored_position(self, source: Source) -> Json:
         if source.has_many_positions:

@@ -71,6 +71,9 @@ class Source(ABC):
     expects_posts: ClassVar[bool] = True
     """Whether having this source makes the stream live, so that time passes and an alert is raised when none come."""
 
+    is_awaited: ClassVar[bool] = False
+    """Whether a sender waits until its records are stored. Otherwise a slow stream is stored in longer batches."""
+
     has_many_positions: ClassVar[bool] = False
     """For a position that is too large to store at every commit, such as one for each file.
 

@@ -31,6 +31,7 @@ class HttpSource(Source):
     """It has no position: a request is answered only once it is stored, and its client sends it again otherwise."""
 
     name = "http"
+    is_awaited = True
     expects_posts = False  # every `serve` has it, also one that only shows what files have brought
 
     def __init__(self, limit: int) -> None:

@@ -2,13 +2,14 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import IO, Annotated, Literal
+from functools import partial
+from typing import IO, Annotated, Concatenate, Literal, ParamSpec
 from urllib.parse import quote
 
 from fastapi import Query, Request, Response
-from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
 from pydantic import StringConstraints
 
 from tingchao.errors import InputError
@@ -16,9 +17,12 @@ from tingchao.reports.charts import Canvas
 from tingchao.reports.charts.chart import LEAST_WIDTH
 from tingchao.reports.spreadsheets import write_csv, write_xlsx
 from tingchao.web.dashboard.pages import language_of, page
+from tingchao.web.dashboard.site import Site
 from tingchao.web.dashboard.views.view import View
 
+_P = ParamSpec("_P")
 _WIDEST = 4000
+_REFRESH = "X-Tingchao-Refresh"
 _TIME_COLUMN = re.compile(r"(^|_)(at|bucket|start)$")
 _FORMATS = {
     "csv": (write_csv, "text/csv"),
@@ -37,16 +41,26 @@ class Answer:
     ) -> None:
         self._request, self._draw, self._download, self._form = request, draw, download, form
 
-    def of(self, view: View) -> Response:
+    def of(
+        self, kind: Callable[Concatenate[Site, _P], View], site: Site, /, *args: _P.args, **more: _P.kwargs
+    ) -> Response:
+        """The view is made only if none that is kept will do, since making it may take queries."""
+        make, shared_as = partial(kind, site, *args, **more), (self._address, language_of(self._request, site.settings))
         if self._draw:
-            view = view.site.view_cache.take(self._address) or view
+            view = site.view_cache.take(self._address) or (site.shared_pages.peek(shared_as) or (make(),))[0]
             return JSONResponse(dict(self._figure(view, *wanted.split(":")) for wanted in self._draw))
         if self._download:
-            return self._file(view, self._download)
+            return self._file(make(), self._download)
+        if _REFRESH in self._request.headers:
+            (_, response), is_new = site.shared_pages.get(shared_as, lambda: self._page(make()))
+            return HTMLResponse(response.body, headers={_REFRESH: "new" if is_new else "shared"})
+        return self._page(make())[1]
+
+    def _page(self, view: View) -> tuple[View, Response]:
         response = page(self._request, view.settings, view.template, view=view)
         if view.charts:
             view.site.view_cache.keep(self._address, view)
-        return response
+        return view, response
 
     @property
     def _address(self) -> tuple[object, ...]:
@@ -63,7 +77,9 @@ class Answer:
         canvas = Canvas(
             fitted, language_of(self._request, view.settings), zone, year * (year == datetime.now(UTC).year)
         )
-        return name, view.charts[name](canvas).figure
+        if (name, canvas) not in view.drawn:
+            view.drawn[name, canvas] = view.charts[name](canvas).figure
+        return name, view.drawn[name, canvas]
 
     def _file(self, view: View, name: str) -> Response:
         if name not in view.downloads:

@@ -37,11 +37,11 @@ def import_routes(site: Site) -> APIRouter:
 
     @routes.get("/imports")
     def imports(answer: Annotated[Answer, Depends()]) -> Response:
-        return answer.of(ImportsView(site))
+        return answer.of(ImportsView, site)
 
     @routes.get("/imports/{key}")
     def check(answer: Annotated[Answer, Depends()], key: str, form: Annotated[ReadingForm, Depends()]) -> Response:
-        return answer.of(ImportView(site, found(key), form))
+        return answer.of(ImportView, site, found(key), form)
 
     @routes.post("/imports/{key}", status_code=202)
     def load(key: str, form: ReadingForm) -> None:

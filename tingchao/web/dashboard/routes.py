@@ -60,7 +60,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         hours: _Hours = None,
         top: Annotated[int, Query(ge=1, le=200)] = BOARD_ROWS,
     ) -> Response:
-        return answer.of(NowView(site, zoned(at), hours, top, field))
+        return answer.of(NowView, site, zoned(at), hours, top, field)
 
     @routes.get("/briefing")
     def briefing(request: Request, field: Fields, at: _Moment = None, hours: _Hours = None) -> Response:
@@ -77,7 +77,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         measure: _Measure = "count",
         smooth: bool = False,
     ) -> Response:
-        return answer.of(StoryView(site, id, zoned(since), zoned(until), measure == "share", smooth))
+        return answer.of(StoryView, site, id, zoned(since), zoned(until), measure == "share", smooth)
 
     @routes.get("/topics/{id}")
     def topic(
@@ -88,7 +88,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         measure: _Measure = "count",
         smooth: bool = False,
     ) -> Response:
-        return answer.of(TopicView(site, id, zoned(since), zoned(until), measure == "share", smooth))
+        return answer.of(TopicView, site, id, zoned(since), zoned(until), measure == "share", smooth)
 
     @routes.get("/explore")
     def explore(
@@ -99,7 +99,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         measure: _Measure = "count",
         smooth: bool = False,
     ) -> Response:
-        return answer.of(ExploreView(site, zoned(at), hours, compare or [], measure == "share", smooth))
+        return answer.of(ExploreView, site, zoned(at), hours, compare or [], measure == "share", smooth)
 
     @routes.get("/search")
     def search(
@@ -110,7 +110,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         page: _Page = 1,
         compare: _Compared = None,
     ) -> Response:
-        return answer.of(SearchView(site, q.strip(), by, tone, page, compare or []))
+        return answer.of(SearchView, site, q.strip(), by, tone, page, compare or [])
 
     @routes.get("/insight/{part}")
     def insight_part(request: Request, part: InsightPart, asked: Asked) -> Response:
@@ -124,7 +124,7 @@ def dashboard_routes(site: Site) -> APIRouter:
         at: _Moment = None,
         hours: _Hours = None,
     ) -> Response:
-        return answer.of(WatchView(site, name, zoned(at), hours or 24))
+        return answer.of(WatchView, site, name, zoned(at), hours or 24)
 
     @routes.get("/alerts")
     def alerts(
@@ -141,19 +141,19 @@ def dashboard_routes(site: Site) -> APIRouter:
     ) -> Response:
         story = story and found_id(site.store, story)
         wanted = AlertFilter(None, kind, topic, watch, notable, unacknowledged, story, failed)
-        return answer.of(AlertsView(site, wanted, zoned(until), page))
+        return answer.of(AlertsView, site, wanted, zoned(until), page)
 
     @routes.get("/alerts/{id:path}")
     def alert(answer: _Answer, id: AlertId) -> Response:
-        return answer.of(AlertView(site, id))
+        return answer.of(AlertView, site, id)
 
     @routes.get("/watches")
     def watches(answer: _Answer, form: Annotated[WatchForm, Depends(WatchForm.of)]) -> Response:
-        return answer.of(WatchesView(site, form))
+        return answer.of(WatchesView, site, form)
 
     @routes.get("/rejects")
     def rejects(answer: _Answer, source: Annotated[str, Query(max_length=300)] = "", page: _Page = 1) -> Response:
-        return answer.of(RejectsView(site, source, page))
+        return answer.of(RejectsView, site, source, page)
 
     routes.include_router(import_routes(site))
     return routes

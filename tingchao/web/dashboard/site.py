@@ -13,6 +13,7 @@ from tingchao.storage.store import Store
 from tingchao.stream.imports import Imports
 from tingchao.stream.live.service import LiveTracker
 from tingchao.stream.sources.folder.source import FolderSource
+from tingchao.web.dashboard.shared_pages import SharedPages
 from tingchao.web.dashboard.view_cache import ViewCache
 
 Drawing = Callable[[Canvas], Chart]
@@ -24,6 +25,7 @@ class Site:
         self.reader = Reader(store)
         self.matcher = matcher
         self.view_cache: ViewCache[Any] = ViewCache()  # of views
+        self.shared_pages: SharedPages[Any] = SharedPages()  # each a view and its response
         self.imports = Imports(tracker)
 
     @property

@@ -22,14 +22,14 @@ async function poll() {
   if (!document.querySelector("[data-live]")) return;
   const status = await (await fetch("/api/status", { signal: AbortSignal.timeout(TIMEOUT_MS) })).text();
   if (status !== lastStatus || ++idlePolls >= IDLE_POLLS || isHurried()) {
-    await refresh();
-    [lastStatus, idlePolls] = [status, 0];
+    const mayBeOlder = await refresh();
+    [lastStatus, idlePolls] = [mayBeOlder ? "" : status, 0];
   }
 }
 
 async function refresh() {
   const [page, address] = [document.getElementById("page"), location.href];
-  const { fresh, status } = await fetchPage(location, AbortSignal.timeout(TIMEOUT_MS));
+  const { fresh, status, isShared } = await fetchPage(location, AbortSignal.timeout(TIMEOUT_MS), !isHurried());
   if (!page.isConnected || location.href !== address || isNavigating()) return;
   if (status === 401 && hasUnsentInput(page) && askToSignIn()) return;
   if (status === 401 || status === 404) return show(location, { entry: "replace" });
@@ -44,6 +44,7 @@ async function refresh() {
   followInsight(fresh);
   withdraw("trouble");
   announceChange();
+  return isShared;
 }
 
 function isInUse(region) {

@@ -3,11 +3,14 @@
 /** With it the server words a refusal for the reader, and leaves what to do about it to these scripts. */
 export const OWN_HEADERS = { "X-Tingchao-Dashboard": "1" };
 
-export async function fetchPage(url, signal) {
-  const response = await fetch(url, { headers: { Accept: "text/html", ...OWN_HEADERS }, signal });
+const REFRESH = "X-Tingchao-Refresh";
+
+/** With `mayShare`, the page may be one that was made a few seconds ago for another reader. */
+export async function fetchPage(url, signal, mayShare = false) {
+  const response = await fetch(url, { headers: { Accept: "text/html", ...OWN_HEADERS, ...(mayShare && { [REFRESH]: "1" }) }, signal });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!fresh.getElementById("page")) throw new Error(`Status ${response.status}`); // as from a proxy
-  return { fresh, status: response.status };
+  return { fresh, status: response.status, isShared: response.headers.get(REFRESH) === "shared" };
 }
 
 /** Focus stays on the same control, and unfolded lists stay open. With `keepsCharts`, so do the old drawings until the new ones come. */

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import ClassVar
 
+from tingchao.reports.charts import Canvas
 from tingchao.storage.store import Row
 from tingchao.web.dashboard.site import Drawing, Site
 
@@ -27,6 +28,7 @@ class View:
     def __init__(self, site: Site) -> None:
         self.site, self.store, self.reader, self.settings = site, site.store, site.reader, site.settings
         self.charts: dict[str, Drawing] = {}
+        self.drawn: dict[tuple[str, Canvas], object] = {}  # the figures, for the other readers of a shared page
         self.downloads: dict[str, Download] = {}
 
     @property
