@@ -24,7 +24,6 @@ from tingchao.ingest.records import PostMaker
 from tingchao.models.annotators import annotate
 from tingchao.stream import durable, replay
 from tingchao.stream.annotating import Annotating
-from tingchao.stream.assistant import ASSISTANT
 from tingchao.tracking import tracker
 from volume import SKIPPED, endless, write
 
@@ -32,7 +31,7 @@ PARTS = 5
 RESTARTS = (2, 5)  # after these parts
 STAGES = {
     "Place and alert": (tracker.Tracker, "_place"),
-    "Adopt refits": (tracker.Tracker, "_adopt"),
+    "Refit": (replay, "_refit"),
     "Keywords and labels": (tracker, "describe_topics"),
     "Look for copies": (durable.DurableTracker, "admit"),
     "Pack the log and checkpoints": (durable, "pack"),
@@ -85,7 +84,7 @@ def alone(posts, folder):
         patches.enter_context(patch.object(Annotating, "submit", look_up))
         for stage, (owner, name) in STAGES.items():
             patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-        timed("All, with the waits for refits and commits", replay.replay)(posts, [], opened)
+        timed("All, with the waits for commits", replay.replay)(posts, [], opened)
     return {stage: 1e6 * spent / len(posts) for stage, spent in seconds.items()}
 
 
@@ -96,7 +95,6 @@ def main():
     parser.add_argument("--alone", type=int, default=200_000)
     arguments = parser.parse_args()
     tune_process()
-    ASSISTANT.start()
     with tempfile.TemporaryDirectory() as folder:
         rows = flatness(endless(arguments.folder), arguments.posts, Path(folder))
         print_table(["Posts so far", "Peak MB", "Against the second part", "Restart, s"], rows)

@@ -17,14 +17,13 @@ from tingchao.core.post import Post, Reject
 from tingchao.core.settings import Settings
 from tingchao.ingest.objects import read_objects
 from tingchao.ingest.records import Hints
-from tingchao.ingest.spool import PACKED_AT_ONCE, Spool
+from tingchao.ingest.spool import Spool
 from tingchao.models.llm.client import Llm, is_configured
 from tingchao.reports.exports import write_export
 from tingchao.storage.read.queries import Reader, Selection
 from tingchao.storage.store import Store
 from tingchao.stream.access import open_store, open_writer
 from tingchao.stream.arrivals import first_topics
-from tingchao.stream.assistant import ASSISTANT
 from tingchao.stream.remote import Remote
 from tingchao.stream.run import label_and_retain, track_spool
 
@@ -70,8 +69,6 @@ def export(
 
 
 def learn(settings: Settings, holds: bool, rows: Rows) -> Arrivals:
-    if len(rows.lines) >= PACKED_AT_ONCE:
-        ASSISTANT.start()
     records = list(read_objects(rows.lines, rows.source, Hints.of(settings), has_header=rows.has_header))
     with closing(Spool(records)) as spool, _writing(settings, holds) as (store, writer):
         track_spool(spool, writer, settings)

@@ -68,6 +68,8 @@ def _track_with_bar(
             activity = "Refitting with UMAP" if progress.is_refitting else "Tracking"
             completed = progress.new + progress.known + progress.clashing
             bar.update(task, description=activity, completed=completed)
+            if progress.is_refitting and (compiler := load_tracker()):
+                compiler.process.join()
 
         return track_spool(spool, writer, settings, report, is_replay=is_replay)
 

@@ -38,16 +38,21 @@ def is_cached(function: Any) -> bool:
 
 
 @contextmanager
-def compiling_on_demand() -> Iterator[None]:
-    """For importing UMAP, which with pynndescent compiles some sixty functions at once. A refit calls a dozen.
+def compiling_less() -> Iterator[None]:
+    """For importing UMAP to lay out a few thousand points, which otherwise compiles for over a minute.
 
-    It drops the signatures that make numba do so. That would outlast the import, so a user's program is spared it.
+    Its functions lose the signatures that make numba compile sixty of them at once, of which a layout calls twenty.
+    They also lose their threads, which take long to compile. That outlasts the import, so a user's program is spared.
     """
 
-    def lazily(*arguments: Any, **options: Any) -> Any:
-        return njit(*filter(inspect.isfunction, arguments), **options)
+    def plainly(*arguments: Any, **options: Any) -> Any:
+        def decorate(function: Any) -> Any:
+            function.__qualname__ += "_plain"  # or other programs would find this code in the library's cache
+            return njit(**options | {"parallel": False})(function)
 
-    numba.njit = lazily if is_tuned() else njit
+        return decorate(arguments[0]) if arguments and inspect.isfunction(arguments[0]) else decorate
+
+    numba.njit = plainly if is_tuned() else njit
     try:
         yield
     finally:

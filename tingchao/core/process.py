@@ -13,7 +13,6 @@ _COLLECTED_AFTER = 50_000
 
 def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # so do those of UMAP's loops
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # one heap wastes less than two
     os.environ.setdefault("JE_MALLOC_CONF", "dirty_decay_ms:1000")  # the embedded ClickHouse's
     gc.set_threshold(_COLLECTED_AFTER)  # posts make many objects and no cycles, and a full collection pauses for 0.2 s

@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from tingchao.core.compiled import compiled, compiling_on_demand
+from tingchao.core.compiled import compiled, compiling_less
 
 NOISE = -1
 NEIGHBOURS = 15
 MIN_CLUSTER_SIZE = 8
 MIN_POINTS = 2 * NEIGHBOURS  # with fewer, everything is everything's neighbour
 _DIMENSIONS = 5
-_LARGE = 1100
+_LARGE = 1100  # points, for which UMAP takes other code
+_FEW = 10_000  # for which one thread will do
 _EPOCHS = 100
 QUICK_EPOCHS = 30  # enough where the layout only proposes
 
@@ -46,7 +47,7 @@ def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
 
 
 def load_clustering() -> None:
-    """Imports and compiles all that a refit needs. UMAP lays out small and large samples by different code."""
+    """Imports and compiles all that a refit needs."""
     for count in (2 * MIN_POINTS, _LARGE):
         points = np.random.default_rng(0).random((count, 1), np.float32)
         fit_hdbscan(layout(nearest_neighbours(abs(points - points.T)), QUICK_EPOCHS))
@@ -82,7 +83,7 @@ class Predictor:
 
 
 def _umap(neighbours: Neighbours, **options: object) -> Any:
-    with compiling_on_demand():
+    with compiling_less() if len(neighbours[0]) <= _FEW else nullcontext():
         from umap import UMAP
 
     return UMAP(

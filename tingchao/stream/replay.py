@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice, pairwise
 from operator import is_
 
 from tingchao.core.batch import Batch
-from tingchao.core.entries import Describe, HealthSample, Tick
+from tingchao.core.entries import HealthSample, Tick
 from tingchao.core.post import Post, Reject
 from tingchao.core.process import release_memory
 from tingchao.core.time import HOUR
 from tingchao.storage.read.queries import Reader
 from tingchao.stream.annotating import Annotating, batch_of
-from tingchao.stream.assistant import ASSISTANT
 from tingchao.stream.durable import DurableTracker
 from tingchao.stream.progress import Progress
 from tingchao.tracking.lane import Lane
@@ -25,7 +23,6 @@ BATCH_POSTS = 200
 COMMIT_POSTS = 4000
 RECOVERY_SECONDS = 20.0
 _ANNOTATED_AT_ONCE = 5 * BATCH_POSTS
-_DESCRIBED_IN_REFIT = 30  # known topics, beside the new ones
 _LARGE_COMMIT, _DENSE_FACTOR = 4000, 3
 
 _Pieces = list[tuple[list[Post], Future[Batch]]]
@@ -119,8 +116,7 @@ def _admitted(pieces: _Pieces, verdicts: Sequence[Post | Reject | None], durable
 
 def _refit(lane: Lane, durable: DurableTracker, progress: Progress, report: Callable[[Progress], None]) -> None:
     report(replace(progress, is_refitting=True))
-    describe = partial(durable.apply, Describe(_DESCRIBED_IN_REFIT))  # or a commit would have to wait for that
-    durable.apply(ASSISTANT.refit(durable.tracker.plan_refit(lane), meanwhile=describe))
+    durable.apply(durable.tracker.plan_refit(lane)())
 
 
 def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:

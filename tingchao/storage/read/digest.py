@@ -16,9 +16,11 @@ SELECT groupArraySortedIf({{most:UInt32}})((typicality = 0 OR mark IS NOT NULL, 
     groupArraySortedIf({{most:UInt32}})((-typicality, id), is_quotable).2 AS typical,
     groupArraySortedIf({{most:UInt32}})((-shares, -reactions, id), is_quotable AND shares + reactions > 0).3 AS shared,
     sumMapIf([assumeNotNull(region)], [toUInt64(1)], region IS NOT NULL) AS by_region,
-    sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions], {{authors:UInt32}} > 0 AND author IS NOT NULL)
-        AS by_author
-FROM (SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE {_WHOSE})) AS p
+    sumMapIf([assumeNotNull(author)], [toUInt64(1)], [shares + reactions],
+        {{authors:UInt32}} > 0 AND author IS NOT NULL) AS by_author
+FROM (
+    SELECT * FROM post_texts WHERE (created_at, id) IN (SELECT created_at, id FROM placement_rows WHERE {_WHOSE})
+) AS p
 JOIN (SELECT * FROM placements WHERE {_WHOSE}) AS e USING (created_at, id)"""
 _RANKED = f"""
 SELECT first, typical, shared,

@@ -19,21 +19,18 @@ Rows = Iterator[tuple[object, ...]]
 
 INSERT_ROWS = 50_000
 TIME = pa.timestamp("ms", "UTC")
-_UNKNOWN = {"String": pa.scalar(""), "Int64": pa.scalar(-1), "Int8": pa.scalar(-1, pa.int8())}  # by a column's type
+_UNKNOWN = {"String": "", "Int64": -1, "Int8": -1}  # by a column's type
 
 
 def post_rows(posts: Batch, columns: Mapping[str, str], stored_before: int) -> Batch:
     """`columns` are the table's, with their types. Each is filled from the batch's column of that name."""
     blocks = np.arange(stored_before, stored_before + len(posts)) // BLOCK_POSTS
     given = posts.with_columns(created_at=time_column(posts.array("time")), block=blocks).columns
-    filled = {
-        name: given[name].cast(unknown.type).fill_null(unknown)
-        if (unknown := _UNKNOWN.get(kind)) is not None
-        else given[name]
-        for name, kind in columns.items()
-        if name in given
-    }
-    return Batch(pa.record_batch(filled))
+    known = {name: given[name] for name in columns if name in given}
+    for name in known:
+        if (unknown := _UNKNOWN.get(columns[name])) is not None:
+            known[name] = known[name].cast(pa.scalar(unknown).type).fill_null(unknown)
+    return Batch(pa.record_batch(known))
 
 
 def time_column(seconds: np.ndarray) -> Column:
