@@ -24,7 +24,7 @@ from rigs.processes import Server
 from volume import SKIPPED, endless, write
 
 WATCHES = [["旺旺"], ["胖东来"], ["华为"], ["王俊凯"], ["自然灾害"], ["食品安全"], ["楼市"]]
-WATCHES += [["--words", "台风,暴雨,洪水"], ["--words", "退款,投诉"], ["--words", "涨价,降价"]]
+WATCHES += [["--require", words] for words in ("台风|暴雨|洪水", "退款|投诉", "涨价|降价")]
 DASHBOARDS, POLL_SECONDS, SLOWEST_POLL_SECONDS = 30, 4, 30
 LEARN = "import sys, pandas, tingchao; tingchao.Tracker().learn_many(pandas.read_json(sys.argv[1], lines=True, dtype=False, convert_dates=False))"  # noqa: E501
 

@@ -40,6 +40,14 @@ def pytest_collection_modifyitems(config, items):
         items[:] = filter(uses_a_server, items)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def umap_as_in_a_run():
+    """Had a study imported it first, a Tracker here would round differently from one in a command."""
+    from tingchao.models.clustering import import_umap_for_refits  # once the variable above is set
+
+    import_umap_for_refits()
+
+
 @pytest.fixture(autouse=True)
 def no_user_settings(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,9 @@
 """The live runner with sources of any kind."""
 
 import json
+import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +13,7 @@ from streams import DAY, posts, texts
 from tingchao.core.entries import Erase
 from tingchao.core.post import Reject
 from tingchao.errors import StorageError
+from tingchao.stream.live import runner as runner_module
 from tingchao.stream.progress import Progress
 from tingchao.stream.replies import UnavailableError
 from tingchao.stream.sources.base import Record
@@ -108,3 +111,20 @@ def test_encoders_work_is_kept_in_a_batch_with_posts_that_have_none(tmp_path, mo
 def test_two_sources_of_one_name_are_refused(tmp_path):
     with pytest.raises(ValueError, match="name of its own"), running(tmp_path, [ListSource([]), ListSource([])]):
         pass
+
+
+def test_slow_stream_is_stored_in_longer_batches_unless_a_sender_waits(tmp_path, monkeypatch):
+    clock, arrived = SimpleNamespace(monotonic=lambda: second, time=time.time, sleep=lambda _: None), []
+    monkeypatch.setattr(runner_module, "time", clock)
+    second, counts = 0, []
+    with running(tmp_path, [ListSource(arrived), http := HttpSource(100)], slow_batch_seconds=12) as runner:
+        for second, post in enumerate(POSTS[:50]):  # noqa: B007
+            arrived.append(post)
+            runner.step()
+            counts.append(runner.durable.tracker.posts)
+        assert counts[:10] == list(range(1, 11)) and 3 <= len(set(counts[14:])) <= 5
+        assert all(number - stored_then <= 12 for number, stored_then in enumerate(counts, 1))
+        for post in POSTS[50:53]:
+            reply = http.submit([post], 0)
+            runner.step()
+            assert reply.done()

@@ -48,7 +48,7 @@ def envelope_of(records, encoder="none"):
 @contextmanager
 def running(place, sources, encoder="none", **flags):
     with durable_at(place, encoder=encoder) as durable:
-        settings = settings_for(place, batch_seconds=0, slow_batch_seconds=0, **flags)
+        settings = settings_for(place, **{"batch_seconds": 0, "slow_batch_seconds": 0} | flags)
         with closing(LiveRunner(durable, sources, settings, NO_REFITS, Metrics())) as runner:
             yield runner
 

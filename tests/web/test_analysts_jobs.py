@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
@@ -214,3 +215,18 @@ def test_past_explore_has_the_labels_of_the_past_board(visitor, server):
     assert visitor.texts("#stories a") == then and "老街改造" in visitor.texts("#mapped a")
     assert "青石巷" not in "".join(then + visitor.texts("#mapped a"))
     assert compared(visitor) == ["老街改造"]
+
+
+def test_open_dashboards_share_a_refresh_until_an_edit(server):
+    def refreshed(language="en"):
+        answer = server.http.get(
+            "/?hours=48", headers={"X-Tingchao-Refresh": "1", "Cookie": f"tingchao-language={language}"}
+        )
+        return answer.headers["X-Tingchao-Refresh"], answer.text
+
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(refreshed, ["en"] * 6))
+    assert [kind for kind, _ in answers].count("shared") >= 4 and 'lang="zh' in refreshed("zh")[1]
+    server.http.patch(f"/api/stories/{server.ids['油价下调']}", json={"name": "成品油降价"}).raise_for_status()
+    kind, page = refreshed()
+    assert kind == "new" and "成品油降价" in page

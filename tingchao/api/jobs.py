@@ -71,16 +71,16 @@ def export(
 def learn(settings: Settings, holds: bool, rows: Rows) -> Arrivals:
     records = list(read_objects(rows.lines, rows.source, Hints.of(settings), has_header=rows.has_header))
     with closing(Spool(records)) as spool, _writing(settings, holds) as (store, writer):
-        track_spool(spool, writer, settings)
-        arrivals = _arrivals(records, list(spool.in_file_order()), store)
+        were_all_new = track_spool(spool, writer, settings).new == spool.post_count
+        arrivals = _arrivals(records, first_topics(store, list(spool.in_file_order()), were_all_new=were_all_new))
         if not isinstance(writer, Remote):  # a running `serve` does these itself
             _finish(writer, settings)
     return arrivals
 
 
-def _arrivals(records: list[Post | Reject], posts: list[Post], store: Store) -> Arrivals:
-    """`posts` are those of `records`, as they were tracked."""
-    found, arrivals = iter(first_topics(store, posts)), Arrivals([], {})
+def _arrivals(records: list[Post | Reject], outcomes: list[int | Reject | None]) -> Arrivals:
+    """`outcomes` are those of the posts among `records`."""
+    found, arrivals = iter(outcomes), Arrivals([], {})
     for position, record in enumerate(records):
         outcome = next(found) if isinstance(record, Post) else record
         if isinstance(outcome, Reject):

@@ -12,8 +12,6 @@ import numpy as np
 from numba import njit
 from numba.extending import is_jitted
 
-from tingchao.core.process import is_tuned
-
 Result = TypeVar("Result")
 
 
@@ -42,7 +40,7 @@ def compiling_less() -> Iterator[None]:
     """For importing UMAP to lay out a few thousand points, which otherwise compiles for over a minute.
 
     Its functions lose the signatures that make numba compile sixty of them at once, of which a layout calls twenty.
-    They also lose their threads, which take long to compile. That outlasts the import, so a user's program is spared.
+    They also lose their threads, which take long to compile. That outlasts the import, and changes its rounding.
     """
 
     def plainly(*arguments: Any, **options: Any) -> Any:
@@ -52,7 +50,7 @@ def compiling_less() -> Iterator[None]:
 
         return decorate(arguments[0]) if arguments and inspect.isfunction(arguments[0]) else decorate
 
-    numba.njit = plainly if is_tuned() else njit
+    numba.njit = plainly
     try:
         yield
     finally:

@@ -130,7 +130,7 @@ class Settings(BaseSettings):
     published_url: SiteUrl | None = None  # of a container's port. Compose sets it, and must not override public_url.
     batch_posts: int = Field(default=3000, ge=1, le=10_000)
     batch_seconds: float = Field(default=0.3, ge=0, le=5)
-    slow_batch_seconds: float = Field(default=12, ge=0, le=25)
+    slow_batch_seconds: float = Field(default=25, ge=0, le=30)
     follow: DirectoryPath | None = None
     queue_posts: int = Field(default=10_000, ge=1)
 

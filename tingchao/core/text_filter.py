@@ -1,9 +1,10 @@
 """Which texts are wanted, as patterns that Python and ClickHouse both understand. So a rule is written only once."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 
 from tingchao.core.emotions import JUDGED_LENGTH
 
@@ -44,6 +45,14 @@ class TextFilter:
         left = blanked.sub(lambda found: " " * len(found[0]), lowered) if blanked else lowered
         others = [*wanted[1:], *([stricter] if stricter and tone != "negative" else [])]
         return wanted[0].search(left) if all(pattern.search(left) for pattern in others) else None
+
+    def search_all(
+        self, lowered: Sequence[str], tones: Sequence[str | None] | None = None
+    ) -> Iterator[tuple[int, re.Match[str]]]:
+        """As `search`, with the place of each text that is wanted. Nearly all of them fail at the first pattern."""
+        for row in compress(count(), map(self._compiled[0][0].search, lowered)):
+            if found := self.search(lowered[row], tones[row] if tones else None):
+                yield row, found
 
     @property
     def has_case(self) -> bool:

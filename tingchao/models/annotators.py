@@ -121,7 +121,11 @@ class WatchRelevance:
     watches: Sequence[Watch]
 
     def annotate(self, batch: Batch) -> dict[str, Column]:
-        return {"relevance": pa.array(self.relevance.of(batch["text"], self.watches, batch["tone"]), RELEVANCE_TYPE)}
+        scores = self.relevance.matrix(batch["text"], self.watches, batch["tone"])
+        names = pa.array([watch.name for watch in self.watches], pa.string())
+        keys = names.take(np.tile(np.arange(len(names)), len(batch)))
+        bounds = np.arange(len(batch) + 1, dtype=np.int32) * len(names)
+        return {"relevance": pa.MapArray.from_arrays(bounds, keys, scores.ravel(), RELEVANCE_TYPE)}
 
 
 def _parts(written: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ MIN_CLUSTER_SIZE = 8
 MIN_POINTS = 2 * NEIGHBOURS  # with fewer, everything is everything's neighbour
 _DIMENSIONS = 5
 _LARGE = 1100  # points, for which UMAP takes other code
-_FEW = 10_000  # for which one thread will do
 _EPOCHS = 100
 QUICK_EPOCHS = 30  # enough where the layout only proposes
 
@@ -46,8 +45,15 @@ def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
         return np.asarray(_umap(neighbours, init="random", n_epochs=epochs).fit(unused_points).embedding_)
 
 
+def import_umap_for_refits() -> None:
+    """Before every refit. The Tracker never shares its process with a study or with a user's program."""
+    with compiling_less():
+        import umap  # noqa: F401
+
+
 def load_clustering() -> None:
     """Imports and compiles all that a refit needs."""
+    import_umap_for_refits()
     for count in (2 * MIN_POINTS, _LARGE):
         points = np.random.default_rng(0).random((count, 1), np.float32)
         fit_hdbscan(layout(nearest_neighbours(abs(points - points.T)), QUICK_EPOCHS))
@@ -83,8 +89,7 @@ class Predictor:
 
 
 def _umap(neighbours: Neighbours, **options: object) -> Any:
-    with compiling_less() if len(neighbours[0]) <= _FEW else nullcontext():
-        from umap import UMAP
+    from umap import UMAP
 
     return UMAP(
         n_neighbors=NEIGHBOURS,

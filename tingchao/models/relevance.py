@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -53,24 +53,33 @@ class Relevance:
         self, texts: Sequence[str], watches: Sequence[Watch], tones: Sequence[str | None] | None = None
     ) -> list[dict[str, float]]:
         """For each text, by watch."""
-        columns = [self._scores(watch, texts, tones or [None] * len(texts)) for watch in watches]
-        return [
-            {watch.name: column[row] for watch, column in zip(watches, columns, strict=True)}
-            for row in range(len(texts))
-        ]
+        names = [watch.name for watch in watches]
+        return [dict(zip(names, row, strict=True)) for row in self.matrix(texts, watches, tones).tolist()]
 
-    def _scores(self, watch: Watch, texts: Sequence[str], tones: Sequence[str | None]) -> list[float]:
-        rules, scores = rules_of(watch), [0.0] * len(texts)
-        for row, found in enumerate(map(rules.literal.search, texts, tones) if rules.literal else ()):
-            if found:
-                scores[row] = _IN_PASSING if rules.kind == "name" and found.start() >= _OPENING else 1.0
-        for subject in rules.subjects:
-            seed_words = self._segmenter.words(subject) or [fold(subject)]
-            rows = [row for row, text in enumerate(texts) if not rules.allowed or rules.allowed.search(text)]
-            for row in rows:
-                folded = fold(texts[row])
-                scores[row] = max(scores[row], float(all(word in folded for word in seed_words)))
-            if watch.on_posts and (rows := [row for row in rows if scores[row] < 1]):
+    def matrix(
+        self, texts: Sequence[str], watches: Sequence[Watch], tones: Sequence[str | None] | None = None
+    ) -> np.ndarray:
+        """A row for each text, and a column for each watch."""
+        lowered, folded = list(map(str.lower, texts)), cache(lambda: list(map(fold, texts)))
+        scores = np.zeros((len(watches), len(texts)))
+        for watch, own in zip(watches, scores, strict=True):
+            rules = rules_of(watch)
+            for row, found in rules.literal.search_all(lowered, tones) if rules.literal else ():
+                own[row] = _IN_PASSING if rules.kind == "name" and found.start() >= _OPENING else 1.0
+            if rules.subjects:
+                allowed = [row for row, _ in rules.allowed.search_all(lowered)] if rules.allowed else range(len(texts))
+                self._add_subjects(watch, texts, folded(), allowed, own)
+        return scores.T
+
+    def _add_subjects(
+        self, watch: Watch, texts: Sequence[str], folded: list[str], allowed: Sequence[int], scores: np.ndarray
+    ) -> None:
+        for subject in rules_of(watch).subjects:
+            seed_words, rows = self._segmenter.words(subject) or [fold(subject)], allowed
+            for word in seed_words:
+                rows = [row for row in rows if word in folded[row]]
+            scores[list(rows)] = 1.0
+            if watch.on_posts and (rows := [row for row in allowed if scores[row] < 1]):
                 for row, score in zip(
                     rows, self._by_meaning([texts[row] for row in rows], "".join(seed_words)), strict=True
                 ):

@@ -12,11 +12,12 @@ class RarePattern:
 
     def __init__(self, openers: str, pattern: str, flags: int = 0) -> None:
         """`openers` are all the characters that a match can begin with, as they would stand in a set."""
-        self._pattern = re.compile(f"(?=[{openers}])(?:{pattern})", flags)
+        self.pattern = pattern
+        self._compiled = re.compile(f"(?=[{openers}])(?:{pattern})", flags)
         self.occurs_in = re.compile(rf"[{openers}](?<=(?={pattern})[\s\S])", flags).search
 
     def sub(self, replacement: str, text: str) -> str:
-        return self._pattern.sub(replacement, text) if self.occurs_in(text) else text
+        return self._compiled.sub(replacement, text) if self.occurs_in(text) else text
 
     def findall(self, text: str) -> list[str]:
-        return self._pattern.findall(text) if self.occurs_in(text) else []
+        return self._compiled.findall(text) if self.occurs_in(text) else []

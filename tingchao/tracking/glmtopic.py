@@ -17,6 +17,7 @@ from tingchao.models.clustering import (
     NOISE,
     Predictor,
     fit_hdbscan,
+    import_umap_for_refits,
     layout,
     nearest_neighbours,
 )
@@ -44,6 +45,7 @@ class FittedModel(msgspec.Struct, dict=True):
         if self.proposal.coordinates is None:
             return None
         distances = _distances(self._points, self._points)
+        import_umap_for_refits()
         return Predictor(distances, nearest_neighbours(distances), self.proposal.coordinates)
 
     @cached_property

@@ -1,6 +1,9 @@
 """The log entry that brings posts to the Tracker, and how the Tracker reads its columns."""
 
+from itertools import pairwise
+
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from tingchao.core.batch import Batch
@@ -25,9 +28,24 @@ class NewPosts(msgspec.Struct, frozen=True, tag="posts"):
 
 def members_of(batch: Batch, first_number: int) -> list[Member]:
     numbers = range(first_number, first_number + len(batch))
-    relevances = (dict(pairs) if pairs else None for pairs in batch["relevance"])
     columns = (batch[name] for name in ("id", "time", "author_key", "excerpt"))
-    return list(map(Member, numbers, *columns, relevances, batch["tone"], map(bool, batch["mark"])))
+    return list(map(Member, numbers, *columns, _relevances(batch), batch["tone"], map(bool, batch["mark"])))
+
+
+def _relevances(batch: Batch) -> list[dict[str, float] | None]:
+    """Nearly all posts score 0 for every watch. Those that score alike share one dict."""
+    column = batch.arrow["relevance"]
+    if column.null_count == len(column):
+        return [None] * len(column)
+    bounds, names = column.offsets.to_pylist(), column.keys.dictionary_encode()
+    keys, scores = np.asarray(names.indices).tobytes(), np.asarray(column.items).tobytes()
+    shared: dict[tuple[bytes, bytes], dict[str, float] | None] = {}
+    found = []
+    for row, (start, end) in enumerate(pairwise(bounds)):
+        if (look := (keys[4 * start : 4 * end], scores[8 * start : 8 * end])) not in shared:
+            shared[look] = dict(column[row].as_py() or ()) or None
+        found.append(shared[look])
+    return found
 
 
 def without_watch(batch: Batch, name: str) -> Batch:

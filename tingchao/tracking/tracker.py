@@ -30,6 +30,7 @@ from tingchao.core.entries import (
 from tingchao.core.settings import MethodName
 from tingchao.core.time import DAY, HOUR
 from tingchao.core.watch import Watch
+from tingchao.models.clustering import import_umap_for_refits
 from tingchao.text.words import Segmenter
 from tingchao.tracking import edits, merging
 from tingchao.tracking.clock import EventClock
@@ -308,4 +309,5 @@ class Tracker:
 
 
 def _refit(job: Callable[[], Proposal], lane: int) -> Proposal:
+    import_umap_for_refits()
     return msgspec.structs.replace(job(), lane=lane)

@@ -1,7 +1,7 @@
 """Makes a slow stream's batches longer. A commit writes some 100 KB, however few posts it holds."""
 
 _SPARE_COMMITS = 10  # so that a few stray posts are each stored at once
-_POSTS_A_COMMIT = 50
+_POSTS_A_COMMIT = 100
 
 
 class Pacing:
@@ -10,7 +10,7 @@ class Pacing:
     >>> pacing = Pacing(longest_seconds=12, now=0)
     >>> for second in range(11):
     ...     pacing.spend(second, posts=1)
-    >>> pacing.allows(11, posts=1), pacing.allows(11, posts=50), pacing.allows(22, posts=1)
+    >>> pacing.allows(11, posts=1), pacing.allows(11, posts=100), pacing.allows(22, posts=1)
     (False, True, True)
     """
 

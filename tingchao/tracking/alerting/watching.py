@@ -49,16 +49,18 @@ class Watching:
             if memory and not is_alike:
                 anew.volume.told_at, anew.volume.told_posts = memory.volume.told_at, memory.volume.told_posts
             self.watches[name], self.memories[name] = entry.watch, memory if memory and is_alike else anew
+        by_watch: list[dict[str, Any] | None] = []
         for topic in registry.topics.values():
-            alerts, scores = topic.alerts, (member.relevance or {} for member in topic.held)
-            by_watch: list[dict[str, Any]] = [alerts.hits, alerts.told, alerts.untold, *scores]
-            for kept in by_watch:
-                _rename(kept, was, name if entry.watch else None)
+            by_watch += [topic.alerts.hits, topic.alerts.told, topic.alerts.untold, *(m.relevance for m in topic.held)]
+        for kept in {id(kept): kept for kept in by_watch if kept}.values():  # posts share their scores
+            _rename(kept, was, name if entry.watch else None)
 
     def post_settled(
         self, post: Member, serial: int, topic: Topic | None, registry: TopicRegistry, *, is_checked: bool
     ) -> None:
         """`serial` is the post's reserved id. `is_checked` says that it has been through `post_passed` as it waited."""
+        if not (post.relevance and any(post.relevance.values())) and not (topic and topic.alerts.hits):
+            return
         if topic and topic.alerts.hits and not _is_stale(post.time, registry):
             topic.alerts.forget_stale()
         for watch in self.matched_by(post):
