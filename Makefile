@@ -7,7 +7,7 @@ ENGINES = .venv-engines
 CHDB_25.8 = chdb==4.0.2
 CHDB_26.3 = chdb-core==26.3.0
 
-.PHONY: demo install transformers test test-quick test-engines accuracy bench lint kafka grafana-files
+.PHONY: demo install transformers test test-quick test-engines accuracy bench bench-all release lint kafka grafana-files
 
 demo: install
 	$(BIN)/tingchao demo
@@ -38,10 +38,19 @@ accuracy: install
 	$(BIN)/python benchmarks/accuracy.py $(WEIBO)/bench --check
 	$(BIN)/python benchmarks/accuracy.py $(WEIBO)/dense --check
 
-# Prints the tables of docs/benchmarks.md, in about three hours on two cores. Run nothing else meanwhile.
-bench: $(VENV)/has-bench $(VENV)/has-dev
+# Prints the main tables of docs/benchmarks.md, within an hour on two cores. Run nothing else meanwhile.
+bench: $(VENV)/has-dev release
+	PATH=$(abspath $(BIN)):$$PATH bash benchmarks/all $(WEIBO) quick
+
+# Those, the long runs, and the comparisons with other tools, in about five hours.
+bench-all: $(VENV)/has-bench $(VENV)/has-dev release
 	$(BIN)/pip install --quiet --no-deps turftopic==0.28.0  # it pins an older rich; the extra has what it needs
 	PATH=$(abspath $(BIN)):$$PATH bash benchmarks/all $(WEIBO)
+
+# Release 0.1.0, for the benchmarks to compare with. It shares the libraries of this checkout, and adds the one it lacks.
+release: .venv-release/tingchao
+.venv-release/tingchao: | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-deps --target $(@D) chardet==7.8.0 "git+file://$(CURDIR)@50d749d"
 
 kafka:
 	bash deploy/kafka-local/start kafka-data

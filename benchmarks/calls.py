@@ -1,9 +1,9 @@
 """The seconds that each page, route, download, report, command and Python call takes on stored data.
 
-    python benchmarks/calls.py DATA...
+    python benchmarks/calls.py DATA... [--while WEIBO/bench]
 
-Over HTTP each is called twice, and the second time counts. A page includes its charts. With --while FOLDER,
-posts of the full-volume stream arrive at 500 a second during the calls over HTTP, and stay in the data.
+Over HTTP each is called twice, and the second time counts. A page includes its charts. With --while, those calls are
+made again on the last data, while 500 posts of the full-volume stream arrive each second. They stay in it.
 """
 
 import argparse
@@ -95,6 +95,8 @@ def costs(data, arriving, only):
         is_over.set()
         server.http.delete(f"/api/watches/{named['word']}")
         server.terminate()
+    if arriving:
+        return found
     with TemporaryDirectory() as out:
         programs = {f"`{line.partition(' -o')[0].format(story='ID', word='WORD')}`": line for line in COMMANDS}
         programs = {k: [*TINGCHAO, *v.format(**named, out=out).split(), "--data", data] for k, v in programs.items()}
@@ -114,9 +116,13 @@ def main():
     parser.add_argument("--while", dest="arriving", type=Path, metavar="FOLDER")
     parser.add_argument("--only", default="", help="a pattern for the names of the calls")
     arguments = parser.parse_args()
-    columns = [costs(data, arguments.arriving, arguments.only) for data in arguments.data]
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    print_table(["", *(data.name for data in arguments.data)], rows)
+    columns = {data.name: costs(data, None, arguments.only) for data in arguments.data}
+    if arguments.arriving:
+        columns[f"{arguments.data[-1].name}, as posts arrive"] = costs(
+            arguments.data[-1], arguments.arriving, arguments.only
+        )
+    names = next(iter(columns.values()))
+    print_table(["", *columns], [[name, *(column.get(name, "") for column in columns.values())] for name in names])
 
 
 if __name__ == "__main__":

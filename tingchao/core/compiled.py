@@ -44,9 +44,11 @@ def compiling_less() -> Iterator[None]:
     """
 
     def plainly(*arguments: Any, **options: Any) -> Any:
+        options.pop("parallel", None)
+
         def decorate(function: Any) -> Any:
             function.__qualname__ += "_plain"  # or other programs would find this code in the library's cache
-            return njit(**options | {"parallel": False})(function)
+            return njit(**options)(function)
 
         return decorate(arguments[0]) if arguments and inspect.isfunction(arguments[0]) else decorate
 

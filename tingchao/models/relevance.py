@@ -84,7 +84,6 @@ class Relevance:
                     rows, self._by_meaning([texts[row] for row in rows], "".join(seed_words)), strict=True
                 ):
                     scores[row] = max(scores[row], round(score, 3))
-        return scores
 
     def _by_meaning(self, texts: list[str], seed: str) -> list[float]:
         seed_vector = self._encoder.encode([seed])[0]

@@ -66,6 +66,7 @@ def open_writer(
         from tingchao.storage.write.writer import Writer
         from tingchao.stream.durable import DurableTracker  # takes seconds
 
+        assert isinstance(store, Database)
         durable = DurableTracker(Writer(store, lease), settings, keep_settings=keep_settings)
         yield durable
         durable.close()
