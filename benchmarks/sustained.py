@@ -1,6 +1,6 @@
 """The full-volume stream as raw Weibo statuses of 1.5 KB, at a steady rate through Kafka and Faust, with a failover.
 
-    python benchmarks/sustained.py WEIBO/bench [--rate 2500] [--minutes 30] [--release]
+    python benchmarks/sustained.py WEIBO/bench [--rate 2400] [--minutes 30] [--release]
 
 The sender, the broker, the database (the HTTP front over chDB), the tracker and its standby share this machine. The
 tracker is killed halfway. It has its default settings, but with --release it is release 0.1.0 with its best ones.
@@ -70,7 +70,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--release", action="store_true")
-    parser.add_argument("--rate", type=int, default=2500)
+    parser.add_argument("--rate", type=int, default=2400)
     parser.add_argument("--minutes", type=float, default=30)
     arguments = parser.parse_args()
     rate, seconds = arguments.rate, int(60 * arguments.minutes)

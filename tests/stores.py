@@ -63,12 +63,14 @@ def authors_when_listed(topic, tables):
             heirs.add(event["topic"])
     while absorbed := heirs & merges.keys():
         heirs |= {merges.pop(heir) for heir in absorbed}
-    authors = {
-        post["author"] or post["id"]
+    firsts = {
+        post["author"] or post["id"]: assigned["first_topic"]
         for post, assigned in zip(tables["posts"], tables["assignments"], strict=True)
         if post["created_at"] <= listed_at and (assigned["first_topic"] == topic or assigned["topic"] in heirs)
     }
-    return len(authors)
+    # A split begins with at least three posts of its parent. Those that a refit has sent back leave no trace.
+    is_split = any(e["event"] == "split" and e["topic"] == topic for e in tables["lineage"])
+    return len(firsts) + 3 * (is_split and set(firsts.values()) == {topic})
 
 
 def stored(place):

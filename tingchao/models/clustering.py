@@ -1,6 +1,7 @@
 """UMAP and HDBSCAN over precomputed neighbours. Both are imported on first use, which takes seconds."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -62,7 +63,21 @@ def load_clustering() -> None:
 def fit_hdbscan(coordinates: np.ndarray, least_size: int = MIN_CLUSTER_SIZE, *, prediction_data: bool = False) -> Any:
     from hdbscan import HDBSCAN
 
-    return HDBSCAN(least_size, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
+    clusterer = HDBSCAN(least_size, core_dist_n_jobs=1, prediction_data=prediction_data).fit(coordinates)
+    if prediction_data:
+        # The library takes a cluster that no point leaves directly for one of its parts, and then misnumbers them all.
+        data, labels = clusterer.prediction_data_, _labels_of_nodes(clusterer)
+        data.cluster_map, data.max_lambdas = labels, dict.fromkeys(labels, 0.0) | data.max_lambdas
+    return clusterer
+
+
+def _labels_of_nodes(clusterer: Any) -> dict[int, int]:
+    """The nodes of the condensed tree whose points are all in one cluster, each with that cluster."""
+    below = defaultdict[int, set[int]](set, {point: {label} for point, label in enumerate(clusterer.labels_.tolist())})
+    for parent, child, *_ in sorted(clusterer.condensed_tree_.to_numpy().tolist(), reverse=True):
+        below[parent] |= below[child]
+    nodes = {node: labels for node, labels in below.items() if node >= len(clusterer.labels_)}
+    return {node: min(labels) for node, labels in nodes.items() if len(labels) == 1 and NOISE not in labels}
 
 
 class Predictor:

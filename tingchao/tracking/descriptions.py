@@ -136,6 +136,7 @@ def _describe(topic: Topic, segmenter: Segmenter, vocabulary: Vocabulary, labels
     whole = partial(completed, clauses=distinct_clauses(_spaced(held, segmenter)))
     keywords = choose_keywords(weights, subject_of(counts, names, [label]), label, DESCRIPTIONS.keywords, whole)
     described = known or TopicDescription(topic.id, "", [], "emerging", topic.born_at)
+    keywords = keywords or [label] * bool(label)  # the dictionary may know none of a tiny topic's words
     return replace(described, label=label, keywords=keywords, born_at=topic.born_at, marks=marks(topic))
 
 

@@ -36,6 +36,8 @@ def merge(entry: Merge, method: Method, registry: TopicRegistry, snapshots: Snap
         registry.changes.lineage.append(LineageEvent(registry.now, "merged", entry.topic, entry.into))
         if survivor:
             survivor.is_pinned = True
+        if not absorbed and entry.survivor and (story := registry.stories.stories.get(entry.survivor.story)):
+            registry.stories.strike(entry.topic, story)
         return
     absorbed.is_pinned = survivor.is_pinned = True
     before = [Snapshot(deepcopy(topic), method.snapshot(topic)) for topic in (absorbed, survivor)]
@@ -67,6 +69,8 @@ def unmerge(entry: Unmerge, method: Method, registry: TopicRegistry, snapshots: 
         return
     elif entry.description:
         changes.topics[entry.topic] = replace(entry.description, state="ended")
+        if (story := registry.stories.stories.get(entry.story)) and entry.topic not in story.topics:
+            story.topics.append(entry.topic)
     changes.lineage.append(LineageEvent(registry.now, "faded", entry.topic))
 
 

@@ -6,7 +6,9 @@ from tingchao.errors import InputError
 from tingchao.storage.store import Row, Store
 
 # A story can also lose its last topic in storage alone, when that topic merges. It then goes where the topic went.
-_ENDING = """SELECT if(event = 'merged', cause, 'tracker') AS ended_by, if(event = 'merged', other, (
+# So it does for as long as an analyst's merge of that topic stands.
+_ENDING = """SELECT if(event = 'merged' AND commit NOT IN (SELECT merged_in FROM analyst_merges), cause, 'tracker')
+    AS ended_by, if(event = 'merged', other, (
         SELECT min(story) FROM descriptions WHERE id IN (SELECT topic FROM memberships WHERE story = {id:UInt64})
     )) AS successor
     FROM story_lineage WHERE story = {id:UInt64} ORDER BY commit DESC, position DESC LIMIT 1"""
