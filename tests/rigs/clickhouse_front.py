@@ -109,7 +109,7 @@ class Handler(BaseHTTPRequestHandler):
             "SET " + ", ".join(f"{n} = '{v}'" for n, v in ({"insert_deduplication_token": ""} | settings).items())
         )
         whole = fields["query"].encode() + b"\n" + body if "query" in fields else body
-        if not (insert := re.match(rb"(INSERT [^\n]*) FORMAT (Native|Arrow)\n", whole)):
+        if not (insert := re.match(rb"(INSERT [^\n]*) FORMAT (Native|ArrowStream)\n", whole)):
             return self.engine.query(fields.get("query", "") + body.decode(), "TabSeparated", params=parameters).bytes()
         with tempfile.NamedTemporaryFile(dir=sys.argv[1]) as file:
             file.write(whole[insert.end() :])

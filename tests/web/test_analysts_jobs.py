@@ -227,6 +227,7 @@ def test_open_dashboards_share_a_refresh_until_an_edit(server):
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(refreshed, ["en"] * 6))
     assert [kind for kind, _ in answers].count("shared") >= 4 and 'lang="zh' in refreshed("zh")[1]
-    server.http.patch(f"/api/stories/{server.ids['油价下调']}", json={"name": "成品油降价"}).raise_for_status()
+    story = server.get(f"/api/topics/{server.ids['油价下调']}")["story"]
+    server.http.patch(f"/api/stories/{story}", json={"name": "成品油降价"}).raise_for_status()
     kind, page = refreshed()
     assert kind == "new" and "成品油降价" in page

@@ -59,7 +59,8 @@ class Database:
         token = {"insert_deduplication_token": uuid.uuid4().hex}
         with self._client() as client:
             if not isinstance(rows, Sequence):
-                client.insert_arrow(table, rows.arrow, settings=token)
+                # Not with `insert_arrow`, which does not send it again when a connection was lost.
+                client.raw_insert(table, rows.names, rows.to_plain().tobytes(), token, "ArrowStream")
                 return
             if table not in self._columns:  # or the client asks for them at every insert
                 context = client.create_insert_context(table)
