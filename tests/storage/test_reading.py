@@ -8,7 +8,7 @@ from streams import START
 from tingchao.core.changes import StoryEvent, TopicDescription
 from tingchao.reports.briefing import prepare_briefing
 from tingchao.storage.lease import take_lease
-from tingchao.storage.read import figures, posts, topics
+from tingchao.storage.read import figures, posts, queries, topics
 from tingchao.storage.read.digest import digest
 from tingchao.storage.read.periods import ALL_TIME, Period
 from tingchao.storage.read.queries import Reader, Selection
@@ -84,3 +84,19 @@ def test_any_kind_of_space_parts_the_words_of_a_search(store):
     assert [found["id"] for found in posts.search(store, Selection(text=words, limit=9))] == ["long", "typical"]
     assert [topic["id"] for topic in Reader(store).export("topics", Selection(text=words))] == [1]
     assert [topic["id"] for topic in topics.newest(store, 9, words)] == [1]
+
+
+@pytest.mark.parametrize("what", ["posts", "posts_with_topics", "assignments"])
+@pytest.mark.parametrize(
+    ("selection", "ids"),
+    [
+        (Selection(), [each.id for each in FLOOD] + ["refund", "zoo", "later"]),
+        (Selection(topic=9, since=START + timedelta(minutes=3, seconds=1)), ["typical", "long", "empty"]),
+        (Selection(story=1, until=START + timedelta(minutes=71)), [each.id for each in FLOOD] + ["refund"]),
+    ],
+)
+def test_export_that_is_read_in_stretches_has_each_post_once_and_in_order(store, monkeypatch, what, selection, ids):
+    whole = list(Reader(store).export(what, selection))
+    monkeypatch.setattr(queries, "POSTS_AT_ONCE", 2)
+    assert len(Reader(store)._stretches(selection)) > 1
+    assert list(Reader(store).export(what, selection)) == whole and [row["id"] for row in whole] == ids

@@ -28,8 +28,10 @@ def spread_record(spread: Spread) -> Row:
         "first_verified_post": census.first_verified and census.first_verified["id"],
         "depth": spread.depth,
         "reposts_by_depth": [len(spread.depths.get(depth, ())) for depth in range(1, spread.depth + 1)],
-        "sources": [{name: row[name] for name in ("source", "posts", "first_post")} for row in spread.sources],
-        "accounts": [{name: value for name, value in row.items() if name != "first_at"} for row in spread.accounts],
+        "sources": [{name: row[name] for name in ("source", "posts", "first_post")} for row in spread.census.sources],
+        "accounts": [
+            {name: value for name, value in row.items() if name != "first_at"} for row in spread.census.accounts
+        ],
         "amplifiers": [
             {name: getattr(one, name) for name in ("account", "direct", "followers", "verified")}
             | {"in_all": len(one.seconds)}

@@ -50,14 +50,14 @@ def spread_blocks(spread: Spread, say: Voice) -> Iterator[Block]:
         yield Paragraph(say("no_such_posts"))
         return
     yield Heading(say("sources_heading"), 2)
-    if spread.sources:
-        rows = [(row["source"], f"{row['posts']:,}", say.minute(row["first_at"])) for row in spread.sources]
+    if spread.census.sources:
+        rows = [(row["source"], f"{row['posts']:,}", say.minute(row["first_at"])) for row in spread.census.sources]
         yield Table([say("cited_source"), say("citing_posts"), say("first_cited")], rows, "wrr")
     else:
         yield Paragraph(say("no_sources"))
     if spread.reposts:
         yield from _reposts(spread, say)
-    if accounts := [row for row in spread.accounts if row["reactions"] or row["followers"] or row["posts"] > 2]:
+    if accounts := [row for row in spread.census.accounts if row["reactions"] or row["followers"] or row["posts"] > 2]:
         yield Heading(say("accounts_heading"), 2)
         columns: dict[str, list[object]] = {
             "account": [row["account"] for row in accounts],

@@ -1,12 +1,11 @@
 """Who began it and who made it big."""
 
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tingchao.storage.read.periods import Period
 from tingchao.storage.read.scopes import Scope
-from tingchao.storage.read.spread import Census, census_of, cited_sources, leading_accounts, reposts_in
+from tingchao.storage.read.spread import Census, census_of, reposts_in
 from tingchao.storage.store import Row, Store
 
 _LISTED = 10
@@ -24,8 +23,6 @@ class Amplifier:
 @dataclass(frozen=True)
 class Spread:
     census: Census
-    sources: list[Row]
-    accounts: list[Row]
     amplifiers: list[Amplifier]
     depths: dict[int, list[int]]  # the seconds of the reposts at each depth; a repost of the original has depth 1
 
@@ -39,12 +36,9 @@ class Spread:
 
 
 def spread_of(store: Store, scope: Scope, period: Period) -> Spread:
-    with ThreadPoolExecutor(2) as pool:
-        found = pool.map(lambda find: find(store, scope, period, _LISTED), (cited_sources, leading_accounts))
-        census = census_of(store, scope, period)
-        reposts = reposts_in(store, scope, period) if census.reposts else []
-        sources, accounts = found
-    return Spread(census, sources, accounts, _amplifiers(reposts), _depths(reposts))
+    census = census_of(store, scope, period, _LISTED)
+    reposts = reposts_in(store, scope, period) if census.reposts else []
+    return Spread(census, _amplifiers(reposts), _depths(reposts))
 
 
 def _depths(reposts: list[Row]) -> dict[int, list[int]]:

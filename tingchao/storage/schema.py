@@ -6,8 +6,9 @@ from string import Template
 
 from clickhouse_connect.driver.common import version_at_least
 
-from tingchao.storage.parents import CHAIN, parents_query
+from tingchao.storage.parents import CHAIN
 from tingchao.storage.store import COMMITTED, TALLIES, Store
+from tingchao.storage.whole_posts import posts_query
 
 _TABLE_SETTINGS = (
     # Otherwise a power cut could keep a commit's row and lose the rows that it stands for.
@@ -56,5 +57,5 @@ def create_views(store: Store, *, replace: bool) -> None:
 
 def _statements(name: str) -> list[str]:
     script = re.sub(r"--.*", "", files("tingchao.storage").joinpath(name).read_text(encoding="utf-8"))
-    script = Template(script).substitute(committed=COMMITTED, tallies=TALLIES, chain=CHAIN, parents=parents_query())
+    script = Template(script).substitute(committed=COMMITTED, tallies=TALLIES, chain=CHAIN, posts=posts_query())
     return [statement.strip() for statement in script.split(";")[:-1]]

@@ -36,16 +36,7 @@ SELECT id, created_at, text, raw_text, nullIf(p.author, '') AS author, nullIf(p.
     parent, $chain AS chain, nullIf(p.followers, -1) AS followers, CAST(nullIf(p.verified, -1), 'Nullable(Bool)') AS verified
 FROM post_rows AS p WHERE $committed;
 
--- Retention keeps a post's tone only for the sums.
-CREATE VIEW posts AS
-SELECT id, created_at, text, raw_text, author, region, reposts, comments, likes, repost_of,
-    coalesce(written, nullIf(chained_to, ''), repost_of) AS parent, chain, followers, verified, emotion,
-    if(raw_text = '', NULL, judged) AS tone, mark
-FROM (
-    SELECT * FROM (SELECT * EXCEPT parent, parent AS written FROM post_texts) AS texts LEFT JOIN (
-        SELECT created_at, id, reposts, comments, likes, emotion, tone AS judged, mark FROM placements
-    ) AS placed USING (created_at, id)
-) AS whole LEFT JOIN ($parents) AS chained USING (id);
+CREATE VIEW posts AS $posts;
 
 CREATE VIEW assignments AS
 SELECT id, created_at, nullIf(p.topic, 0) AS topic, nullIf(p.first_topic, 0) AS first_topic FROM placements AS p;

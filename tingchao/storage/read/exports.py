@@ -1,14 +1,16 @@
 """The tables that users export, and that the API lists."""
 
 from tingchao.storage.read.selection import FAMILY, SURVIVOR, Table
+from tingchao.storage.whole_posts import posts_query
 
-_MEMBERS = f"(SELECT created_at, id FROM placements WHERE topic = {SURVIVOR})"
+_PLACED = "(created_at, id) IN (SELECT created_at, id FROM placements WHERE {} AND $period)"
 _POSTS = Table(
-    "SELECT * FROM posts",
+    f"SELECT * FROM ({posts_query('$within')})",
     "created_at, id",
     "created_at",
-    f"(created_at, id) IN {_MEMBERS}",
-    among="(created_at, id) IN (SELECT created_at, id FROM placements WHERE topic IN $ids)",
+    _PLACED.format(f"topic = {SURVIVOR}"),
+    among=_PLACED.format("topic IN $ids"),
+    is_of_posts=True,
 )
 _OF_STORIES = Table(
     "",
@@ -25,15 +27,15 @@ _ALERTS = Table(_WITH_STORY.format("SELECT * FROM alerts"), "at, topic, id", "at
 TABLES = {
     "posts": _POSTS,
     "posts_with_topics": _POSTS._replace(
-        select="""SELECT * FROM (
-            SELECT * FROM posts LEFT JOIN (
-                SELECT a.id AS id, toNullable(d.id) AS topic, label FROM assignments AS a
+        select=f"""SELECT * FROM (
+            SELECT * FROM ({posts_query("$within")}) AS found LEFT JOIN (
+                SELECT a.id AS id, toNullable(d.id) AS topic, label FROM (SELECT * FROM assignments WHERE $within) AS a
                 JOIN descriptions AS d ON d.id = a.topic
-            ) AS listed USING (id))""",
-        of_topic=f"topic = {SURVIVOR}",
-        among="topic IN $ids",
+            ) AS listed USING (id))"""
     ),
-    "assignments": Table("SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at"),
+    "assignments": Table(
+        "SELECT id, topic, first_topic FROM assignments", "created_at, id", "created_at", is_of_posts=True
+    ),
     "topics": Table(
         "SELECT * EXCEPT weighted_keywords FROM topics",
         "posts DESC, id",

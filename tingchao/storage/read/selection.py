@@ -37,6 +37,10 @@ class Selection:
     saying: list[int] | None = None  # topics that count as having `text`, which `Reader` finds from their posts
 
     @property
+    def by_time_and_topic(self) -> "Selection":
+        return Selection(self.since, self.until, self.topic, fields=self.fields, story=self.story)
+
+    @property
     def parameters(self) -> dict[str, object]:
         """For the query that `Table.query` makes of it."""
         given = {name: value for name, value in asdict(self).items() if value is not None}
@@ -49,7 +53,10 @@ EVERYTHING = Selection()
 
 
 class Table(NamedTuple):
-    """A table as a user sees it. Each field is a piece of SQL."""
+    """A table as a user sees it. Each field is a piece of SQL.
+
+    In those, `$period` stands for the selection's conditions on time, and `$within` for those on time and topic.
+    """
 
     select: str
     order: str
@@ -61,8 +68,18 @@ class Table(NamedTuple):
     among: str = "topic IN $ids"  # the rows of some topics, or with `is_of_stories` of some stories
     is_of_stories: bool = False
     has_topics: str = ""  # where `text` also finds the rows of the topics `saying` it
+    is_of_posts: bool = False  # it has a row for each post, and so is read a stretch of time at a time
 
     def query(self, selection: Selection, *, newest_first: bool = False) -> str:
+        where = self.where(selection)
+        order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order
+        limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
+        if self.paged_in and limit:
+            where, limit = f"id IN (SELECT id FROM {self.paged_in} WHERE {where} ORDER BY {order}{limit})", ""
+        select = self.select.replace("$within", self.where(selection.by_time_and_topic))
+        return f"{select} WHERE {where} ORDER BY {order}{limit}"
+
+    def where(self, selection: Selection) -> str:
         if (not self.time and (selection.since or selection.until)) or (
             selection.topic is not None and not self.of_topic
         ):
@@ -84,10 +101,7 @@ class Table(NamedTuple):
             "fields": among.replace("$chosen", "field IN {fields:Array(String)}"),
             "story": among.replace("$chosen", f"{story} = {{story:UInt64}}"),
         }
+        asked = {name: sql for name, sql in conditions.items() if getattr(selection, name) is not None}
+        period = " AND ".join(asked[edge] for edge in ("since", "until") if edge in asked)
         # With `1 AND` before them, ClickHouse 26.3 fails on `prevalence` when no row is selected.
-        where = " AND ".join(sql for name, sql in conditions.items() if getattr(selection, name) is not None) or "1"
-        order = ", ".join(f"{column} DESC" for column in self.order.split(", ")) if newest_first else self.order
-        limit = "" if selection.limit is None else " LIMIT {limit:UInt64} OFFSET {offset:UInt64}"
-        if self.paged_in and limit:
-            where, limit = f"id IN (SELECT id FROM {self.paged_in} WHERE {where} ORDER BY {order}{limit})", ""
-        return f"{self.select} WHERE {where} ORDER BY {order}{limit}"
+        return " AND ".join(asked.values()).replace("$period", period or "1") or "1"
