@@ -45,7 +45,26 @@ def _lineage(topics, canvas):
     return charts.lineage(events, {topic.id: topic.label for topic in topics}, canvas, focus=1)
 
 
+def _documents(topics, canvas):
+    choice = random.Random(0)
+    dots = [
+        charts.Dot(str(n), topics[at].label, at if n % 5 else -1, at % 7 + choice.random(), at // 7 + choice.random())
+        for n, at in enumerate([*range(len(topics))] * 6)
+    ]
+    return charts.document_map(dots, topics, canvas, total=5000)
+
+
+def _groups(topics, canvas):
+    groups = {topic.label: 40 + number for number, topic in enumerate(topics[:8])}
+    shares = [
+        charts.Share(t.id, group, 4, size, 4 / size, 0.03, 0.22) for t in topics for group, size in groups.items()
+    ]
+    return charts.shares_by_group(shares, topics, canvas)
+
+
 CHARTS = {
+    "documents": _documents,
+    "groups": _groups,
     "counts": lambda topics, canvas: charts.prevalence_curves(hours(48), _series(topics), canvas),
     "shares": lambda topics, canvas: charts.prevalence_curves(
         hours(48), _series(topics), canvas, totals=[0, *[500_000] * 47], smooth=True

@@ -33,6 +33,10 @@ def test_a_study_is_made_edited_applied_and_scored_beside_a_run():
     )
     assert shown.startswith("4 topics in 240 documents")
     assert "我的主题" in run("study-edit", "out", "--merge", "1，2", "--rename", "1=我的主题", "--no-svg")
+    Path("stop.txt").write_text("茶小屿\n", encoding="utf-8")
+    edited = run("study-edit", "out", "--stop-words", "stop.txt", "--by", "story", "--place-leftovers", "--no-svg")
+    assert "茶小屿" not in " ".join(pd.read_csv("out/keywords.csv")["word"]).split() and edited.startswith("3 topics")
+    assert len(pd.read_csv("out/comparisons.csv")) == 3 * 4
     assert "Topic study" in Path("out/report.html").read_text(encoding="utf-8")
     assert pd.read_csv(io.StringIO(run("study-apply", "out", "new.csv")))["name"].value_counts()["我的主题"] == 6
     assert list(pd.read_csv(io.StringIO(run("study-apply", "out", "new.csv", "--weights")))) == ["id", "1", "3", "4"]
@@ -49,6 +53,8 @@ def test_a_study_is_made_edited_applied_and_scored_beside_a_run():
         (("study", "posts.csv", "--out", "posts.csv"), "Cannot write to posts.csv"),
         (("study", "posts.csv", "--topics", "many"), "--topics takes"),
         (("study", "posts.csv", "--summarize", "--prompt", "absent.txt"), "Cannot read absent.txt"),
+        (("study", "posts.csv", "--by", "phase"), "no column 'phase'"),
+        (("study-edit", "out", "--split", "99"), "No topic is 99"),
         (("study-edit", "out", "--rename", "名字"), "an id and a name"),
         (("evaluate", "out", "--labels", "new.csv"), "--label-column"),
         (("evaluate", "absent"), "is no folder"),

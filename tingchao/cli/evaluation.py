@@ -21,6 +21,7 @@ from tingchao.text.display import printable
 _ROWS = {
     "topics": ("Topics", ",.0f"),
     "documents": ("Documents", ",.0f"),
+    "left_out": ("Left out, having no words", ",.0f"),
     "c_v": ("c_v", ".3f"),
     "lead": ("c_v less the first's", "+.3f"),
     "npmi": ("NPMI", ".3f"),

@@ -12,12 +12,13 @@ from rich.table import Column, Table
 from tingchao.cli.output import console, counted, note, progress_bar
 from tingchao.core.settings import Settings
 from tingchao.study import Options, Progress, Study, fit, read_corpus
+from tingchao.study.comparison import groups_by
 from tingchao.study.output.folder import LLM_CACHE_FILE, REPORT_FILE, check_folder
 from tingchao.study.output.manifest import manifest
 from tingchao.study.output.tables import write_table
 from tingchao.text.display import printable
 
-_SHOWN_TOPICS = 30
+_SHOWN_TOPICS, _SHOWN_WEAK = 30, 10
 _LOGGED_EVERY = 50  # summaries
 
 
@@ -43,11 +44,16 @@ def _progress() -> Iterator[Progress]:
         yield _Shown(bar)
 
 
-def run_study(files: list[str], folder: Path, options: Options, settings: Settings, *, svg: bool) -> None:
+def run_study(
+    files: list[str], folder: Path, options: Options, settings: Settings, by: list[str], *, svg: bool
+) -> None:
     check_folder(folder)
     with _progress() as progress:
         corpus = read_corpus(*files, settings=settings, progress=progress)
+        for column in by:  # before the minutes that a fit may take
+            groups_by(column, corpus.documents)
         study = fit(corpus, options, settings=settings, llm_cache=folder / LLM_CACHE_FILE, progress=progress)
+    study.report_by(*by)
     save_and_show(study, folder, svg=svg)
 
 
@@ -58,15 +64,22 @@ def save_and_show(study: Study, folder: Path, *, svg: bool) -> None:
     counts, out = facts["counts"], console()
     copies = f" ({counts['with_copies']:,} with copies)" if study.fitted.options.collapse else ""
     unassigned = f"{counts['unassigned'] / counts['documents']:.0%} unassigned"
+    unassigned += f", after {counts['placed_leftovers']:,} leftovers were placed" if counts["placed_leftovers"] else ""
     out.print(
         f"{counted(counts['topics'], 'topic')} in {counted(counts['documents'], 'document')}{copies}, {unassigned}\n"
     )
-    numbers = (Column(heading, justify="right", no_wrap=True) for heading in ("ID", "Documents", "Share"))
+    numbers = (
+        Column(heading, justify="right", no_wrap=True) for heading in ("ID", "Documents", "Share", "Stable", "Fit")
+    )
     table = Table(next(numbers), "Topic", *numbers, "Keywords", box=box.SIMPLE_HEAD, show_edge=False)
-    for topic in study.topics.nlargest(_SHOWN_TOPICS, "documents").itertuples():
+    for topic in (topics := study.topics).nlargest(_SHOWN_TOPICS, "documents").itertuples():
         name, keywords = printable(topic.name), printable(" ".join(topic.keywords[:8]))
-        table.add_row(str(topic.Index), name, f"{topic.documents:,}", f"{topic.share:.1%}", keywords)
+        figures = f"{topic.documents:,}", f"{topic.share:.1%}", f"{topic.stability:.2f}", f"{topic.fit:.0%}"
+        table.add_row(str(topic.Index), name, *("" if "nan" in figure else figure for figure in figures), keywords)
     out.print(table)
+    if weak := [f"{topic} ({', '.join(flaws)})" for topic, flaws in topics["weak"].items() if flaws]:
+        more = f", and {len(weak) - _SHOWN_WEAK} more in topics.csv" if len(weak) > _SHOWN_WEAK else ""
+        note(f"Weak topics: {', '.join(weak[:_SHOWN_WEAK])}{more}.")
     if sweep := study.fitted.sweep:
         note(f"{sweep.measure} chose {sweep.chosen} topics, of {', '.join(map(str, sweep.scores))}.")
     if left_out := ", ".join(f"{count:,} {kind}" for kind, count in counts["excluded"].items()):

@@ -40,6 +40,16 @@ class Post:
         return (self.reposts, self.comments, self.likes) != (None, None, None)
 
 
+Cell = str | int | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class PostWithColumns(Post):
+    """With what else its record holds, which only a study keeps."""
+
+    columns: dict[str, Cell] = field(default_factory=dict, compare=False)
+
+
 class Copy(NamedTuple):
     """Enough of a known post to recognise it again."""
 

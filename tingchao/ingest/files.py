@@ -124,7 +124,8 @@ class _Reader:
             yield record
         unused = maker.unused_columns()
         more = f", and {len(unused) - _SHOWN_COLUMNS} more" if len(unused) > _SHOWN_COLUMNS else ""
-        self._announce(name, "unused", f"unused columns: {', '.join(unused[:_SHOWN_COLUMNS])}{more}" if unused else "")
+        kind = "other" if self._hints.keeps_columns else "unused"
+        self._announce(name, "unused", f"{kind} columns: {', '.join(unused[:_SHOWN_COLUMNS])}{more}" if unused else "")
         self._announce(name, "damage" if decoding.damaged else "encoding", decoding.summary())
         lack = f"all {rejects:,} records were rejected, such as {lack}" if rejects > 1 else lack
         return "" if has_posts else f"{name} gave no post: {lack}."

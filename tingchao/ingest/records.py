@@ -16,6 +16,7 @@ from tingchao.ingest.decoding import UNDECODED
 from tingchao.ingest.fields import POSTS, Layout, Layouts, Wanted, find_fields, find_layouts
 from tingchao.ingest.ids import best_id, time_in
 from tingchao.ingest.made_ids import IdMaker, ids_by_ends, ids_by_minute
+from tingchao.ingest.own_columns import with_columns
 from tingchao.ingest.texts import find_original, whole_text, without_signature
 from tingchao.ingest.times import (
     Clues,
@@ -57,6 +58,7 @@ class Hints:
     date_order: str | None = None
     keeps_undated: bool = False  # a record without a usable time is then a post of the time UNDATED, and no reject
     encoding: str | None = None
+    keeps_columns: bool = False  # each post is then a PostWithColumns
 
     @classmethod
     def of(cls, settings: Settings) -> "Hints":
@@ -95,7 +97,8 @@ class PostMaker:
             try:
                 if isinstance(record, str):
                     raise ValueError(record)
-                yield self.make(record)
+                post = self.make(record)
+                yield with_columns(post, record, self.layout) if self.hints.keeps_columns else post
             except ValueError as reason:
                 if isinstance(reason, UnknownOrderError) and may_look_ahead:
                     remaining, may_look_ahead = chain([row], self._until_order_shows(remaining), remaining), False

@@ -39,11 +39,11 @@ def nearest_neighbours(distances: np.ndarray) -> Neighbours:
     return positions, nearest
 
 
-def layout(neighbours: Neighbours, epochs: int = _EPOCHS) -> np.ndarray:
+def layout(neighbours: Neighbours, epochs: int = _EPOCHS, **options: object) -> np.ndarray:
     """Coordinates in few dimensions for at least MIN_POINTS points. The same input gives the same output."""
     unused_points = np.zeros((len(neighbours[0]), 1), np.float32)
     with _without_notices():
-        return np.asarray(_umap(neighbours, init="random", n_epochs=epochs).fit(unused_points).embedding_)
+        return np.asarray(_umap(neighbours, init="random", n_epochs=epochs, **options).fit(unused_points).embedding_)
 
 
 def import_umap_for_refits() -> None:
@@ -106,15 +106,8 @@ class Predictor:
 def _umap(neighbours: Neighbours, **options: object) -> Any:
     from umap import UMAP
 
-    return UMAP(
-        n_neighbors=NEIGHBOURS,
-        n_components=_DIMENSIONS,
-        min_dist=0.0,
-        precomputed_knn=neighbours,
-        compatibility_layout=False,
-        random_state=0,
-        **options,
-    )
+    usual = {"n_components": _DIMENSIONS, "min_dist": 0.0, "random_state": 0}
+    return UMAP(n_neighbors=NEIGHBOURS, precomputed_knn=neighbours, compatibility_layout=False, **usual | options)
 
 
 @contextmanager

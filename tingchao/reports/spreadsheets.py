@@ -32,7 +32,7 @@ def write_csv(file: IO[bytes], columns: Columns, rows: Rows, zone: ZoneInfo) -> 
     file.write("\ufeff".encode())
     text = io.TextIOWrapper(file, "utf-8", newline="")
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)  # or a ; in a post starts a cell, where that separates
-    table.writerow(columns)
+    table.writerow(f"'{name}" if _FORMULA.match(name) else name for name in columns)  # a study's may be the user's
     table.writerows(map(cell, row.values()) for row in rows)
     text.detach().flush()
 

@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_rand_score
 from tingchao.errors import InputError
 from tingchao.storage.read.queries import Reader
 from tingchao.study.corpus.vocabulary import Tokenizer
+from tingchao.study.keywords import KEYWORDS
 from tingchao.study.methods.coherence import Coherence
 from tingchao.study.study import Study
-from tingchao.study.topics import KEYWORDS
 from tingchao.text.folding import fold
 
 _RESAMPLES = 2000
@@ -27,18 +27,21 @@ class Result:
     topics: Mapping[str, int | None]  # of each document, by its id
     texts: Sequence[str]
     user_words: Sequence[str] = field(default_factory=list)
+    left_out: Sequence[str] = field(default_factory=list)  # the ids of those among `topics` that were not modelled
 
     @classmethod
     def of_study(cls, study: Study) -> "Result":
-        """With the documents that had no words, as a run has them, and without collapsed copies."""
+        """Without collapsed copies. The documents that had no words are unassigned, as in a run."""
         corpus, positions = study.fitted.corpus, study.placement().topics.tolist()
         own = {d.id: (d.text, p) for d, p in zip(corpus.documents, positions, strict=True) if d.copy_of is None}
-        own |= {e.where: (e.detail, -1) for e in corpus.excluded if e.kind in ("no words", "no key points")}
+        left_out = {e.where: (e.detail, -1) for e in corpus.excluded if e.kind in ("no words", "no key points")}
+        own |= left_out
         return cls(
             [topic.keywords for topic in study.topic_list()],
             {key: position if position >= 0 else None for key, (_, position) in own.items()},
             [text for text, _ in own.values()],
             study.fitted.setup.user_words,
+            list(left_out),
         )
 
     @classmethod
@@ -73,11 +76,12 @@ def evaluate(
             raise InputError(f"{name} has no topic with two keywords that the documents of {next(iter(plain))} hold.")
         c_v = np.array(list(map(scorer.c_v, scored)))
         draws.append(_resampled(c_v, seed=len(draws)))
-        row = rows[name] = {"topics": len(listed), "documents": len(result.topics)} | _summary("c_v", c_v)
+        left_out, documents = len(result.left_out), len(result.topics) - len(result.left_out)
+        row = rows[name] = {"topics": len(listed), "documents": documents, "left_out": left_out} | _summary("c_v", c_v)
         if len(draws) > 1:
             row |= _interval("lead", row["c_v"] - next(iter(rows.values()))["c_v"], draws[-1] - draws[0])
         row |= _summary("npmi", np.array(list(map(scorer.npmi, scored)))) | _summary("diversity", _own_shares(listed))
-        row["unassigned"] = sum(topic is None for topic in result.topics.values()) / len(result.topics)
+        row["unassigned"] = (sum(topic is None for topic in result.topics.values()) - left_out) / documents
         row["keywords_scored"] = sum(map(len, scored)) / (KEYWORDS * len(listed))
         row |= {} if labels is None else _agreement(name, result.topics, labels)
     return pd.DataFrame(rows.values(), pd.Index(list(rows), name="name"))

@@ -12,6 +12,7 @@ from tingchao.core.settings import Language
 from tingchao.errors import InputError
 from tingchao.study.corpus.documents import Corpus
 from tingchao.study.corpus.vocabulary import Vocabulary
+from tingchao.study.document_map import DocumentMap
 from tingchao.study.edits import Edits
 from tingchao.study.methods.fused import Fused
 from tingchao.study.methods.glmtopic import GlmTopic
@@ -19,12 +20,13 @@ from tingchao.study.methods.keynmf import KeyNmf
 from tingchao.study.methods.lda import Lda
 from tingchao.study.methods.outcome import Sweep
 from tingchao.study.methods.sparse import Stored
+from tingchao.study.methods.subjects import Subjects
 from tingchao.study.options import Options
 from tingchao.study.reading import Setup
 from tingchao.study.topics import Topic
 
 MODEL_FILE = "model.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks only the fields that have defaults
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Fitted:
     corpus: Corpus
     vocabulary: Vocabulary
     names: list[str]  # that the tokenizer learnt
-    model: Fused | GlmTopic | KeyNmf | Lda
+    model: Fused | Subjects | GlmTopic | KeyNmf | Lda
     topics: list[Topic]
     assigned: np.ndarray
     weights: Stored
@@ -58,6 +60,9 @@ class Fitted:
     language: Language
     timezone: str
     edits: Edits = field(default_factory=Edits)
+    themes: list[Topic] = field(default_factory=list)  # each of several of the topics
+    compared_by: list[str] = field(default_factory=list)  # columns, for the report
+    document_map: DocumentMap | None = None  # once it has been drawn
 
 
 @dataclass
@@ -73,9 +78,10 @@ def load_fitted(folder: Path) -> Fitted:
         )
     try:
         packed = file.read_bytes()
-        if unpack(packed, _Heading).format != FORMAT_VERSION:
-            raise InputError(f"{file} was saved by another version of Tingchao. Use that one, or fit the study again.")
+        if unpack(packed, _Heading).format > FORMAT_VERSION:
+            raise InputError(f"{file} was saved by a later version of Tingchao. Use that one, or fit the study again.")
         fitted: Fitted = unpack(packed, Fitted)
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, msgspec.MsgspecError) as error:
         raise InputError(f"{file} is damaged, or is no study ({type(error).__name__}). Fit it again.") from error
+    fitted.format = FORMAT_VERSION
     return fitted

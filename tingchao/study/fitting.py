@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -19,23 +20,27 @@ from tingchao.models.encoders import Encoder
 from tingchao.models.llm.client import is_configured
 from tingchao.study.corpus.documents import Corpus, Documents, Exclusion, as_corpus, collapsed
 from tingchao.study.corpus.passages import Passages
-from tingchao.study.corpus.vocabulary import Vocabulary
+from tingchao.study.corpus.vocabulary import Tokenizer, Vocabulary
+from tingchao.study.describing import Describer
 from tingchao.study.fitted import FORMAT_VERSION, Fitted, Part
 from tingchao.study.methods import fused, glmtopic, keynmf, lda
 from tingchao.study.methods.cached_llm import CachedLlm
-from tingchao.study.methods.outcome import UNASSIGNED, Outcome
+from tingchao.study.methods.outcome import UNASSIGNED, Fitter, Outcome, placed
 from tingchao.study.methods.sparse import Stored
 from tingchao.study.options import Options
 from tingchao.study.progress import QUIET, Progress
 from tingchao.study.reading import OWN_ENCODER, Reading, Setup
+from tingchao.study.stability import stabilities
 from tingchao.study.study import Study
-from tingchao.study.topics import Example, Topic, describe, named_by_llm
+from tingchao.study.topics import named_by_llm
 
-_METHODS: dict[str, Callable[[Passages, Options], Outcome[Any]]] = {
-    "fused": fused.fit,
-    "glmtopic": glmtopic.fit,
-    "keynmf": keynmf.fit,
-    "lda": lda.fit,
+MOST_COMPARED = 30_000  # passages, in a model that compares each with all. The others are placed on its topics.
+
+_FITTERS: dict[str, Callable[[Passages, Options], Fitter]] = {
+    "fused": fused.fitter,
+    "glmtopic": glmtopic.Fitter,
+    "keynmf": lambda passages, _: partial(keynmf.fit, passages),
+    "lda": lambda passages, _: partial(lda.fit, passages),
 }
 _PACKAGES = "tingchao numpy scipy scikit-learn umap-learn hdbscan tomotopy jieba opencc sentence-transformers"
 
@@ -66,25 +71,36 @@ def fit(
 
     whole = Reading.of(corpus.documents, options, setup, llm, progress)
     _check_size(len(whole.texts), corpus)
-    vocabulary = Vocabulary.of(list(map(set, whole.words)), options)
+    vocabulary = Vocabulary.of(whole.words, options)
     corpus, reading = _without_wordless(corpus, whole, vocabulary, options)
     _check_size(len(reading.texts), corpus)
 
     load_encoder = setup.encoder_loader(settings.model_folder, encoder)
     passages = reading.passages(corpus.documents, vocabulary.words, setup, load_encoder, progress)
-    outcome = _METHODS[options.model](passages, options)
-    placement = reading.by_document(outcome.placement, corpus.documents)
-    is_original = np.array([document.copy_of is None for document in corpus.documents])
-    topics = _described(outcome, reading, placement.topics[is_original], progress)
+    rows = _sample(len(passages), options)
+    sample = passages.take(rows)
+    fitter = _FITTERS[options.model](sample, options)
+    progress.step("Finding topics")
+    outcome = fitter(options)
+    of_passages = outcome.placement if len(sample) == len(passages) else placed(outcome.model, passages)
+    placement = reading.by_document(of_passages, corpus.documents)
+
+    counted = placement.topics[[document.copy_of is None for document in corpus.documents]]
+    sizes = np.bincount(counted[counted != UNASSIGNED], minlength=len(outcome.theme_of))
+    segmenter = Tokenizer.for_modelling(setup.user_words, [*setup.stop_words, *vocabulary.too_common]).segmenter
+    describer = Describer(outcome, sample, np.array(reading.owners)[rows], segmenter)
+    topics, themes = describer.described(sizes, stabilities(outcome, fitter, options, progress))
     notes = _notes(options, outcome, reading)
     if llm:
-        named, unnamed = named_by_llm(sorted(topics, key=lambda topic: topic.id), llm, settings, progress)
-        topics, notes = [named[topic.id - 1] for topic in topics], notes + unnamed
+        shown = sorted([*topics, *themes], key=lambda topic: topic.id)[: outcome.theme_of.max() + 1]
+        named, unnamed = named_by_llm(shown, llm, settings, progress)
+        by_id, notes = {topic.id: topic for topic in named}, notes + unnamed
+        topics, themes = ([by_id.get(topic.id, topic) for topic in each] for each in (topics, themes))
     for note in notes:
         progress.note(note)
     parts = [
         Part(owner, text, topic)
-        for owner, text, topic in zip(reading.owners, reading.texts, outcome.placement.topics.tolist(), strict=True)
+        for owner, text, topic in zip(reading.owners, reading.texts, of_passages.topics.tolist(), strict=True)
         if text != corpus.documents[owner].text
     ]
     fitted = Fitted(
@@ -105,6 +121,7 @@ def fit(
         versions=_versions(),
         language=settings.language,
         timezone=settings.timezone.key,
+        themes=themes,
     )
     return Study(fitted, settings, encoder)
 
@@ -147,24 +164,25 @@ def _without_wordless(
     return replace(corpus, documents=documents, excluded=excluded), reading
 
 
-def _described(outcome: Outcome[Any], reading: Reading, main_topics: np.ndarray, progress: Progress) -> list[Topic]:
-    """In the model's order, with ids from 1 by size."""
-    sizes = np.bincount(main_topics[main_topics != UNASSIGNED], minlength=len(outcome.keywords))
-    topics: dict[int, Topic] = {}
-    names: set[str] = set()
-    for topic_id, position in enumerate(np.argsort(-sizes, kind="stable").tolist(), 1):
-        progress.step("Describing topics", topic_id, len(sizes))
-        own = np.flatnonzero(outcome.placement.topics == position)
-        members = [Example(reading.owners[at], reading.texts[at]) for at in own]
-        topics[position] = describe(topic_id, outcome.keywords[position], members, outcome.centrality[own], names)
-        names.add(topics[position].name)
-    return [topics[position] for position in sorted(topics)]
+def _sample(count: int, options: Options) -> np.ndarray:
+    """It is the same for every seed."""
+    most = MOST_COMPARED if options.model in ("fused", "glmtopic") else count
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def _notes(options: Options, outcome: Outcome[Any], reading: Reading) -> list[str]:
-    notes = []
-    if len(options.counts) == 1 and len(outcome.keywords) < options.counts[0]:
-        notes.append(f"The documents give {len(outcome.keywords)} topics, and not the {options.counts[0]} asked for.")
+    notes, found = [], outcome.theme_of.max() + 1
+    if len(options.counts) == 1 and found < options.counts[0]:
+        notes.append(f"The documents give {found} topics, and not the {options.counts[0]} asked for.")
+    if outcome.themes is not None and (unjoined := (outcome.themes == UNASSIGNED).sum()):
+        notes.append(
+            f"{unjoined} of {len(outcome.themes)} clusters are related to none of the {found} topics, and were left "
+            "out. To have them, ask for more --topics, or for none."
+        )
+    if (fitted := len(outcome.placement.topics)) < len(reading.texts):
+        notes.append(
+            f"The topics were found in {fitted:,} random texts, and all {len(reading.texts):,} placed on them."
+        )
     if reading.unsummarized:
         notes.append(f"The LLM gave no usable summary of {reading.unsummarized} documents. They were read as written.")
     return notes

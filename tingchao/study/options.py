@@ -28,6 +28,7 @@ class Options:
     chunk_above: int = 1000
     summarize: bool = False
     prompt: str | None = None
+    seeds: int = 3  # how many fits in all, the others only to see which topics come again
 
     def __post_init__(self) -> None:
         is_counted = self.topics == "auto" or (self.counts and all(2 <= n <= MOST_TOPICS for n in self.counts))
@@ -36,6 +37,7 @@ class Options:
             f"--topics is auto, a number from 2 to {MOST_TOPICS}, or several, like 10,20,50.": is_counted,
             "Only lda and keynmf sweep over several --topics.": len(self.counts) < 2 or self.model in ("lda", "keynmf"),
             "--seed is a number from 0 to 2147483647.": 0 <= self.seed < 2**31,
+            "--seeds is a number of fits, from 1 to 50.": 1 <= self.seeds <= 50,
             "--seed-phrase needs --model keynmf.": self.seed_phrase is None or self.model == "keynmf",
             "--seed-phrase is empty.": self.seed_phrase is None or self.seed_phrase.strip(),
             "--seed-exponent is above 0, and at most 20.": 0 < self.seed_exponent <= 20,

@@ -18,7 +18,7 @@ from tingchao.study.corpus.documents import Document
 from tingchao.study.corpus.passages import Passages
 from tingchao.study.corpus.vocabulary import Tokenizer
 from tingchao.study.methods.outcome import UNASSIGNED, Placement
-from tingchao.study.methods.sparse import membership, shares_in_rows
+from tingchao.study.methods.sparse import heaviest_in_rows, membership, shares_in_rows
 from tingchao.study.options import Options
 from tingchao.study.progress import Progress
 
@@ -104,7 +104,9 @@ class Reading:
     ) -> Passages:
         moments = (documents[owner].created_at for owner in self.owners)
         times = np.array([moment.timestamp() if moment else np.nan for moment in moments])
-        return Passages(self.texts, self.words, times, vocabulary, encoder, setup.encoder == "static", progress)
+        is_marked = np.array([documents[owner].mark is not None for owner in self.owners], bool)
+        is_static = setup.encoder == "static"
+        return Passages(self.texts, self.words, times, is_marked, vocabulary, encoder, is_static, progress)
 
     def by_document(self, placement: Placement, documents: Sequence[Document]) -> Placement:
         """The mean of each document's passages, by their words: of the assigned ones, if it has any.
@@ -119,7 +121,7 @@ class Reading:
         is_blank = csr_array((weights.sum(axis=1) == 0)[:, None].astype(np.float32))
         weights = shares_in_rows(weights + is_blank @ csr_array(np.ones((1, weights.shape[1]), np.float32)))
         weights.sort_indices()  # so that a tie goes the same way in any table
-        topics = np.where(is_assigned, weights.argmax(axis=1), UNASSIGNED)
+        topics = np.where(is_assigned, heaviest_in_rows(weights), UNASSIGNED)
         originals = [at if document.copy_of is None else document.copy_of for at, document in enumerate(documents)]
         return Placement(topics[originals], weights[originals])
 

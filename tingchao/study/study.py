@@ -13,21 +13,23 @@ from tingchao.core.settings import Settings, load_settings
 from tingchao.errors import InputError
 from tingchao.models.encoders import Encoder
 from tingchao.models.llm.client import is_configured
+from tingchao.study.comparison import groups_by
 from tingchao.study.corpus.documents import Document, Documents, as_corpus
 from tingchao.study.edits import Edits
-from tingchao.study.findings import Findings
 from tingchao.study.fitted import Fitted, load_fitted
 from tingchao.study.methods.cached_llm import CachedLlm
-from tingchao.study.methods.outcome import Placement
+from tingchao.study.methods.outcome import Placement, placed
 from tingchao.study.output.folder import write_folder
+from tingchao.study.plots import Plots
 from tingchao.study.progress import QUIET, Progress
 from tingchao.study.reading import Reading
 from tingchao.text.display import tidied
+from tingchao.text.folding import fold
 
 Place = str | os.PathLike[str]
 
 
-class Study(Findings):
+class Study(Plots):
     """Made by `fit` or `Study.load`. Every table shows the topics as they have been edited."""
 
     def __init__(self, fitted: Fitted, settings: Settings, encoder: Encoder | None = None) -> None:
@@ -52,7 +54,7 @@ class Study(Findings):
     ) -> pd.DataFrame:
         """As `weights`, for new documents."""
         new = as_corpus(documents, self.settings).documents
-        return self._weight_table(new, self._place(new, llm_cache, progress))
+        return self._weight_table(new, self._edited(self._place(new, llm_cache, progress)))
 
     def predict(
         self, documents: Documents, *, llm_cache: Place | None = None, progress: Progress = QUIET
@@ -84,6 +86,33 @@ class Study(Findings):
             raise InputError("That would drop every topic.")
         self.fitted.edits.dropped += sorted(set(map(int, topics)))
 
+    def split(self, topic: int) -> list[int]:
+        """Into the topics that you merged into it, or else into its clusters. Returns their ids."""
+        self._check(topic)
+        edits = self.fitted.edits
+        if absorbed := [other for other, survivor in edits.merged.items() if survivor == topic]:
+            edits.merged = {other: survivor for other, survivor in edits.merged.items() if survivor != topic}
+            return [topic, *absorbed]
+        if not (theme := next((theme for theme in self.fitted.themes if theme.id == topic), None)):
+            raise InputError(f"Topic {topic} is a single cluster. For narrower topics, fit again with more --topics.")
+        edits.split.append(theme.id)
+        return list(theme.clusters)
+
+    def place_leftovers(self) -> None:
+        """Gives each unassigned document its heaviest topic. `documents` marks those as `leftover`."""
+        self.fitted.edits.places_leftovers = True
+
+    def add_stop_words(self, *words: str) -> None:
+        """They leave the keywords, and the names that are made of keywords. No document changes its topic."""
+        known = self.fitted.edits.stop_words
+        known += [word for word in dict.fromkeys(fold(word).strip() for word in words) if word and word not in known]
+
+    def report_by(self, *columns: str) -> None:
+        """The columns by which `save` compares the topics, in place of any earlier ones."""
+        for column in columns:
+            groups_by(column, self.fitted.corpus.documents)
+        self.fitted.compared_by = list(dict.fromkeys(columns))
+
     def reset(self) -> None:
         """Undoes every edit."""
         self.fitted.edits = Edits()
@@ -95,13 +124,5 @@ class Study(Findings):
         reading = Reading.of(documents, fitted.options, fitted.setup, llm, progress, fitted.names).within(words)
         placement = Placement(np.zeros(0, int), csr_array((0, len(fitted.topics))))
         if reading.texts:
-            placement = fitted.model.place(reading.passages(documents, words, fitted.setup, self._encoder, progress))
-        return self._edited(reading.by_document(placement, documents) if documents else placement)
-
-    def _check(self, *topics: int) -> None:
-        edits, left = self.fitted.edits, set(self._topic_index())
-        for topic in topics:
-            if topic in edits.merged:
-                raise InputError(f"Topic {topic} was merged into {edits.merged[topic]}.")
-            if topic not in left:
-                raise InputError(f"Topic {topic} was dropped." if topic in edits.dropped else f"No topic is {topic}.")
+            placement = placed(fitted.model, reading.passages(documents, words, fitted.setup, self._encoder, progress))
+        return reading.by_document(placement, documents) if documents else placement

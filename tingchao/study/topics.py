@@ -1,24 +1,18 @@
-"""A topic's name, description and examples: from its own passages, and then from the LLM if there is one."""
+"""A topic as a reader sees it, and the LLM's names for topics."""
 
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from tingchao.core.settings import Settings
 from tingchao.models.llm.client import BusyLlmError, NoAnswerError, UnusableLlmError
-from tingchao.models.llm.topic_labels import name_topic, representative
-from tingchao.study.corpus.chunks import length, sentences
+from tingchao.models.llm.topic_labels import name_topic
+from tingchao.study.keywords import KEYWORDS
 from tingchao.study.methods.cached_llm import CachedLlm
 from tingchao.study.progress import Progress
-from tingchao.text.extractive_labels import dominant_hashtags
 from tingchao.text.folding import fold
 
-KEYWORDS = 10
-_CANDIDATES = 30
-_NAMING_TAG_SHARE = 0.5
-_DESCRIPTION_LENGTH = 200
+NAMING_WORDS, BETWEEN_WORDS = 3, " · "
 
 
 @dataclass(frozen=True)
@@ -31,27 +25,24 @@ class Example:
 class Topic:
     id: int
     name: str
-    named_by: str  # hashtag, keywords, llm or user
+    named_by: str  # hashtag, phrase, keywords, llm or user
     description: str
     keywords: list[str]
     word_weights: dict[str, float]
     examples: list[Example]
     is_quoted: bool = True  # that the description is a sentence of its documents, and not the LLM's
+    stability: float | None = None
+    clusters: list[int] = field(default_factory=list)  # the ids of those that a theme joins
 
 
-def describe(
-    topic_id: int, weights: dict[str, float], members: Sequence[Example], centrality: np.ndarray, taken: Container[str]
-) -> Topic:
-    """A theme is wider than any one clause of it, so without a hashtag that most of it has, keywords name it."""
-    keywords = dict(list(weights.items())[:KEYWORDS])
-    ranked = {members[at].text: members[at] for at in np.argsort(-centrality, kind="stable")}
-    central = list(ranked)[:_CANDIDATES]
-    examples = list({ranked[text].document: ranked[text] for text in representative(central, keywords)}.values())
-    tags = [tag for tag in dominant_hashtags(list(ranked), _NAMING_TAG_SHARE) if tag not in taken]
-    lists = [" · ".join(list(keywords)[:count]) for count in range(3, KEYWORDS + 1)]
-    name = next((name for name in [*tags, *lists] if name not in taken), lists[0])
-    description = _central_sentence(central, keywords, name)
-    return Topic(topic_id, name, "hashtag" if tags else "keywords", description, list(keywords), weights, examples)
+def name_of(keywords: Sequence[str], taken: Container[str] = (), least: int = 0) -> str:
+    """As few of the first as tell it from the others.
+
+    >>> name_of(["口罩", "酒精", "消毒", "医用"], {"口罩 · 酒精 · 消毒"})
+    '口罩 · 酒精 · 消毒 · 医用'
+    """
+    names = [BETWEEN_WORDS.join(keywords[:count]) for count in range(max(least, NAMING_WORDS), KEYWORDS + 1)]
+    return next((name for name in names if name not in taken), names[0])
 
 
 def named_by_llm(
@@ -82,13 +73,3 @@ def named_by_llm(
             topic = replace(topic, description=naming.description, is_quoted=False) if naming.description else topic
             named[position] = replace(topic, name=naming.name, named_by="llm", keywords=keywords)
     return named, [f"The LLM did not name {count} of {len(topics)} topics ({why})." for why, count in left.items()]
-
-
-def _central_sentence(texts: Sequence[str], keywords: dict[str, float], name: str) -> str:
-    def merit(sentence: str) -> float:
-        folded = fold(sentence)
-        return float(sum(w for word, w in keywords.items() if word in folded) / max(length(sentence), 40) ** 0.5)
-
-    found = (sentence.strip() for text in texts for sentence in sentences(text.replace(f"#{name}#", " ")))
-    best = " ".join(max(found, key=merit, default="").split())
-    return best if len(best) <= _DESCRIPTION_LENGTH else best[: _DESCRIPTION_LENGTH - 1] + "…"

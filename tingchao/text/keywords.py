@@ -72,9 +72,10 @@ def worth(word: str) -> float:
     return kind * min(math.log(1e6 / frequency) / 7, 1.0)
 
 
-def weighted(counts: Mapping[str, float], weighting: ClassTfidf) -> dict[str, float]:
+def weighted(counts: Mapping[str, float], weighting: ClassTfidf, exclusivity: float = 0) -> dict[str, float]:
     """Heaviest first. By c-TF-IDF alone, a detail that few posts have would outweigh what most of them say."""
-    weights = {word: w * worth(word) * counts[word] ** 0.5 for word, w in weighting.top(counts, len(counts)).items()}
+    plain = weighting.top(counts, len(counts), exclusivity)
+    weights = {word: weight * worth(word) * counts[word] ** 0.5 for word, weight in plain.items()}
     return dict(sorted(weights.items(), key=itemgetter(1), reverse=True))
 
 

@@ -10,13 +10,14 @@ Mark = Literal["advert", "stuffed"]
 
 # Any one of these asks the reader to buy, to make contact or to enter a lottery.
 _SOLICITING = RarePattern(
-    r"加\+➕私薇威扣q领下点戳链附复关转评抽招诚代刷带跟内出欢快赶",
+    r"加\+➕私薇威扣q领下点戳链附复关转评抽招诚代刷带跟内出欢快赶元专",
     r"(?:加|\+|➕)我?\s?(?:v|vx|wx|微信?|薇|威信?|qq|q群)\s?(?:[:号]|[a-z\d_-]{5})|(?:薇信|威信|扣扣):|qq?群:?\s?\d{6}"
     r"|私(?:信|聊|我)我?(?:下单|购买|领取?|咨询|询价|了解|获取|进群)|领券(?:下单|购买|立减|后)"
     r"|(?:点击?|戳)(?:下方|主页|评论区)?链接(?:下单|购买|领|抢)|链接(?:在|见|放)(?:评论|置顶)|附🔗|复制(?:口令|这条信息)"
     r"|(?:关注|转发|评论|转评赞|评\+赞)[^。!\n]{0,30}(?:[抽揪捞]\s?[\d一两二三四五六十]+\s?[位个名人]|送出?[\d一两三五十]+[份件台个])"
     r"|(?:招|诚招)(?:代理|兼职)|刷单(?:返|赚|兼职)|带你(?:们|加倍)*(?:赚|回本|翻倍)|内线[群裙]|出金已?(?:顺利|成功)?到账"
-    r"|欢迎(?:选购|订购|抢购|垂询|来电咨询)|[快赶][来快紧](?:抢购|下单|入手|报名)",
+    r"|欢迎(?:选购|订购|抢购|垂询|来电咨询)|[快赶][来快紧](?:抢购|下单|入手|报名)"
+    r"|元券】|专享限时领券",
 )
 # Each is also used in news and in complaints, so it takes several.
 _SELLING = RarePattern(
@@ -40,6 +41,8 @@ def mark_of(text: str, *, is_negative: bool = False) -> Mark | None:
     """Someone who complains of an offer quotes its words, so a negative post is never an advert.
 
     >>> mark_of("新茶到了，加微信 abc123 下单"), mark_of("限时特价的茶，下单后没发货", is_negative=True)
+    ('advert', None)
+    >>> mark_of("免洗消毒液【20元券】"), mark_of("云澜发放20元券，提振消费")
     ('advert', None)
     >>> mark_of("#云澜地铁停运# #屈橹笙宣布退赛# #青川岭发生地震# 地铁停了")
     'stuffed'

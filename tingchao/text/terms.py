@@ -28,22 +28,16 @@ _OTHER, _LETTER, _HAN, _PARTICLE = range(4)
 
 
 def packed_terms(posts: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-    """Of posts that are given as folded parts: each part's distinct terms in one array, and the posts' bounds in it."""
+    """Of posts that are given as folded parts: each part's distinct terms in one array, and the posts' bounds in it.
+
+    >>> ((packed_terms([["大家怎么看 奶茶"]])[0] & 0xFF) / SALIENCE_SCALE).tolist()
+    [0.2, 0.2, 0.2, 0.2, 1.0]
+    """
     parts = [part for post in posts for part in post]
     part_ends, post_ends = np.cumsum([0, *map(len, parts)]), np.cumsum([0, *map(len, posts)])
     stop_words, kinds = _tables()
     tables = *dictionary_table()[:2], *stop_words[:2], kinds
     return _find_terms(code_points("".join(parts)), part_ends, post_ends, *tables)
-
-
-def weighted_terms(folded: str) -> dict[int, float]:
-    """Each distinct term's id and weight.
-
-    >>> list(weighted_terms("大家怎么看 奶茶").values())
-    [0.2, 0.2, 0.2, 0.2, 1.0]
-    """
-    terms = packed_terms([[folded]])[0].tolist()
-    return {term >> TERM_SHIFT: (term & 0xFF) / SALIENCE_SCALE for term in terms}
 
 
 @cache

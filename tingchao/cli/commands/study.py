@@ -14,6 +14,7 @@ app = typer.Typer()
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A study's folder.")]
 Svg = Annotated[bool, typer.Option("--svg/--no-svg", help="Draw each figure as SVG, which needs Chrome.")]
+By = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Compare the topics by it, such as tone.")]
 
 
 @app.command()
@@ -25,6 +26,8 @@ def study(
     model: Annotated[Literal["fused", "glmtopic", "keynmf", "lda"], typer.Option()] = "fused",
     topics: Annotated[str, typer.Option(metavar="N", help="How many; or for lda and keynmf, like 10,20,50.")] = "auto",
     seed: Annotated[int, typer.Option(metavar="N", help="Of the random numbers.")] = 0,
+    seeds: Annotated[int, typer.Option(metavar="N", help="How many fits, to see which topics are stable.")] = 3,
+    by: By = None,
     seed_phrase: Annotated[str | None, typer.Option(metavar="TEXT", help="Turns keynmf towards a question.")] = None,
     seed_exponent: Annotated[float, typer.Option(metavar="X", help="How sharply it turns.")] = 2.0,
     time_factor: Annotated[bool, typer.Option("--time-factor", help="Have fused find events, not themes.")] = False,
@@ -45,6 +48,7 @@ def study(
         model=model,
         topics="auto" if topics.strip().lower() == "auto" else _numbers(topics, "--topics", "auto, 30 or 10,20,50"),
         seed=seed,
+        seeds=seeds,
         seed_phrase=seed_phrase,
         seed_exponent=seed_exponent,
         time_factor=time_factor,
@@ -55,7 +59,7 @@ def study(
         summarize=summarize,
         prompt="\n".join(line.rstrip() for line in read_lines(prompt)).strip() if prompt else None,
     )
-    run_study(files, out, options, settings, svg=svg)
+    run_study(files, out, options, settings, by or [], svg=svg)
 
 
 @app.command("study-edit")
@@ -63,19 +67,26 @@ def study(
 def study_edit(
     settings: Settings,
     folder: Folder,
+    split: Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Into their clusters.")] = None,
     merge: Annotated[list[str] | None, typer.Option(metavar="ID,ID...", help="The first keeps its id.")] = None,
     drop: Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Their documents become unassigned.")] = None,
     rename: Annotated[list[str] | None, typer.Option(metavar="ID=NAME", help="ID= withdraws your name.")] = None,
+    stop_words: Annotated[Path | None, typer.Option(metavar="FILE", help="Take these out of the keywords.")] = None,
+    place_leftovers: Annotated[bool, typer.Option("--place-leftovers", help="Give the unassigned a topic.")] = False,
+    by: By = None,
     reset: Annotated[bool, typer.Option("--reset", help="First undo all earlier edits.")] = False,
     svg: Svg = True,
 ) -> None:
-    """Merge, drop or rename a study's topics, and write its files again. Nothing is refitted."""
+    """Split, merge, drop, rename or compare a study's topics, and write its files again. Nothing is refitted."""
     from tingchao.cli.studies import save_and_show
+    from tingchao.ingest.files import read_words
     from tingchao.study import Study
 
     loaded = Study.load(folder, settings=settings)
     if reset:
         loaded.reset()
+    for topic in (topic for listed in split or () for topic in _numbers(listed, "--split", "3 or 3,7")):
+        loaded.split(topic)
     for listed in merge or ():
         loaded.merge(*_numbers(listed, "--merge", "3,7"))
     for listed in drop or ():
@@ -84,6 +95,11 @@ def study_edit(
         if not (found := re.fullmatch(r"\s*(\d{1,9})\s*[=＝](.*)", pair, re.DOTALL)):
             raise InputError(f"--rename takes an id and a name, like 3=口罩短缺, and not {pair!r}.")
         loaded.rename(int(found[1]), found[2])
+    loaded.add_stop_words(*read_words(stop_words))
+    if place_leftovers:
+        loaded.place_leftovers()
+    if by:
+        loaded.report_by(*by)
     save_and_show(loaded, folder, svg=svg)
 
 

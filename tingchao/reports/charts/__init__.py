@@ -14,26 +14,31 @@ from tingchao.reports.charts.bars import bars
 from tingchao.reports.charts.chart import Canvas, Chart, Figure, Topic
 from tingchao.reports.charts.cloud import word_cloud
 from tingchao.reports.charts.curves import Series, prevalence_curves, theme_river
+from tingchao.reports.charts.documents import Dot, document_map
 from tingchao.reports.charts.graph import topic_word_graph
 from tingchao.reports.charts.hierarchy import dendrogram, story_tree
 from tingchao.reports.charts.lineage import LineageRow, lineage
 from tingchao.reports.charts.map import distance_map
 from tingchao.reports.charts.milestones import Milestone, with_milestones
 from tingchao.reports.charts.page import embed, page_policy, page_scripts, plotly_config, plotly_js_path
+from tingchao.reports.charts.shares import Share, shares_by_group
 from tingchao.reports.charts.sparkline import sparkline
 from tingchao.reports.charts.tones import with_tones
 
 __all__ = [
     "Canvas",
     "Chart",
+    "Dot",
     "Figure",
     "LineageRow",
     "Milestone",
     "Series",
+    "Share",
     "Topic",
     "bars",
     "dendrogram",
     "distance_map",
+    "document_map",
     "embed",
     "lineage",
     "page_policy",
@@ -41,6 +46,7 @@ __all__ = [
     "plotly_config",
     "plotly_js_path",
     "prevalence_curves",
+    "shares_by_group",
     "sparkline",
     "story_tree",
     "theme_river",

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tingchao.reports.charts import parts, theme
 from tingchao.reports.charts.chart import Canvas, Chart, heaviest
-from tingchao.reports.charts.text import escaped, number, shortened, text_width, tooltip
+from tingchao.reports.charts.text import number, shortened, text_width, tooltip
 
 _ROW = 26
 _LEAST_ROWS = 5  # Plotly drops a tooltip that is taller than its chart
@@ -49,13 +49,5 @@ def bars(
         [{"name": name, measure: value} for name, value in ranked],
         margin=parts.margin(left, 0, 4, 4),
         xaxis=parts.hidden_axis(0, ranked[0][1] * room / (room - figure_width)),
-        yaxis={
-            "range": [rows - 0.5, -0.5],
-            "fixedrange": True,
-            "showgrid": False,
-            "zeroline": False,
-            "tickvals": positions,
-            "ticktext": list(map(escaped, names)),
-            "ticklabelstandoff": 6,
-        },
+        yaxis=parts.row_axis(names, rows),
     )

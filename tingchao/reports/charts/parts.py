@@ -71,6 +71,19 @@ def hidden_axis(start: float, end: float) -> Part:
     return {"visible": False, "fixedrange": True, "range": [start, end]}
 
 
+def row_axis(names: Sequence[str], rows: int) -> Part:
+    """From the top down. The first name is at 0."""
+    return {
+        "range": [rows - 0.5, -0.5],
+        "fixedrange": True,
+        "showgrid": False,
+        "zeroline": False,
+        "tickvals": list(range(len(names))),
+        "ticktext": list(map(escaped, names)),
+        "ticklabelstandoff": 6,
+    }
+
+
 def time_axis(canvas: Canvas, start: str) -> Part:
     """In digits, which read the same in both languages. `start` is a `wall_time`."""
     day = "%m-%d" if canvas.year in (None, int(start[:4])) else "%Y-%m-%d"

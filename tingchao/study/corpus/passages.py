@@ -1,7 +1,7 @@
 """What a model reads: short documents, and the chunks or key points of long ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ class Passages:
     texts: list[str]
     words: list[list[str]]  # in order, and only those of the vocabulary
     times: np.ndarray  # seconds since the epoch, or NaN
+    is_marked: np.ndarray  # as an advert, or as stuffed with hashtags
     vocabulary: list[str]
     encoder: Callable[[], Encoder]  # LDA loads none
     is_static: bool  # such vectors mean little until they are whitened
@@ -26,6 +27,15 @@ class Passages:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def take(self, rows: np.ndarray) -> "Passages":
+        texts, words = [self.texts[row] for row in rows.tolist()], [self.words[row] for row in rows.tolist()]
+        return replace(self, texts=texts, words=words, times=self.times[rows], is_marked=self.is_marked[rows])
+
+    @cached_property
+    def presence(self) -> csr_array:
+        """As `counts`, but 1 for each word that is used at all."""
+        return csr_array(self.counts.sign())
 
     @cached_property
     def counts(self) -> csr_array:

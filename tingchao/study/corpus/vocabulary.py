@@ -1,6 +1,7 @@
 """The words of a study: the tracker's tokenizer, more stop words, and a cut by document frequency."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ _PAUSE = re.compile(r"[\s，。！？；：、,!?;:#【】]+")
 
 class Tokenizer:
     def __init__(self, user_words: Iterable[str] = (), stop_words: Iterable[str] = ()) -> None:
-        self._segmenter = Segmenter(user_words, stop_words)
+        self.segmenter = Segmenter(user_words, stop_words)
         self.names: frozenset[str] = frozenset()
 
     @classmethod
@@ -32,7 +33,7 @@ class Tokenizer:
         """Those that jieba would cut apart, such as 火神山, from an even sample of the texts."""
         distinct = sorted(set(texts))
         sample = distinct[:: len(distinct) // _NAME_SAMPLE + 1]
-        self.names = frozenset(self._segmenter.find_names(sample))
+        self.names = frozenset(self.segmenter.find_names(sample))
 
     def __call__(self, text: str) -> list[str]:
         """The content words in order. A word that recurs in another clause is given again.
@@ -43,7 +44,7 @@ class Tokenizer:
         folded = fold(text)
         runs = (folded[start : start + size] for size in _NAME_LENGTHS for start in range(len(folded)))
         names = self.names.intersection(runs)  # the segmenter would try every name on every clause
-        return [word for clause in _PAUSE.split(text) for word in self._segmenter.words(clause, names)]
+        return [sys.intern(word) for clause in _PAUSE.split(text) for word in self.segmenter.words(clause, names)]
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ class Vocabulary:
     too_rare: int
 
     @classmethod
-    def of(cls, passages: Sequence[set[str]], options: Options) -> "Vocabulary":
+    def of(cls, passages: Sequence[Sequence[str]], options: Options) -> "Vocabulary":
         """A long document counts once for each of its passages. Raises InputError when next to no words are left."""
-        frequencies = Counter(word for words in passages for word in words)
+        frequencies = Counter(word for words in passages for word in set(words))
         common = {word for word, count in frequencies.items() if count > options.max_df * len(passages)}
         words = sorted(word for word, count in frequencies.items() if count >= options.min_df and word not in common)
         rare = len(frequencies) - len(words) - len(common)

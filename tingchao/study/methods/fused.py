@@ -6,17 +6,12 @@ from scipy.sparse import csr_array, vstack
 
 from tingchao.models import clustering
 from tingchao.study.corpus.passages import Passages
-from tingchao.study.methods import clusters
+from tingchao.study.methods import clusters, outcome, subjects
 from tingchao.study.methods.fused_space import Points, Space
-from tingchao.study.methods.outcome import KEPT_WORDS, UNASSIGNED, Keywords, Outcome, Placement, blocks
+from tingchao.study.methods.outcome import UNASSIGNED, Outcome, Placement, blocks
 from tingchao.study.options import Options
-from tingchao.text.ctfidf import ClassTfidf
 
 _CLUSTER_SIMILARITY = 0.15
-_THEME_SIMILARITY = 0.08  # a theme is wide, and its members are further from its centre
-_CORE_SIMILARITY = 0.4
-_DISTINCT_ENOUGH, _EXCLUSIVITY = 0.9, 1.5
-_THEME_ROUNDS = 6
 _LEAST_MEMBERS = 5
 
 
@@ -38,45 +33,32 @@ class Fused(msgspec.Struct, tag="fused"):
         return Placement(topics, csr_array(vstack(weights))), nearest
 
 
-def fit(passages: Passages, options: Options) -> Outcome[Fused]:
-    firsts, places = clusters.distinct(passages, options.seed)
-    space, everything = Space.fit(passages, firsts, is_timed=options.time_factor)
-    points, copies = everything[firsts], np.bincount(places)
-    neighbours = clusters.neighbours(lambda block: points[block].similarities(points), len(points), passages)
-    passages.progress.step("Clustering")
-    proposed, least_size = clusters.propose(clustering.layout(neighbours), copies, options)
-    found = _cohesive(points, proposed, copies, min(least_size, _LEAST_MEMBERS))
-    model = Fused(space, points.centres(found), _CLUSTER_SIMILARITY)
-    if options.counts and len(model.centres) > options.counts[0]:
-        themes = clusters.joined(model.centres.similarities(model.centres), options)
-        model = Fused(space, _settled(points, np.append(themes, UNASSIGNED)[found]), _THEME_SIMILARITY)
-    placement, nearest = model.place_points(everything)
-    if len(used := np.unique(placement.topics[placement.topics != UNASSIGNED])) < len(model.centres):
-        model.centres = model.centres[used]
-        placement, nearest = model.place_points(everything)
-    return Outcome(model, placement, _keywords(passages, placement.topics, nearest, len(used)), nearest)
-
-
-def _keywords(passages: Passages, topics: np.ndarray, nearest: np.ndarray, count: int) -> Keywords:
-    """c-TF-IDF, in which a topic's fringe has less say. The more keywords topics share, the less such words weigh."""
-    classes = clusters.word_counts(passages, topics, count, np.minimum(nearest / _CORE_SIMILARITY, 1) ** 3)
-    weighting = ClassTfidf(classes)
-    plain = [word for counts in classes for word in weighting.top(counts, 10)]
-    exclusivity = _EXCLUSIVITY * max(_DISTINCT_ENOUGH - len(set(plain)) / max(len(plain), 1), 0)
-    return [weighting.top(counts, KEPT_WORDS, exclusivity) for counts in classes]
-
-
-def _settled(points: Points, themes: np.ndarray) -> Points:
-    """Their centres after some rounds of k-means. Linkage alone heaps every cluster without kin into one theme."""
-    for _ in range(_THEME_ROUNDS):
-        centres = points.centres(themes)
-        moved = np.concatenate(
-            [_nearest(points[b].similarities(centres), _THEME_SIMILARITY) for b in blocks(len(points))]
+class Fitter:
+    def __init__(self, passages: Passages, options: Options) -> None:
+        self._passages, (firsts, places) = passages, clusters.distinct(passages)
+        self._space, self._everything = Space.fit(passages, firsts, is_timed=options.time_factor)
+        self._points, self._places = self._everything[firsts], places
+        self._neighbours = clusters.neighbours(
+            lambda block: self._points[block].similarities(self._points), len(firsts), passages
         )
-        if len(np.unique(moved[moved != UNASSIGNED])) < len(centres):
-            break
-        themes = moved
-    return points.centres(themes)
+
+    def __call__(self, options: Options) -> Outcome[Fused]:
+        copies, coordinates = np.bincount(self._places), clustering.layout(self._neighbours, random_state=options.seed)
+        proposed, least_size = clusters.propose(coordinates, copies, options)
+        found = _cohesive(self._points, proposed, copies, min(least_size, _LEAST_MEMBERS))
+        model = Fused(self._space, self._points.centres(found), _CLUSTER_SIMILARITY)
+        themes = clusters.themes(found[self._places], self._passages, options)
+        unjoined, themes, model.centres = themes[themes < 0], themes[themes >= 0], model.centres[themes >= 0]
+        placement, nearest = model.place_points(self._everything)
+        if len(used := np.unique(placement.topics[placement.topics != UNASSIGNED])) < len(model.centres):
+            model.centres, themes = model.centres[used], np.unique(themes[used], return_inverse=True)[1]
+            placement, nearest = model.place_points(self._everything)
+        return Outcome(model, placement, nearest, themes=np.append(themes, unjoined))
+
+
+def fitter(passages: Passages, options: Options) -> outcome.Fitter:
+    wants_themes = options.counts and options.counts[0] <= subjects.MOST_THEMES and not options.time_factor
+    return subjects.Fitter(passages, options) if wants_themes else Fitter(passages, options)
 
 
 def _cohesive(points: Points, proposed: np.ndarray, copies: np.ndarray, least_members: int) -> np.ndarray:

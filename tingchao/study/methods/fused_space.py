@@ -16,7 +16,7 @@ from tingchao.study.corpus.passages import Passages
 from tingchao.study.methods.sparse import Stored, largest_in_rows, membership, shares_in_rows
 from tingchao.text import folding as text
 from tingchao.text.rarity import Rarity
-from tingchao.text.terms import TERM_SPACE, weighted_terms
+from tingchao.text.terms import SALIENCE_SCALE, TERM_SHIFT, TERM_SPACE, packed_terms
 
 VECTOR_SHARE = 0.25
 TAG_WEIGHTS = (2.0, 1.0)  # of the first hashtag, and of later ones
@@ -88,15 +88,18 @@ class Space:
 
 
 def _saliences(texts: list[str]) -> csr_array:
-    rows = []
-    for folded in map(text.fold, texts):
-        weights = weighted_terms(text.HASHTAG.sub(" ", folded))
-        boosts = {
-            term: TAG_WEIGHTS[rank > 0]
-            for rank, tag in reversed(list(enumerate(text.hashtags(folded))))
-            for term in weighted_terms(tag)
-        }
-        rows.append(weights | {term: weights.get(term, 0) + boost for term, boost in boosts.items()})
-    values = np.array([value for row in rows for value in row.values()], np.float32)
-    terms = np.array([term for row in rows for term in row], np.int32)
-    return csr_array((values, terms, np.cumsum([0, *map(len, rows)], dtype=np.int32)), (len(rows), TERM_SPACE))
+    folded = list(map(text.fold, texts))
+    tags = list(map(text.hashtags, folded))
+    firsts, later = (_terms_of([" ".join(own[part]) for own in tags]).sign() for part in (slice(1), slice(1, None)))
+    boosts = (TAG_WEIGHTS[0] * firsts).maximum(TAG_WEIGHTS[1] * later)
+    return csr_array(_terms_of([text.HASHTAG.sub(" ", each) for each in folded]) + boosts)
+
+
+def _terms_of(folded: list[str]) -> csr_array:
+    terms, ends = packed_terms([[each] for each in folded])
+    saliences = (terms & 0xFF).astype(np.float32) / SALIENCE_SCALE
+    matrix = csr_array(
+        (saliences, (terms >> TERM_SHIFT).astype(np.int32), ends.astype(np.int32)), (len(folded), TERM_SPACE)
+    )
+    matrix.sort_indices()
+    return matrix

@@ -61,22 +61,25 @@ class GlmTopic(msgspec.Struct, tag="glmtopic"):
         return csr_matrix((distances.ravel(), positions.ravel(), starts), (len(positions), len(self.points)), copy=True)
 
 
-def fit(passages: Passages, options: Options) -> Outcome[GlmTopic]:
-    firsts, places = clusters.distinct(passages, options.seed)
-    whitening = Whitening.fit(passages.vectors[firsts]) if passages.is_static else None
-    points = whitened(passages.vectors[firsts], whitening)
-    neighbours = clusters.neighbours(lambda block: points[block] @ points.T, len(points), passages)
-    passages.progress.step("Clustering")
-    coordinates = clustering.layout(neighbours)
-    found, least_size = clusters.propose(coordinates, np.bincount(places), options)
-    directions = unit_rows(_means(points, found) - points.mean(axis=0))
-    topics = np.append(clusters.joined(directions @ directions.T, options), UNASSIGNED)[found]
-    model = GlmTopic(
-        whitening, points.astype(np.float16), neighbours, coordinates, least_size, topics, _means(points, topics)
-    )
-    placement = Placement(topics[places], model.weights(points, topics)[places])
-    keywords = clusters.class_keywords(passages, placement.topics, len(model.centres))
-    return Outcome(model, placement, keywords, (points * model.centres[topics]).sum(axis=1)[places])
+class Fitter:
+    def __init__(self, passages: Passages, _: Options) -> None:
+        self._passages, (firsts, self._places) = passages, clusters.distinct(passages)
+        self._whitening = Whitening.fit(passages.vectors[firsts]) if passages.is_static else None
+        self._points = points = whitened(passages.vectors[firsts], self._whitening)
+        self._neighbours = clusters.neighbours(lambda block: points[block] @ points.T, len(points), passages)
+
+    def __call__(self, options: Options) -> Outcome[GlmTopic]:
+        points, places = self._points, self._places
+        coordinates = clustering.layout(self._neighbours, random_state=options.seed)
+        found, least_size = clusters.propose(coordinates, np.bincount(places), options)
+        is_kept = (themes := clusters.themes(found[places], self._passages, options)) != UNASSIGNED
+        topics = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, UNASSIGNED), UNASSIGNED)[found]
+        centres = _means(points, topics)
+        model = GlmTopic(
+            self._whitening, points.astype(np.float16), self._neighbours, coordinates, least_size, topics, centres
+        )
+        placement = Placement(topics[places], model.weights(points, topics)[places])
+        return Outcome(model, placement, (points * centres[topics]).sum(axis=1)[places], themes=themes)
 
 
 def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -82,7 +82,7 @@ def fit(passages: Passages, options: Options) -> Outcome[KeyNmf]:
     model = KeyNmf(Stored.of(csr_array(topic_words)), whitening)
     placement, strengths = model.place_keywords(keywords)
     sweep = Sweep("BIC", scores, len(best)) if len(scores) > 1 else None
-    return Outcome(model, placement, heaviest_words(topic_words, passages.vocabulary), strengths * relevance, sweep)
+    return Outcome(model, placement, strengths * relevance, heaviest_words(topic_words, passages.vocabulary), sweep)
 
 
 def keyword_matrix(passages: Passages, whitening: Whitening | None) -> csr_array:

@@ -58,7 +58,7 @@ def fit(passages: Passages, options: Options) -> Outcome[Lda]:
         sweep = Sweep("c_v", scores, best)
     expected = models[best].expected_words(passages.counts)
     centrality = expected.max(axis=1) / (expected.sum(axis=1) + 5)  # a passage of two words is all one topic by chance
-    return Outcome(models[best], strongest(expected), keywords[best], centrality, sweep)
+    return Outcome(models[best], strongest(expected), centrality, keywords[best], sweep)
 
 
 def _sample(passages: Passages, topics: int, seed: int) -> Lda:

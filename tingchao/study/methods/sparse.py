@@ -52,3 +52,16 @@ def membership(groups: np.ndarray, count: int) -> csr_array:
     """A row for each group, with a 1 in the columns of its members. A negative group is none."""
     members = np.flatnonzero(groups >= 0)
     return csr_array((np.ones(len(members), np.float32), (groups[members], members)), (count, len(groups)))
+
+
+def heaviest_in_rows(matrix: csr_array) -> np.ndarray:
+    """The column of each row's largest value, or -1 where it has none. SciPy's `argmax` walks the rows in Python.
+
+    >>> heaviest_in_rows(csr_array([[1.0, 3, 3], [0, 0, 0], [2, 0, 1]])).tolist()
+    [1, -1, 0]
+    """
+    cells = matrix.tocoo()
+    largest = np.flatnonzero(cells.data == matrix.max(axis=1).toarray()[cells.row])[::-1]
+    columns = np.full(matrix.shape[0], -1)
+    columns[cells.row[largest]] = cells.col[largest]
+    return columns

@@ -14,7 +14,7 @@ from tingchao.errors import InputError
 from tingchao.reports.charts import Canvas
 from tingchao.study.findings import Findings
 from tingchao.study.fitted import MODEL_FILE
-from tingchao.study.output.figures import figures
+from tingchao.study.output.figures import Figures
 from tingchao.study.output.manifest import manifest
 from tingchao.study.output.report import report
 from tingchao.study.output.svg import write_svgs
@@ -57,7 +57,7 @@ def write_folder(study: Findings, folder: Path, progress: Progress, *, svg: bool
 
 def _write(study: Findings, draft: Path, progress: Progress, *, svg: bool) -> str | None:
     progress.step("Writing the report")
-    language, zone, drawings = study.settings.language, study.settings.timezone, figures(study)
+    language, zone, drawings = study.settings.language, study.settings.timezone, Figures(study).by_name()
     (draft / "figures").mkdir()
     (draft / MODEL_FILE).write_bytes(pack(study.fitted))
     (draft / REPORT_FILE).write_text(report(study, drawings), encoding="utf-8")

@@ -13,6 +13,7 @@ def manifest(study: Findings) -> dict[str, Any]:
     fitted, time = study.fitted, study.over_time()
     documents, counted = fitted.corpus.documents, study.is_counted()
     copies = Counter(document.is_bare_repost for document in documents if document.copy_of is not None)
+    is_unassigned = study.placement().topics[counted] == UNASSIGNED
     texts = "\n".join(document.text for document in documents)
     return {
         "input": {"files": fitted.corpus.sources, "sha256_of_texts": hashlib.sha256(texts.encode()).hexdigest()},
@@ -25,7 +26,8 @@ def manifest(study: Findings) -> dict[str, Any]:
             "collapsed_duplicates": copies[False],
             "collapsed_bare_reposts": copies[True],
             "documents": int(counted.sum()),
-            "unassigned": int((study.placement().topics[counted] == UNASSIGNED).sum()),
+            "unassigned": int(is_unassigned.sum()),
+            "placed_leftovers": int((~is_unassigned & (fitted.assigned[counted] == UNASSIGNED)).sum()),
             "chunks_and_key_points": len(fitted.parts),
             "topics": len(study.topic_list()),
         },
@@ -38,5 +40,6 @@ def manifest(study: Findings) -> dict[str, Any]:
         },
         "sweep": fitted.sweep and asdict(fitted.sweep),
         "edits": asdict(fitted.edits),
+        "compared_by": fitted.compared_by,
         "notes": fitted.notes,
     }

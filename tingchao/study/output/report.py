@@ -9,6 +9,7 @@ from tingchao.study.findings import Findings
 from tingchao.study.output.figures import Drawing
 from tingchao.study.output.manifest import manifest
 from tingchao.study.prevalence import LEAST_DENOMINATOR
+from tingchao.study.quality import LEAST_FIT, LEAST_STABILITY, MOST_MARKED
 
 _EXCERPT_LENGTH = 280
 
@@ -30,6 +31,7 @@ def report(study: Findings, drawings: dict[str, Drawing]) -> str:
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
+        "figure": lambda value, form: "" if value != value else format(value, form),  # NaN where it is not known
         "minute": lambda moment: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" if moment else "",
         "excerpt": lambda text: text if len(text) <= _EXCERPT_LENGTH else text[: _EXCERPT_LENGTH - 1] + "…",
     }
@@ -41,6 +43,8 @@ def report(study: Findings, drawings: dict[str, Drawing]) -> str:
         topics=sorted(rows, key=lambda pair: -pair[1]["documents"]),
         documents=study.fitted.corpus.documents,
         drawings=drawings,
+        clusters=study.clusters.reset_index().to_dict("records"),
+        limits={"stability": LEAST_STABILITY, "fit": LEAST_FIT, "marked": MOST_MARKED},
         chart=chart,
         thin=int(study.over_time().is_thin.sum()),
         least_denominator=LEAST_DENOMINATOR,

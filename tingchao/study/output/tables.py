@@ -10,6 +10,8 @@ import pandas as pd
 from tingchao.reports.spreadsheets import write_csv
 from tingchao.study.findings import Findings
 
+_ROWS_AT_ONCE = 50_000
+
 
 def tables(study: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     """By the names of their files."""
@@ -24,13 +26,26 @@ def tables(study: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     ids, topic_ids = np.array([d.id for d in documents], object), np.array([topic.id for topic in topics])
     yield "weights", pd.DataFrame({"id": ids[weights.row], "topic": topic_ids[weights.col], "weight": weights.data})
     yield "excluded", pd.DataFrame(study.fitted.corpus.excluded, columns=["kind", "where", "detail"])
-    for name, table in (("passages", study.passages), ("prevalence", study.prevalence)):
+    compared = {column: study.compare(column) for column in study.fitted.compared_by}
+    if compared:
+        yield "comparisons", pd.concat(compared, names=["column", None]).reset_index("column")
+    optional = {"clusters": study.clusters.reset_index(), "passages": study.passages, "prevalence": study.prevalence}
+    for name, table in optional.items():
         if len(table):
             yield name, table
 
 
 def write_table(file: IO[bytes], table: pd.DataFrame, zone: ZoneInfo) -> None:
-    cells = table.astype(dict.fromkeys(table.select_dtypes("float"), float))
-    cells = cells.round(dict.fromkeys(cells.select_dtypes("float"), 6)).astype(object)
-    rows = cells.where(cells.notna(), None).to_dict("records")
-    write_csv(file, dict.fromkeys(map(str, table.columns), ""), rows, zone)
+    parts = (table.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
+    write_csv(file, dict.fromkeys(map(str, table.columns), ""), (row for part in parts for row in _rows(part)), zone)
+
+
+def _rows(table: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """Our own shares and weights are rounded. The user's numbers, which are of a type that has NA, are not."""
+    columns = (
+        values.astype(float).round(6) if values.dtype in (np.float32, np.float64) else values
+        for _, values in table.items()
+    )
+    cells = [values.astype(object).where(values.notna(), None).tolist() for values in columns]
+    names = list(map(str, table.columns))
+    return (dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True))
