@@ -10,6 +10,7 @@ import numpy as np
 
 from tingchao.models.llm.topic_labels import representative
 from tingchao.study.corpus.passages import Passages
+from tingchao.study.corpus.vocabulary import Tokenizer
 from tingchao.study.keywords import KEYWORDS, Weigher, known_names, word_counts
 from tingchao.study.methods.outcome import Outcome
 from tingchao.study.topics import NAMING_WORDS, Example, Topic, name_of
@@ -18,7 +19,6 @@ from tingchao.text.extractive_labels import MAX_LENGTH, choose_label
 from tingchao.text.folding import abridge, fold, hashtags, terms
 from tingchao.text.keywords import subject_of
 from tingchao.text.summaries import choose_summary
-from tingchao.text.words import Segmenter
 
 _READ_TEXTS = 400  # of a cluster
 _LABELLED_TEXTS, _CANDIDATES = 60, 30
@@ -42,11 +42,12 @@ class _Sample:
 class Describer:
     """`owners` are the documents of the passages that were fitted."""
 
-    def __init__(self, outcome: Outcome[Any], passages: Passages, owners: np.ndarray, segmenter: Segmenter) -> None:
+    def __init__(self, outcome: Outcome[Any], passages: Passages, owners: np.ndarray, tokenizer: Tokenizer) -> None:
+        segmenter = tokenizer.segmenter
         self._outcome, self._progress, self._taken = outcome, passages.progress, set[str]()
         self._samples = [_sample(at, outcome, passages, owners) for at in range(len(outcome.theme_of))]
         self._families = [np.flatnonzero(outcome.theme_of == at) for at in range(outcome.theme_of.max() + 1)]
-        self._names = known_names([sample.texts for sample in self._samples], segmenter)
+        self._names = known_names([sample.texts for sample in self._samples], sorted(tokenizer.names), segmenter)
         if outcome.keywords is None:
             self._counts = [word_counts(s.texts, s.vote, self._names, segmenter) for s in self._samples]
             self._weigh = Weigher([self._summed(family) for family in self._families], segmenter)

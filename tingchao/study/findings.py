@@ -99,8 +99,7 @@ class Findings:
         """It is laid out when it is first asked for, and then kept with the study."""
         fitted = self.fitted
         if fitted.document_map is None:
-            tokenize = Tokenizer.for_modelling(fitted.setup.user_words, fitted.setup.stop_words)
-            tokenize.names = frozenset(fitted.names)
+            tokenize = Tokenizer.for_modelling(fitted.setup.user_words, fitted.setup.stop_words, fitted.names)
             fitted.document_map = DocumentMap.of(fitted.corpus.documents, tokenize, fitted.vocabulary.words)
         return fitted.document_map
 

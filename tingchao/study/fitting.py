@@ -87,8 +87,8 @@ def fit(
 
     counted = placement.topics[[document.copy_of is None for document in corpus.documents]]
     sizes = np.bincount(counted[counted != UNASSIGNED], minlength=len(outcome.theme_of))
-    segmenter = Tokenizer.for_modelling(setup.user_words, [*setup.stop_words, *vocabulary.too_common]).segmenter
-    describer = Describer(outcome, sample, np.array(reading.owners)[rows], segmenter)
+    tokenizer = Tokenizer.for_modelling(setup.user_words, [*setup.stop_words, *vocabulary.too_common], reading.names)
+    describer = Describer(outcome, sample, np.array(reading.owners)[rows], tokenizer)
     topics, themes = describer.described(sizes, stabilities(outcome, fitter, options, progress))
     notes = _notes(options, outcome, reading)
     if llm:

@@ -1,7 +1,7 @@
 """The keywords of clusters and themes, found as the tracker finds a topic's: whole words, with names learned."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
@@ -10,7 +10,7 @@ import numpy as np
 from tingchao.study.methods.outcome import KEPT_WORDS
 from tingchao.text.ctfidf import ClassTfidf
 from tingchao.text.keywords import choose_keywords, spaced_posts, telling, tokens_by_post, weighted
-from tingchao.text.names import KnownNames, completed, distinct_clauses, names_in, titles_in
+from tingchao.text.names import KnownNames, completed, distinct_clauses, is_person, names_in, titles_in
 from tingchao.text.words import Segmenter
 
 KEYWORDS = 10
@@ -20,9 +20,9 @@ _DISTINCT_ENOUGH, _EXCLUSIVITY, _MOST_EXCLUSIVITY = 0.9, 1.5, 0.6
 Counts = Mapping[str, float]
 
 
-def known_names(samples: Sequence[list[str]], segmenter: Segmenter) -> KnownNames:
-    """From some texts of each cluster. In the corpus as a whole, most names are too rare to be told from phrases."""
-    names, by_cluster = KnownNames(), {}
+def known_names(samples: Sequence[list[str]], of_corpus: Iterable[str], segmenter: Segmenter) -> KnownNames:
+    """From some texts of each cluster. Of the names found in the corpus as a whole, only people's are sure."""
+    names, by_cluster = KnownNames(), {-1: [name for name in of_corpus if len(name) == 3 and is_person(name)]}
     for cluster, texts in enumerate(sample[:_NAME_TEXTS] for sample in samples):
         least = max(2, int(_NAME_SHARE * len(texts)))
         by_cluster[cluster] = list(dict.fromkeys(titles_in(texts) + names_in(spaced_posts(texts, segmenter), least)))
@@ -31,12 +31,10 @@ def known_names(samples: Sequence[list[str]], segmenter: Segmenter) -> KnownName
 
 
 def word_counts(texts: list[str], vote: float, names: KnownNames, segmenter: Segmenter) -> Counts:
-    """A word gets a text's vote once. One that a single text uses counts only where there is little else."""
+    """A word gets a text's vote once."""
     spaced = spaced_posts(texts, segmenter)
     uses = Counter(chain.from_iterable(tokens_by_post(spaced, names.used_in(spaced), segmenter)))
-    words = telling(uses, segmenter)
-    recurring = [word for word in words if uses[word] > 1]
-    return {word: vote * uses[word] for word in (recurring if len(recurring) >= KEYWORDS else words)}
+    return {word: vote * uses[word] for word in telling(uses, segmenter)}
 
 
 class Weigher:

@@ -65,7 +65,7 @@ class Reading:
         names: list[str] | None = None,
     ) -> "Reading":
         """Passes over copies. Without `names`, finds them. Raises TingchaoError when the LLM stays away."""
-        reading, tokenize = cls(), Tokenizer.for_modelling(setup.user_words, setup.stop_words)
+        reading, tokenize = cls(), Tokenizer.for_modelling(setup.user_words, setup.stop_words, names or ())
         own = {at: document.text for at, document in enumerate(documents) if document.copy_of is None and document.text}
         points = _summaries(list(dict.fromkeys(own.values())), options, llm, progress) if options.summarize else {}
         for owner, text in own.items():
@@ -76,8 +76,6 @@ class Reading:
         if names is None:
             progress.step("Finding names")
             tokenize.learn_names(reading.texts)
-        else:
-            tokenize.names = frozenset(names)
         reading.names = sorted(tokenize.names)
         for text in reading.texts:
             progress.step("Cutting words", len(reading.words), len(reading.texts))

@@ -52,7 +52,8 @@ def document_map(dots: Sequence[Dot], topics: Sequence[Topic], canvas: Canvas, *
     for position in (position for position in ranks if position in by_topic):
         text = shortened(topics[position].label, 90 if canvas.is_narrow else 140, theme.SMALL_SIZE)
         size = text_width(text, theme.SMALL_SIZE) + 6, _LABEL_HEIGHT
-        if spot := space.take_near(_densest(spots[by_topic[position]]), size, (size[0] / 2 + 6, 24)):
+        x, y = _densest(spots[by_topic[position]])
+        if spot := space.take_near((x, y - _LABEL_HEIGHT), size, (size[0] / 2 + 6, 24)):  # above, to hide no island
             box = {"bgcolor": theme.translucent(theme.PAPER, 0.75), "bordercolor": theme.colour(ranks[position])}
             labels.append(parts.label(text, spot, size=theme.SMALL_SIZE) | box | {"borderwidth": 1})
     rows = [

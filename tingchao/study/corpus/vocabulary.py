@@ -26,8 +26,12 @@ class Tokenizer:
         self.names: frozenset[str] = frozenset()
 
     @classmethod
-    def for_modelling(cls, user_words: Iterable[str], stop_words: Iterable[str]) -> "Tokenizer":
-        return cls(user_words, [*_STOP_WORDS, *stop_words])
+    def for_modelling(
+        cls, user_words: Iterable[str], stop_words: Iterable[str], names: Iterable[str] = ()
+    ) -> "Tokenizer":
+        tokenizer = cls(user_words, [*_STOP_WORDS, *stop_words])
+        tokenizer.names = frozenset(names)
+        return tokenizer
 
     def learn_names(self, texts: Iterable[str]) -> None:
         """Those that jieba would cut apart, such as 火神山, from an even sample of the texts."""
