@@ -7,6 +7,7 @@ from tingchao.ingest.fields import Layout
 from tingchao.ingest.values import Record, storable, unwrapped
 
 _OF_THE_POST = ("id", "text", "full_text", "raw_text", "created_at", "author", "original")
+_LARGEST = 2**53  # a greater number is an id, which a table of floats would round
 _FIELDS = [field.name for field in fields(Post)]
 
 
@@ -22,6 +23,6 @@ def with_columns(post: Post, record: Record, layout: Layout) -> PostWithColumns:
 def _cell(value: object) -> Cell:
     if value is None or isinstance(value, list | dict) or value != value:
         return ""
-    if type(value) in (int, bool) or (type(value) is float and abs(value) != float("inf")):
-        return value  # type: ignore[return-value]
+    if isinstance(value, int | float) and abs(value) < _LARGEST:
+        return float(value) if isinstance(value, float) else value  # NumPy's is a float too, but cannot be stored
     return storable(str(value)).strip()

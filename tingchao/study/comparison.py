@@ -25,7 +25,7 @@ def own_columns(documents: Sequence[Document]) -> dict[str, pd.Series]:
         while shown in _OURS or (shown != name and shown in names):
             shown = f"your_{shown}"
         values = pd.Series([document.columns.get(name) for document in documents], dtype=object)
-        is_numeric = all(_NUMBER.fullmatch(str(value)) for value in values.dropna())
+        is_numeric = all(type(value) is float or _NUMBER.fullmatch(str(value)) for value in values.dropna())
         columns[shown] = pd.to_numeric(values, dtype_backend="numpy_nullable") if is_numeric else values
     return columns
 
