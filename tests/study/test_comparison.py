@@ -24,7 +24,7 @@ def test_own_columns_stay_with_their_documents(form):
         "text": ["地铁进水", "地铁进水", "奶茶过期", "决赛夺冠"],
         "阶段": ["早", "早", None, "晚"],
     }
-    frame = pd.DataFrame(rows | {"code": ["007", "007", "008", "009"]})
+    frame = pd.DataFrame(rows | {"code ": ["007", "007", "008", "009"]})
     write = {"xlsx": frame.to_excel, "jsonl": lambda name, **_: frame.to_json(name, orient="records", lines=True)}
     (write.get(form) or getattr(frame, f"to_{form}"))(f"a.{form}", index=False)
     assert [document.columns for document in read_corpus(f"a.{form}").documents] == [

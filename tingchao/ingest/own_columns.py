@@ -14,7 +14,7 @@ _FIELDS = [field.name for field in fields(Post)]
 def with_columns(post: Post, record: Record, layout: Layout) -> PostWithColumns:
     """Those that hold a plain value. A region or a verified mark is also given under that name, wherever it was."""
     taken = {layout[name][0] for name in _OF_THE_POST if name in layout}
-    own = {name: unwrapped(value) for name, value in record.items() if name.strip() and name not in taken}
+    own = {name.strip(): unwrapped(value) for name, value in record.items() if name.strip() and name not in taken}
     found = {name: getattr(post, name) for name in ("region", "verified") if name not in own}
     columns = {storable(name): cell for name, value in (own | found).items() if (cell := _cell(value)) != ""}
     return PostWithColumns(**{name: getattr(post, name) for name in _FIELDS}, columns=columns)
